@@ -10,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from benchmarks.inputs.day_tables import Recipe, day_table
 from benchmarks.measure import Result, analyze, best_time_s, filter_pass_s, run_python
 from labapp.analysis.evaluate import evaluate
 from labapp.analysis.scores import GROUP
@@ -18,6 +17,7 @@ from labapp.analysis.svm import fit_svms
 from labapp.store.cache import CACHE_FOLDER
 from labapp.study.folder import Study
 from labapp.workflows.simulate import simulate
+from testbed.inputs.day_tables import Recipe, day_table
 
 PAPER_SIZED = Recipe(features=214, with_channels=True)
 

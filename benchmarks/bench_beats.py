@@ -14,10 +14,11 @@ import sleepecg
 from biosppy.signals import ecg as biosppy_ecg
 from wfdb import processing
 
-from benchmarks.inputs import beat_scoring
-from benchmarks.inputs.beat_scoring import Detector, Record
-from benchmarks.measure import SHARED, Result, best_time_s
+from benchmarks.measure import Result, best_time_s
 from labapp.signals.beats import find_r_peaks
+from testbed import SHARED
+from testbed.inputs import beat_scoring
+from testbed.inputs.beat_scoring import Detector, Record
 
 DATA = SHARED / "data"
 FIRST_CALL = """

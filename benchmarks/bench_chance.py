@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.inputs.day_tables import Recipe, day_table, with_standard_names
 from benchmarks.measure import Result
 from labapp.analysis.chance import SIGNIFICANCE, holm
-from labapp.analysis.pictures.evaluate import score_participants
-from labapp.analysis.pictures.trials import MIXED, split_participants
+from labapp.analysis.pictures.picture_accuracies import score_participants
+from labapp.analysis.pictures.picture_trials import MIXED, split_participants
 from labapp.analysis.scores import ADAPTIVE, score_table, select
+from testbed.inputs.day_tables import Recipe, day_table, with_standard_names
 
 SEEDS = range(20_000, 21_000)  # The code was developed on seeds below 2,000.
 NO_EFFECT = Recipe(20, effect=0, drift=1, carry_over=0.5, rating_bias=0.2, missing=0.02)

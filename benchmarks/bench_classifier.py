@@ -10,18 +10,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from threadpoolctl import threadpool_limits
 
-from benchmarks.inputs.day_tables import Recipe, day_table, with_standard_names
-from benchmarks.inputs.physiology_truth import mimicry_table
-from benchmarks.inputs.scored_recordings import fear_trials
-from benchmarks.measure import SHARED, Result
+from benchmarks.measure import Result
 from labapp.analysis.chance import accuracy, balanced_accuracy
-from labapp.analysis.pictures import paper
+from labapp.analysis.pictures import paper_strategies
 from labapp.analysis.pictures.adaptive import Days, classes_from
 from labapp.analysis.pictures.directions import KNOWN_DIRECTIONS, direction_of
-from labapp.analysis.pictures.trials import Trials, part_of_each_row, split_participants
+from labapp.analysis.pictures.picture_trials import Trials, part_of_each_row, split_participants
 from labapp.analysis.scores import ADAPTIVE, FORWARD, RULE
-from labapp.features.dictionary import HEADLINE_FEATURES
+from labapp.features.picture_dictionary import HEADLINE_FEATURES
 from labapp.study.scoring import Scoring
+from testbed import SHARED
+from testbed.inputs.day_tables import Recipe, day_table, with_standard_names
+from testbed.inputs.physiology_truth import mimicry_table
+from testbed.inputs.scored_recordings import fear_trials
 
 # The classifier was developed on seeds below 10.
 SEEDS = range(1000, 1008)
@@ -63,8 +64,8 @@ def percents(trials: Trials, target: str) -> dict[str, float]:
     for name, method in methods.items():
         predicted = classes_from(method(labels[None], direction))[0]
         scores[name] = float(balanced_accuracy(predicted, labels))
-    balanced = paper.paper_labels(target, labels[None], values, days)[0]
-    static = paper.static_predictions(values, balanced[None], days)[0]
+    balanced = paper_strategies.paper_labels(target, labels[None], values, days)[0]
+    static = paper_strategies.static_predictions(values, balanced[None], days)[0]
     scores["D-CV"] = float(accuracy(static, balanced))
     return {name: 100 * score for name, score in scores.items()}
 

@@ -13,19 +13,19 @@ import numpy as np
 from PyQt6.QtCore import QEventLoop
 from PyQt6.QtWidgets import QApplication
 
-from benchmarks.inputs.film_clips import panned_shots, write_clip
-from benchmarks.inputs.foreign_files import write_xdf
-from benchmarks.inputs.picture_folder import write_rated_pictures
 from benchmarks.measure import Result, best_time_s
-from labapp.console.importing import tasks as import_tasks
-from labapp.console.work import tasks
+from labapp.console.importing import import_tasks
+from labapp.console.work import menu_tasks
 from labapp.console.work.jobs import Job, Worker
 from labapp.console.work.worker import Task
 from labapp.exchange.options import ImportOptions
 from labapp.progress import silent
-from labapp.simulation.model import ModelParticipant
+from labapp.simulation.model_participant import ModelParticipant
 from labapp.study.folder import Study
 from labapp.workflows.simulate import simulate
+from testbed.inputs.film_clips import panned_shots, write_clip
+from testbed.inputs.foreign_files import write_xdf
+from testbed.inputs.picture_folder import write_rated_pictures
 
 _LABAPP = (sys.executable, "-m", "labapp")
 _SIZES = (1, 10)
@@ -86,29 +86,29 @@ def _commands(study: Study, inputs: Path, size: int) -> Iterator[Command]:
     yield Command(
         "`stimuli build`, 410 pictures",
         ("stimuli", "build", norms, "--images", pictures),
-        partial(tasks.build_pictures, study, {}, {"norms": norms, "images": pictures}),
+        partial(menu_tasks.build_pictures, study, {}, {"norms": norms, "images": pictures}),
     )
     yield Command(
         "`stimuli clips`, 6 clips of 30 s",
         ("stimuli", "clips", clips, "--per-session", 2),
-        partial(tasks.build_clips, study, {"folder": clips, "per_session": 2}),
+        partial(menu_tasks.build_clips, study, {"folder": clips, "per_session": 2}),
     )
     yield Command(
         "`features`, two sessions of 40 trials",
         ("features", *codes, "--out", table),
-        partial(tasks.extract_features, study, codes, "iaps", table),
+        partial(menu_tasks.extract_features, study, codes, "iaps", table),
     )
     yield Command(
         "`analyze` after that",
         ("analyze", *codes),
-        partial(tasks.analyze, study, codes, "iaps", {}),
+        partial(menu_tasks.analyze, study, codes, "iaps", {}),
     )
     yield Command(
         "`export bids`, the same sessions",
         ("export", "bids", bids, "--include-rehearsals"),
-        partial(tasks.export_bids, study, bids, {"rehearsals": True}),
+        partial(menu_tasks.export_bids, study, bids, {"rehearsals": True}),
     )
-    yield Command("`backup`, the same sessions", ("backup",), partial(tasks.back_up, study))
+    yield Command("`backup`, the same sessions", ("backup",), partial(menu_tasks.back_up, study))
     yield Command(
         "`inspect`, 20 minutes of XDF",
         ("inspect", recording),
@@ -122,7 +122,7 @@ def _commands(study: Study, inputs: Path, size: int) -> Iterator[Command]:
     yield Command(
         "`simulate`, one session",
         ("simulate", "X01", "--sessions", size),
-        partial(tasks.simulate, study, "X01", "iaps", size),
+        partial(menu_tasks.simulate, study, "X01", "iaps", size),
     )
 
 

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.inputs.group_studies import MEASURES, observations, random_layout, study_table
-from benchmarks.inputs.real_studies import fear, mimicry
-from benchmarks.measure import SHARED, Result
+from benchmarks.measure import Result
 from labapp.analysis.chance import SIGNIFICANCE
-from labapp.analysis.conditions.anova import analyse_variance
+from labapp.analysis.conditions.condition_anova import analyse_variance
 from labapp.analysis.conditions.contrasts import difference_of, every_pair, table_of_tests
 from labapp.analysis.conditions.observations import Observations
 from labapp.analysis.conditions.planned import corrected, planned_tests
-from labapp.report.conditions.answer import planned_name
+from labapp.report.conditions.condition_answer import planned_name
 from labapp.study.analysis_plan import AnalysisPlan
 from labapp.workflows.analyze import analyze
+from testbed import SHARED
+from testbed.inputs.group_studies import MEASURES, observations, random_layout, study_table
+from testbed.inputs.real_studies import fear, mimicry
 
 STUDIES = 1000
 FIRST_SEED = 10_000  # The code was developed on seeds below 1,000.

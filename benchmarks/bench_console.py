@@ -15,16 +15,16 @@ from PyQt6.QtWidgets import QApplication, QDialog
 from benchmarks.measure import Result, best_time_s
 from labapp.console.analysis.review_page import ReviewPage, open_review
 from labapp.console.app import show_window
+from labapp.console.main_window import MainWindow
 from labapp.console.parts.result_page import ResultPage
 from labapp.console.session.check_page import CheckPage
 from labapp.console.session.live_traces import WINDOW_S
-from labapp.console.window import Window
 from labapp.run.preparation import RunRequest
+from labapp.store.finished_session import write_session
 from labapp.store.session import load_session
 from labapp.store.signal import Signal
-from labapp.store.whole import write_session
 from labapp.study.folder import Study
-from labapp.workflows.run import back_out, prepare_run, start_run
+from labapp.workflows.run_session import back_out, prepare_run, start_run
 from labapp.workflows.simulate import simulate
 
 # Both programs end at their first paint.
@@ -157,7 +157,7 @@ def _opening(app: QApplication, study: Study, count: int) -> Iterator[Result]:
     yield watch.result(f"loading {count} participants")
 
 
-def _menus(window: Window) -> Iterator[Result]:
+def _menus(window: MainWindow) -> Iterator[Result]:
     watch = Watch()
     watch.during(lambda: None, lambda: len(window.page.grid.usable) == 2)
     for name in (*_DIALOGS, "Start, resume or watch", "Run the analysis"):
@@ -181,7 +181,7 @@ def _short_and_long(study: Study) -> list[Path]:
     return [short, hour]
 
 
-def _review(window: Window, folder: Path) -> Iterator[Result]:
+def _review(window: MainWindow, folder: Path) -> Iterator[Result]:
     watch, before = Watch(), window.page
 
     def is_open() -> bool:
@@ -209,7 +209,7 @@ def _review(window: Window, folder: Path) -> Iterator[Result]:
     yield watch.result(f"opening and editing {name}")
 
 
-def _live(window: Window, request: RunRequest, name: str) -> Iterator[Result]:
+def _live(window: MainWindow, request: RunRequest, name: str) -> Iterator[Result]:
     run = start_run(prepare_run(window.study, request))
     try:
         watch, page = Watch(), CheckPage(window, run, "Benchmark", {})

@@ -11,8 +11,8 @@ from PIL import Image
 from benchmarks.bench_console import Watch, start_qt
 from benchmarks.measure import Result
 from labapp.console.app import show_window
+from labapp.console.main_window import MainWindow
 from labapp.console.stimuli.sheet_page import SheetPage
-from labapp.console.window import Window
 from labapp.study.folder import Study
 from labapp.study.stimuli.manifest import SPARE, Stimulus, write_manifest
 
@@ -34,7 +34,7 @@ def run(scratch: Path) -> Iterator[Result]:
         sys.excepthook = sys.__excepthook__
 
 
-def _editor(window: Window) -> Iterator[Result]:
+def _editor(window: MainWindow) -> Iterator[Result]:
     watch = Watch()
     watch.for_a_while(0.3)
     watch.during(window.entries["Protocol"].trigger, lambda: window.page.preview)
@@ -61,7 +61,7 @@ def _list_pictures(study: Study, folder: Path, count: int) -> None:
     write_manifest(study.manifest_file("picture-startle"), pictures)
 
 
-def _sheet(window: Window, count: int) -> Iterator[Result]:
+def _sheet(window: MainWindow, count: int) -> Iterator[Result]:
     watch, name = Watch(), f"{count:,} pictures"
 
     def is_drawn() -> bool:

@@ -14,17 +14,17 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.inputs.picture_folder import write_rated_pictures
 from benchmarks.measure import Result
-from labapp.formats.xdf.reader import read_xdf
+from labapp.formats.xdf.xdf_reader import read_xdf
 from labapp.store.session import Session, load_session
 from labapp.store.timeline import events_of_part
 from labapp.study.folder import Study
 from labapp.workflows.simulate import simulate
 from labapp.workflows.stimuli import build_pictures
-from tests.standins import body
-from tests.standins.mp150 import Mp150StandIn
-from tests.standins.trigger_cable import TriggerCable
+from testbed.inputs.picture_folder import write_rated_pictures
+from testbed.standins import body
+from testbed.standins.mp150 import Mp150StandIn
+from testbed.standins.trigger_cable import TriggerCable
 
 _CONSOLE = """
 import sys
@@ -34,7 +34,7 @@ from PyQt6.QtWidgets import QApplication
 from labapp.console.app import show_window
 from labapp.console.session.run_page import RunPage
 from labapp.run.preparation import RunRequest
-from labapp.workflows.run import prepare_run, start_run
+from labapp.workflows.run_session import prepare_run, start_run
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[1])
 app = QApplication(["labapp"])
 window = show_window(app, Path(sys.argv[1]))

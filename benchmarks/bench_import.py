@@ -9,7 +9,6 @@ import bioread
 import numpy as np
 import pyxdf
 
-from benchmarks.inputs.foreign_files import AcqChannel, digital_lines, write_acq, write_xdf
 from benchmarks.measure import Result, best_time_s, run_python
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.store.listing import list_sessions
@@ -18,6 +17,7 @@ from labapp.wording import counted
 from labapp.workflows.export_bids import Include, export_bids
 from labapp.workflows.import_recording import import_recording
 from labapp.workflows.simulate import simulate
+from testbed.inputs.foreign_files import AcqChannel, digital_lines, write_acq, write_xdf
 
 RATE_HZ = 1000
 LABELS = {

@@ -18,10 +18,10 @@ import psutil
 
 from benchmarks.measure import Result
 from labapp.link.clock import RunClock
-from labapp.store.parts import read_part
+from labapp.store.raw_files import read_part
 from labapp.store.session import Session, load_session
 from labapp.study.folder import Study
-from tests.standins import presenter
+from testbed.standins import presenter
 
 KILLS = 100
 TRIALS = 6

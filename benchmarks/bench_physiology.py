@@ -9,16 +9,17 @@ from pathlib import Path
 import neurokit2 as nk
 import numpy as np
 
-from benchmarks.inputs import physiology_truth as truth
-from benchmarks.measure import SHARED, Result, best_time_s, filter_pass_s, run_python
+from benchmarks.measure import Result, best_time_s, filter_pass_s, run_python
 from labapp.features.table import extract_features, measure_session
 from labapp.signals.beats import detect_beats
 from labapp.signals.breathing import detect_breaths
 from labapp.signals.skin import detect_skin_responses
 from labapp.store.cache import CACHE_FOLDER
+from labapp.store.finished_session import write_session
 from labapp.store.session import Session
-from labapp.store.whole import write_session
 from labapp.study.folder import Study
+from testbed import SHARED
+from testbed.inputs import physiology_truth as truth
 
 _PEER_MINUTES = 6
 _PEAK_MEMORY = """

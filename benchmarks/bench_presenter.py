@@ -18,8 +18,8 @@ from labapp.run.handle import Run
 from labapp.run.preparation import RunRequest
 from labapp.store.session import load_session
 from labapp.study.folder import Study
-from labapp.workflows.run import prepare_run, start_run
-from tests.standins.desktop import Desktop
+from labapp.workflows.run_session import prepare_run, start_run
+from testbed.standins.desktop import Desktop
 
 FILM_RATE_HZ, FILM_S = 25, 8
 

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.inputs import recall_sessions as data
-from benchmarks.measure import SHARED, Result, analyze, best_time_s
+from benchmarks.measure import Result, analyze, best_time_s
 from labapp.analysis.chance import SIGNIFICANCE
-from labapp.analysis.recall.evaluate import corrected_p_values, evaluate_recall, headlines
-from labapp.features.recall.eeg import SKIPPED_S, EegMeasurer
+from labapp.analysis.recall.recall_accuracies import corrected_p_values, evaluate_recall, headlines
+from labapp.features.recall.eeg_features import SKIPPED_S, EegMeasurer
 from labapp.features.table import extract_features, measure_session
 from labapp.store.session import Session
 from labapp.study.folder import Study
+from testbed import SHARED
+from testbed.inputs import recall_sessions as data
 
 CHANNELS, RATE_HZ, RECALL_S = 64, 1024, 8.0
 NULL_SEEDS, NULL_PERMUTATIONS = 40, 99

@@ -21,10 +21,10 @@ from labapp.run.handle import Run
 from labapp.run.preparation import RunRequest
 from labapp.store.session import load_session
 from labapp.study.folder import Study
-from labapp.workflows.run import back_out, prepare_run, start_run
-from tests.standins import presenter
-from tests.standins.lsl_device import LslDevice
-from tests.standins.mp150 import Mp150StandIn
+from labapp.workflows.run_session import back_out, prepare_run, start_run
+from testbed.standins import presenter
+from testbed.standins.lsl_device import LslDevice
+from testbed.standins.mp150 import Mp150StandIn
 
 ROLES = ("ecg", "cor", "zyg", "sc", "rsp")
 

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import ARDRegression
 
-from benchmarks.inputs.film_clips import hiss, panned_shots, write_clip
-from benchmarks.inputs.scene_viewers import made_up_viewers
 from benchmarks.measure import Result, best_time_s, run_python
+from labapp.analysis.scenes.rating_errors import DISTANCE, score_table, validate
 from labapp.analysis.scenes.regression import MIN_CORRELATION, leave_one_out
-from labapp.analysis.scenes.scores import DISTANCE, score_table, validate
 from labapp.analysis.scores import GROUP
-from labapp.features.content.clip import content_features
-from labapp.simulation.clips import stand_in_clip
+from labapp.features.content.clip_content import content_features
+from labapp.simulation.generated_clips import stand_in_clip
 from labapp.study.folder import Study
 from labapp.workflows.simulate import simulate
+from testbed.inputs.film_clips import hiss, panned_shots, write_clip
+from testbed.inputs.scene_viewers import made_up_viewers
 
 FILMS = ((320, 180, 12), (640, 360, 12), (1280, 720, 6), (1920, 1080, 4))  # size and seconds
 

@@ -7,14 +7,15 @@ from pathlib import Path
 import neurokit2 as nk
 import numpy as np
 
-from benchmarks.inputs import planted_blinks
-from benchmarks.inputs import scored_recordings as scored
-from benchmarks.measure import SHARED, Result
+from benchmarks.measure import Result
 from labapp.signals.beats import find_r_peaks
 from labapp.signals.breathing import detect_breaths
 from labapp.signals.pulse import find_pulse_peaks
 from labapp.signals.quality import judge_quality
 from labapp.study.scoring import Scoring
+from testbed import SHARED
+from testbed.inputs import planted_blinks
+from testbed.inputs import scored_recordings as scored
 
 _HALVES = {"tuned to": False, "held out": True}
 _SKIN_PEERS = {

@@ -20,8 +20,8 @@ from benchmarks.measure import Result
 from labapp import load_session
 from labapp.link.lsl_config import load_lsl
 from labapp.run.preparation import RunRequest
-from labapp.workflows.run import run_session
-from labapp.workflows.study import init_study
+from labapp.workflows.run_session import run_session
+from labapp.workflows.study_setup import init_study
 
 RATE_HZ, CHUNK = 8000, 40
 PROTOCOL = """

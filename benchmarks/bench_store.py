@@ -12,7 +12,7 @@ from benchmarks.measure import Result, best_time_s
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.store.record import SessionRecord
 from labapp.store.session import load_session
-from labapp.store.writer import SessionWriter
+from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
 from labapp.study.protocol import load_protocol
 

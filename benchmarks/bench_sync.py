@@ -13,13 +13,13 @@ import pyxdf
 from benchmarks.measure import Result, best_time_s
 from labapp.formats.clock.fit import fit_stretches
 from labapp.formats.streams import ChannelInfo, StreamInfo
-from labapp.formats.xdf.writer import XdfWriter
+from labapp.formats.xdf.xdf_writer import XdfWriter
 from labapp.store.record import SessionRecord
-from labapp.store.writer import SessionWriter
+from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
 from labapp.study.protocol import load_protocol
-from tests.standins.arrivals import DELIVERIES, RATE_HZ, Arrivals, arrivals
-from tests.standins.deliveries import LINKS, MISHAPS, delivery, fault_of
+from testbed.standins.arrivals import DELIVERIES, RATE_HZ, Arrivals, arrivals
+from testbed.standins.deliveries import LINKS, MISHAPS, delivery, fault_of
 
 STREAM = StreamInfo("device", RATE_HZ, (ChannelInfo("pulse", "trigger"),), "float32")
 # pyxdf splits a stream only at gaps of over a second, so both lengths are tried.

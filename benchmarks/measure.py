@@ -13,8 +13,6 @@ import numpy as np
 import psutil
 from scipy import signal
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-
 
 @dataclass(frozen=True)
 class Result:

@@ -7,7 +7,7 @@ _MODULE_OF = {
     "LabappError": "errors",
     "WinnowEnsemble": "analysis.pictures.winnow",
     "analyze": "workflows.analyze",
-    "aubt_features": "features.aubt.window",
+    "aubt_features": "features.aubt.toolbox",
     "chi_square_scores": "analysis.chi_square",
     "evaluate": "analysis.evaluate",
     "extract_features": "features.table",

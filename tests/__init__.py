@@ -1,1 +1,1 @@
-"""A package, so that `tests.standins` is ours and not that of an installed library."""
+"""A package, so that `tests.console` is ours and not that of an installed library."""

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from testbed import SHARED
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -18,9 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Not the developer's own file, whose known peers would be asked for streams.
-os.environ["LSLAPICFG"] = str(Path(__file__).parent / "standins/lsl_api.cfg")
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+os.environ["LSLAPICFG"] = str(Path(__file__).parents[1] / "testbed/standins/lsl_api.cfg")
 
 
 @pytest.fixture(scope="session")
@@ -46,7 +46,7 @@ def study(tmp_path):
 @pytest.fixture
 def own_screen(monkeypatch):
     """For a window that takes no keys. Gives the screen's size where the test can choose it."""
-    from tests.standins.desktop import Desktop
+    from testbed.standins.desktop import Desktop
 
     if sys.platform == "win32":
         yield None

@@ -11,11 +11,11 @@ import pytest
 
 from labapp import files, load_session
 from labapp.errors import LabappError, os_error_sentence
-from labapp.store.backup import backup_problem
+from labapp.store.study_copy import backup_problem
 from labapp.study import folder as study_folder
 from labapp.study.folder import LONGEST_ROOT, Study
-from tests.standins import presenter
-from tests.standins.wine import wine_setting
+from testbed.standins import presenter
+from testbed.standins.wine import wine_setting
 
 on_windows = pytest.mark.skipif(sys.platform != "win32", reason="tests Windows' own rules")
 DRAFT_PREFIX = len(".draft-12345678-")
@@ -76,7 +76,7 @@ def long_paths(monkeypatch):
             pytest.skip("needs long paths to be switched on")
         yield
         return
-    from tests.standins.long_paths import sitecustomize
+    from testbed.standins.long_paths import sitecustomize
 
     monkeypatch.setattr("ntpath._getfinalpathname", sitecustomize.final_path)
     monkeypatch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent), prepend=";")

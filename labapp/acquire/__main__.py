@@ -9,29 +9,29 @@ from pathlib import Path
 
 from labapp.acquire.recorder import Recorder
 from labapp.errors import LabappError
-from labapp.link.meeting import Meeting, running_meeting
+from labapp.link.run_folder import RunFolder, active_run_folder
 
 
-def main(meeting: Meeting) -> None:
-    """An unforeseen error leaves the meeting open, so that a new recorder is started."""
+def main(run_folder: RunFolder) -> None:
+    """An unforeseen error leaves the run's folder open, so that a new recorder is started."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    briefing, recorder = meeting.read_briefing(), Recorder(meeting)
+    briefing, recorder = run_folder.read_briefing(), Recorder(run_folder)
     for request in (signal.SIGINT, signal.SIGTERM):
         signal.signal(request, lambda *_: recorder.stop())
     study, participant = briefing.study, briefing.record.participant
     with ExitStack() as held:
         try:
-            held.enter_context(meeting.claim(study, participant))
+            held.enter_context(run_folder.claim(study, participant))
         except (LabappError, OSError) as error:
-            if running_meeting(study, participant) == meeting:
+            if active_run_folder(study, participant) == run_folder:
                 return  # A console and the presenter both restarted the run.
             recorder.refuse(str(error))
         else:
             recorder.record()
     recorder.say_goodbye()
-    meeting.end()
+    run_folder.end()
 
 
 if __name__ == "__main__":
-    main(Meeting(Path(sys.argv[1])))
+    main(RunFolder(Path(sys.argv[1])))
     os._exit(0)  # A driver that is stuck in a read must not keep the process alive.

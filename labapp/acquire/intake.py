@@ -12,8 +12,8 @@ from labapp.acquire.pump import Arrival, Pump
 from labapp.acquire.source import Source
 from labapp.formats.streams import NUMERIC_FORMATS, StreamInfo
 from labapp.link.briefing import Briefing
-from labapp.link.live import LiveSignals
 from labapp.link.messages import Event, Piece
+from labapp.link.recent_signals import LiveSignals
 from labapp.store.events import without_time
 
 _KEEP_FOR_VIEWERS_S = 5.0

@@ -17,23 +17,23 @@ from labapp.acquire.run_state import RunState
 from labapp.acquire.storage import Storage
 from labapp.acquire.watch import ParticipantWatch, SignalWatch
 from labapp.errors import LabappError
-from labapp.link.meeting import Meeting
 from labapp.link.messages import (
     Command,
     Event,
     Hold,
     Phase,
-    Report,
+    RecorderReport,
     Status,
     Steering,
     Update,
     Watch,
 )
+from labapp.link.run_folder import RunFolder
 from labapp.link.server import Server
 from labapp.roles import OTHER, TITLES
-from labapp.store.backup import back_up
 from labapp.store.record import now
 from labapp.store.space import check_free_space
+from labapp.store.study_copy import back_up
 
 TICK_S = 0.05  # With a source's own delay, this bounds the signal that a kill can take.
 LONGEST_RUN_S = 24 * 3600
@@ -49,9 +49,9 @@ _FROZEN = "The participant's window does not respond. Stop the session, and then
 class Recorder:
     """`record` is the main thread's work. Clients' threads call `_answer`, under the same lock."""
 
-    def __init__(self, meeting: Meeting) -> None:
-        self._meeting = meeting
-        self._briefing = meeting.read_briefing()
+    def __init__(self, run_folder: RunFolder) -> None:
+        self._run_folder = run_folder
+        self._briefing = run_folder.read_briefing()
         self._now = self._briefing.clock().now
         self._lock = threading.Lock()
         self._phase: Phase = "connecting"
@@ -64,7 +64,7 @@ class Recorder:
         self._notes: tuple[str, ...] = ()
         self._alarms: list[str] = []
         self._presenter: psutil.Process | None = None
-        self._report = Report()
+        self._report = RecorderReport()
         self._frozen_from_s = float("inf")
         self._has_begun = self._skip = self._gives_keyboard = self._is_stopping = False
         self._skipped_s = 0.0
@@ -86,7 +86,7 @@ class Recorder:
                 self._begin()
             if storage.was_started and not storage.was_saved:
                 self._open(storage)
-            self._server = Server(self._meeting, self._answer)
+            self._server = Server(self._run_folder, self._answer)
             if not storage.was_saved:
                 self._connect(storage)
                 self._run(storage)
@@ -101,7 +101,7 @@ class Recorder:
         """Stay until the clients have heard how the run ended."""
         self._phase = "ended"
         logging.info("The run has ended. %s", self._problem)
-        server = self._server or Server(self._meeting, self._answer)
+        server = self._server or Server(self._run_folder, self._answer)
         due_s = time.monotonic() + _TELL_WITHIN_S
         while time.monotonic() < due_s and not (server.has_had_clients and server.unattended_s):
             time.sleep(TICK_S)
@@ -249,7 +249,7 @@ class Recorder:
     def _begin(self, pid: int | None = None) -> None:
         if self._has_begun:
             return
-        self._briefing = self._meeting.read_briefing()
+        self._briefing = self._run_folder.read_briefing()
         with suppress(psutil.Error):
             self._presenter = psutil.Process(self._briefing.presenter_pid or pid)
         self._has_begun = True
@@ -265,7 +265,7 @@ class Recorder:
 
     def _answer(self, question: object) -> Steering | Update:
         with self._lock:
-            if isinstance(question, Report):
+            if isinstance(question, RecorderReport):
                 return self._answer_presenter(question)
             assert isinstance(question, Watch)
             return self._answer_watcher(question)
@@ -296,7 +296,7 @@ class Recorder:
         has_no_study = self._storage is not None and self._storage.awaits_decision
         return has_no_study or (self._signals is not None and self._signals.holds)
 
-    def _answer_presenter(self, report: Report) -> Steering:
+    def _answer_presenter(self, report: RecorderReport) -> Steering:
         self._begin(report.pid)
         for command in report.commands:
             self._obey(command)

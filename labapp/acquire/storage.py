@@ -8,18 +8,18 @@ from typing import Literal
 
 import numpy as np
 
+from labapp.acquire.folder_watch import Whereabouts
 from labapp.acquire.pump import Arrival
-from labapp.acquire.whereabouts import Whereabouts
 from labapp.errors import LabappError
 from labapp.formats.streams import StreamInfo
 from labapp.link.briefing import Briefing
 from labapp.link.messages import Event
 from labapp.roles import ARBITRARY_UNIT, TITLES
 from labapp.store.events import without_time
-from labapp.store.parts import read_part
+from labapp.store.raw_files import read_part
 from labapp.store.record import now, read_record
+from labapp.store.session_writer import SessionWriter
 from labapp.store.timeline import events_of_part
-from labapp.store.writer import SessionWriter
 
 _SYNC_EVERY_S = 0.5
 _LEAD_IN_S = 1.0  # of real time, so that the first event has signal before it

@@ -13,7 +13,7 @@ from labapp.link.briefing import Briefing
 from labapp.link.verdicts import CHECK_S, quality_problems, take_reading
 from labapp.roles import ROLES
 from labapp.study.participants import load_participant
-from labapp.study.stimuli.exclusions import barred_stimuli, study_exclusions
+from labapp.study.stimuli.excluded_pictures import barred_stimuli, study_exclusions
 
 _JUDGE_EVERY_S = 1.0
 _READ_EVERY_S = 0.25

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from labapp.analysis.pictures.evaluate import accuracy_table, score_participants
-from labapp.analysis.pictures.trials import keys_and_features, split_participants
-from labapp.analysis.recall.evaluate import evaluate_recall, is_recall_table
+from labapp.analysis.pictures.picture_accuracies import accuracy_table, score_participants
+from labapp.analysis.pictures.picture_trials import keys_and_features, split_participants
+from labapp.analysis.recall.recall_accuracies import evaluate_recall, is_recall_table
 from labapp.analysis.scores import score_table
 from labapp.progress import Progress, silent
 

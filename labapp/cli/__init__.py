@@ -6,12 +6,32 @@ from pathlib import Path
 
 import typer
 
-from labapp.cli import analysis, doctor, exchange, features, importing, run, stimuli, study, tag
+from labapp.cli import (
+    analysis_commands,
+    doctor_commands,
+    exchange_commands,
+    feature_commands,
+    import_commands,
+    run_commands,
+    stimuli_commands,
+    study_commands,
+    tag_commands,
+)
 from labapp.cli.terminal import StudyOption
 from labapp.errors import LabappError, os_error_sentence
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (study, doctor, stimuli, run, importing, exchange, features, analysis, tag):
+for commands in (
+    study_commands,
+    doctor_commands,
+    stimuli_commands,
+    run_commands,
+    import_commands,
+    exchange_commands,
+    feature_commands,
+    analysis_commands,
+    tag_commands,
+):
     app.add_typer(commands.app)
 
 

@@ -11,9 +11,9 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QApplication
 
+from labapp.console.main_window import MainWindow
 from labapp.console.parts.icon import draw_icon
 from labapp.console.parts.theme import follow_desktop_theme
-from labapp.console.window import Window
 from labapp.console.work.log import log_traceback
 from labapp.console.work.worker import failure_of
 from labapp.errors import LabappError
@@ -38,11 +38,11 @@ def open_console(study_folder: Path) -> int:
         window.background.close()
 
 
-def show_window(app: QApplication, study_folder: Path) -> Window:
+def show_window(app: QApplication, study_folder: Path) -> MainWindow:
     app.setApplicationName("labapp")
     app.setWindowIcon(QIcon(draw_icon().toqpixmap()))
     follow_desktop_theme(app)
-    window = Window(study_folder)
+    window = MainWindow(study_folder)
 
     def tell(_kind: object, error: BaseException, _traceback: object) -> None:
         failure = failure_of(error)

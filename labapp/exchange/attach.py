@@ -12,7 +12,7 @@ from labapp.errors import LabappError
 from labapp.exchange.marks import PHOTODIODE, TRIGGER
 from labapp.exchange.matching import Match, Times, match_events
 from labapp.exchange.pulses import light_pulses, trigger_pulses
-from labapp.formats.recording import Channel, Recording
+from labapp.formats.recording import RecordedChannel, Recording
 from labapp.store.record import read_record
 from labapp.store.session import Session, assemble_session, read_part
 from labapp.store.signal import Signal
@@ -72,7 +72,7 @@ def session_as_run(folder: Path) -> Session:
 def align_session(
     session: Session,
     recording: Recording,
-    channels: Mapping[str, Sequence[Channel]],
+    channels: Mapping[str, Sequence[RecordedChannel]],
     warnings: list[str],
 ) -> Alignment:
     sent = _sent(session)
@@ -128,7 +128,7 @@ def _sent(session: Session) -> pd.DataFrame:
 
 
 def _candidates(
-    recording: Recording, channels: Mapping[str, Sequence[Channel]]
+    recording: Recording, channels: Mapping[str, Sequence[RecordedChannel]]
 ) -> Iterator[_Marks]:
     # An edge fell, on average, half a sample before the first sample that shows it.
     for line in channels.get(TRIGGER, ()):

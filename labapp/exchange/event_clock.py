@@ -10,7 +10,7 @@ from labapp.errors import LabappError
 from labapp.exchange.marks import PHOTODIODE, SAME_EVENT_S, TRIGGER, listed_times
 from labapp.exchange.matching import Match, match_events, nearest_mark
 from labapp.formats.recording import Recording
-from labapp.formats.tables.cells import as_text
+from labapp.formats.tables.cell_values import as_text
 from labapp.formats.tables.event_columns import has_own_clock
 from labapp.wording import counted, some_of
 

@@ -13,9 +13,9 @@ from labapp.exchange.marks import chosen_sources
 from labapp.exchange.options import ImportOptions
 from labapp.formats.recording import Recording
 from labapp.formats.tables import event_columns
-from labapp.formats.tables.cells import as_text
-from labapp.formats.tables.event_columns import Source
-from labapp.formats.tables.read import numeric_column, read_table
+from labapp.formats.tables.cell_values import as_text
+from labapp.formats.tables.event_columns import ColumnSource
+from labapp.formats.tables.read_table import numeric_column, read_table
 from labapp.wording import some_of
 
 MAX_CARRIED_COLUMNS = 1000
@@ -38,11 +38,11 @@ def read_events(
     """A row for each trial of participant and session `who`, on the recording's clock."""
     table = read_log(path)
     sources = event_columns.find_columns(path, list(table.columns), options.columns)
-    onset = sources.get("onset", Source(()))
+    onset = sources.get("onset", ColumnSource(()))
     ends = [event_columns.end_column(list(table.columns), name) for name in onset.names]
     times = {f"{f}_s": (f, sources[f]) for f in event_columns.TIMES if f in sources}
     if ends and all(ends) and "duration" not in sources:
-        times["end_s"] = "end", Source(tuple(map(str, ends)), onset.declared_unit)
+        times["end_s"] = "end", ColumnSource(tuple(map(str, ends)), onset.declared_unit)
     fields = {f: _joined(path, table[list(s.names)]) for f, s in sources.items()}
     fields = {field: cells for field, cells in fields.items() if field not in event_columns.TIMES}
     for key, (field, source) in times.items():

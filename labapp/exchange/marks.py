@@ -14,7 +14,7 @@ from labapp.errors import LabappError
 from labapp.exchange.matching import nearest_mark
 from labapp.exchange.options import ImportOptions
 from labapp.exchange.pulses import light_pulses, trigger_pulses
-from labapp.formats.recording import Channel, Recording
+from labapp.formats.recording import RecordedChannel, Recording
 from labapp.wording import some_of
 
 TRIGGER, PHOTODIODE, MARKERS = "trigger", "photodiode", "markers"
@@ -34,7 +34,7 @@ _OTHER_SCREEN = re.compile(
 
 
 def find_marks(
-    recording: Recording, channels: Mapping[str, Sequence[Channel]]
+    recording: Recording, channels: Mapping[str, Sequence[RecordedChannel]]
 ) -> dict[str, pd.DataFrame]:
     """By source: `trigger`, `photodiode`, and `markers` or the name of each marker stream."""
     marks = {}

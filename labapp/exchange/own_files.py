@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from labapp.errors import LabappError
-from labapp.exchange.bids.events import RENAMED, REST_KEYS
-from labapp.formats.bids import OWN_KEY
+from labapp.exchange.bids.bids_events import RENAMED, REST_KEYS
+from labapp.formats.read_bids import OWN_KEY
 from labapp.formats.recording import Recording
-from labapp.formats.tables.read import read_table
+from labapp.formats.tables.read_table import read_table
 from labapp.store.corrections import Correction
 from labapp.store.events import EVENT_STREAM, Event, events_of_trials, trial_table
 from labapp.store.listing import RECORD_FILE

@@ -7,7 +7,7 @@ import numpy as np
 
 from labapp.errors import LabappError
 from labapp.formats.channel_roles import DIGITAL_NUMBERS, is_digital_line
-from labapp.formats.recording import Channel
+from labapp.formats.recording import RecordedChannel
 from labapp.signals.runs import true_runs
 
 MAX_PULSES = 200_000
@@ -26,7 +26,7 @@ class Pulses:
     codes: np.ndarray
 
 
-def code_channel(channels: Sequence[Channel]) -> Channel:
+def code_channel(channels: Sequence[RecordedChannel]) -> RecordedChannel:
     """Digital lines, an analog line or a channel of codes as one channel, which is 0 at rest."""
     first = channels[0]
     if len(channels) > MAX_LINES or len({(c.rate_hz, len(c.raw)) for c in channels}) > 1:
@@ -53,7 +53,7 @@ def code_channel(channels: Sequence[Channel]) -> Channel:
     return replace(first, name=name, unit="code", raw=codes, scale=1.0, offset=0.0, number=None)
 
 
-def trigger_pulses(codes: Channel) -> Pulses:
+def trigger_pulses(codes: RecordedChannel) -> Pulses:
     """A pulse for each code that the lines settle on."""
     starts = np.flatnonzero(codes.raw[1:] != codes.raw[:-1]) + 1
     _check_count(codes, len(starts) // 2)
@@ -79,7 +79,7 @@ def trigger_pulses(codes: Channel) -> Pulses:
     return Pulses(codes.times_s(first), (stop - first) / codes.rate_hz, settled)
 
 
-def light_pulses(photodiode: Channel, inverted: bool = False) -> Pulses:
+def light_pulses(photodiode: RecordedChannel, inverted: bool = False) -> Pulses:
     """The times when the light differs from what it was as the recording began."""
     high = _is_high(photodiode)
     begins_high = high[: max(1, round(0.2 * photodiode.rate_hz))].mean() > 0.5
@@ -94,7 +94,7 @@ def light_pulses(photodiode: Channel, inverted: bool = False) -> Pulses:
     return Pulses(photodiode.times_s(starts[whole]), durations_s[whole], np.ones(whole.sum(), int))
 
 
-def _bits(lines: Sequence[Channel]) -> list[int]:
+def _bits(lines: Sequence[RecordedChannel]) -> list[int]:
     numbers = [line.number or 0 for line in lines]
     if len(set(numbers)) < len(numbers) or not set(numbers) <= set(DIGITAL_NUMBERS):
         return list(range(len(lines)))
@@ -107,7 +107,7 @@ def _bits(lines: Sequence[Channel]) -> list[int]:
     return [(number - lowest) % MAX_LINES for number in numbers]
 
 
-def _whole_numbers(channel: Channel) -> np.ndarray | None:
+def _whole_numbers(channel: RecordedChannel) -> np.ndarray | None:
     values = _held_over_gaps(channel.samples)
     if not np.abs(values).max() < 2**31 or np.abs(values - np.rint(values)).max() > 1e-3:
         return None
@@ -116,7 +116,7 @@ def _whole_numbers(channel: Channel) -> np.ndarray | None:
     return np.rint(values).astype(np.int32)
 
 
-def _ranked_heights(channel: Channel) -> np.ndarray | None:
+def _ranked_heights(channel: RecordedChannel) -> np.ndarray | None:
     """Pulses of several heights on one analog line are codes 1, 2, ... from the lowest up."""
     values = _held_over_gaps(channel.samples).astype(float)
     heights = np.abs(values - np.median(values[:: max(1, len(values) // 50_000)]))
@@ -136,7 +136,7 @@ def _ranked_heights(channel: Channel) -> np.ndarray | None:
     return codes
 
 
-def _is_high(channel: Channel) -> np.ndarray:
+def _is_high(channel: RecordedChannel) -> np.ndarray:
     """Above the middle of two levels. A channel of mere noise has no two levels, and stays low."""
     values = _held_over_gaps(channel.raw)
     low, high = float(values.min()), float(values.max())
@@ -174,7 +174,7 @@ def _held_over_gaps(values: np.ndarray) -> np.ndarray:
     return values[np.maximum.accumulate(np.where(known, np.arange(len(values)), known.argmax()))]
 
 
-def _check_count(channel: Channel, count: int) -> None:
+def _check_count(channel: RecordedChannel, count: int) -> None:
     if count > MAX_PULSES:
         raise LabappError(
             f'"{channel.name}" changes {count:,} times, too often to mark trials. Leave it out '

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from labapp.features.measures import Measures
+from labapp.features.session_measures import Measures
 from labapp.roles import JUDGED_ROLES, STORED_UNITS, TITLES
 from labapp.store.listing import read_record_json, share_signals
 

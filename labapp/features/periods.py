@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labapp.features.columns import Columns
 from labapp.features.detections import Found, Heart
-from labapp.features.faults import judged_spans_s
-from labapp.features.measures import WHOLE_RECORDING, Sheet
+from labapp.features.fault_survey import judged_spans_s
+from labapp.features.measured_columns import Columns
 from labapp.features.registry import Feature, Values, Windows, measures_of
+from labapp.features.session_measures import WHOLE_RECORDING, Sheet
 from labapp.features.survey import Survey
 from labapp.features.trial_windows import analysed_trials
 from labapp.signals.breathing import Breaths

@@ -21,7 +21,7 @@ ROLE = "orbicularis"
 
 
 @dataclass(frozen=True)
-class Sounds:
+class ProbeSounds:
     """Every sound in order, where the orbicularis was recorded. Any may be named a probe later."""
 
     table: pd.DataFrame
@@ -41,12 +41,12 @@ class Sounds:
 @dataclass(frozen=True)
 class Probes:
     table: pd.DataFrame
-    """As that of `Sounds`."""
+    """As that of `ProbeSounds`."""
     envelopes: np.ndarray
     blinks: Blinks
 
 
-def find_sounds(session: Session) -> Sounds:
+def find_sounds(session: Session) -> ProbeSounds:
     emg, trials = session.signals.get(ROLE), analysed_trials(session)
     events = session.events.reindex(
         columns=["event", "time_s", "trial", "sound_file", "scheduled_s"]
@@ -69,7 +69,7 @@ def find_sounds(session: Session) -> Sounds:
     elif emg:
         samples, rate, gain = emg.samples, emg.rate, microvolts_per(emg.unit)
     envelopes = probe_envelopes(samples, rate, table["time_s"].to_numpy(), session.record.mains_hz)
-    return Sounds(table, gain * envelopes, files, in_trials)
+    return ProbeSounds(table, gain * envelopes, files, in_trials)
 
 
 def _declared_files(session: Session) -> Iterator[tuple[str, str]]:
@@ -81,7 +81,9 @@ def _declared_files(session: Session) -> Iterator[tuple[str, str]]:
                 yield name, step.file or ""
 
 
-def score_probes(sounds: Sounds, scoring: Scoring, left_out: Mapping[str, np.ndarray]) -> Probes:
+def score_probes(
+    sounds: ProbeSounds, scoring: Scoring, left_out: Mapping[str, np.ndarray]
+) -> Probes:
     """A probe in a trial whose channel is left out has that reason."""
     is_probe = sounds.table["sound"].isin(sounds.probe_names(scoring)).to_numpy()
     table, envelopes = sounds.table[is_probe].reset_index(drop=True), sounds.envelopes[is_probe]
@@ -119,7 +121,7 @@ def in_trials(
         yield replace(feature, name=column), Values(numbers[places], reasons[places])
 
 
-def probe_notes(sounds: Sounds, scoring: Scoring, has_audio: bool) -> Iterator[str]:
+def probe_notes(sounds: ProbeSounds, scoring: Scoring, has_audio: bool) -> Iterator[str]:
     if not sounds.files:
         return
     if unknown := [name for name in scoring.startle_probes if name not in sounds.files]:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from labapp.features.columns import Columns
-from labapp.features.courses import course_units, time_courses
-from labapp.features.flags import judge_trials, why_left_out
-from labapp.features.measures import Measures, Sheet
+from labapp.features.channel_flags import judge_trials, why_left_out
+from labapp.features.measured_columns import Columns
 from labapp.features.periods import flagged_spans_s, measure_periods
 from labapp.features.probes import ROLE, in_trials, probe_columns, probe_notes, score_probes
 from labapp.features.registry import Feature, Measure, Values, measures_of
-from labapp.features.registry.skin import TOO_NOISY
+from labapp.features.registry.skin_measures import TOO_NOISY
+from labapp.features.session_measures import Measures, Sheet
 from labapp.features.survey import Survey
+from labapp.features.trial_courses import course_units, time_courses
 from labapp.features.trial_windows import analysed_trials, has_neutral_baselines, trial_windows
 from labapp.study.scoring import Scoring
 from labapp.wording import counted

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from labapp.features.measures import Measures
+from labapp.features.session_measures import Measures
 from labapp.study.scoring import Scoring
 from labapp.wording import counted, listed
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from labapp.features.detections import Detections, detect_session
-from labapp.features.faults import Faults, find_faults
+from labapp.features.fault_survey import Faults, find_faults
 from labapp.features.notes import signal_notes
-from labapp.features.probes import Sounds, find_sounds
+from labapp.features.probes import ProbeSounds, find_sounds
 from labapp.signals.emg import Muscle, is_envelope
 from labapp.store.corrections import Correction, read_corrections
 from labapp.store.session import Session
@@ -21,7 +21,7 @@ class Survey:
     units: dict[str, str]
     durations_s: dict[str, float]
     detections: Detections
-    sounds: Sounds
+    sounds: ProbeSounds
     faults: dict[str, Faults]
     corrections: list[Correction]
     notes: list[str]

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 # Each has `survey(session)`, which reads the raw signals, and `measures(surveyed, scoring,
 # keep_flagged)`, which lays out that study's table.
 _LAYOUTS = {
-    "pictures": "labapp.features.pictures.extraction",
-    "scenes": "labapp.features.scenes.extraction",
-    "recall": "labapp.features.recall.extraction",
+    "pictures": "labapp.features.pictures.picture_table",
+    "scenes": "labapp.features.scenes.scene_table",
+    "recall": "labapp.features.recall.recall_table",
 }
 
 

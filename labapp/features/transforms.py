@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from labapp.features.measures import Measures, Sheet
 from labapp.features.registry import Feature
+from labapp.features.session_measures import Measures, Sheet
 from labapp.study.scoring import OF_EACH_VALUE
 
 AnySheet = TypeVar("AnySheet", bound=Sheet)

@@ -17,8 +17,8 @@ from labapp.errors import LabappError
 from labapp.formats.recording import (
     MAX_CHANNELS,
     MAX_SAMPLES,
-    Channel,
     Marker,
+    RecordedChannel,
     Recording,
     check_count,
     check_rate,
@@ -56,7 +56,7 @@ def read_acq(path: Path) -> Recording:
     warnings: list[str] = []
     raws = _inflate(path, reader) if reader.is_compressed else _unpack(path, reader, warnings)
     channels = [
-        Channel(
+        RecordedChannel(
             layout.name.strip(),
             layout.units.strip(),
             layout.samples_per_second,
@@ -180,8 +180,8 @@ def _deinterleave(
 
 
 def _blank_ragged_end(
-    channels: list[Channel], layouts: list[Any], warnings: list[str]
-) -> list[Channel]:
+    channels: list[RecordedChannel], layouts: list[Any], warnings: list[str]
+) -> list[RecordedChannel]:
     """Before version 4, samples are out of step from where a slow channel lacks its last one."""
     ends = [layout.point_count * layout.frequency_divider for layout in layouts]
     last_tick = max(end - each.frequency_divider for end, each in zip(ends, layouts, strict=True))

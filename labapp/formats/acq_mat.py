@@ -10,7 +10,7 @@ from labapp.formats.mat_file import DAMAGE, read_matrices
 from labapp.formats.recording import (
     MAX_CHANNELS,
     MAX_FILE_BYTES,
-    Channel,
+    RecordedChannel,
     Recording,
     check_count,
     check_rate,
@@ -40,7 +40,7 @@ def read_mat(path: Path) -> Recording:
     units = _texts(content.get("units", [])) or [""] * count
     if len(labels) != count or len(units) != count:
         raise _not_an_export(path, f"'labels' and 'units' do not match its {count} channels")
-    channels = map(Channel, labels, units, [rate_hz] * count, data.T)
+    channels = map(RecordedChannel, labels, units, [rate_hz] * count, data.T)
     start = np.ravel(content.get("start_sample", 0))
     start_s = float(start[0]) / rate_hz if start.size and start.dtype.kind in "fiu" else 0.0
     return Recording(path, "AcqKnowledge .mat export", tuple(channels), clock_start_s=start_s)

@@ -8,7 +8,7 @@ import numpy as np
 
 from labapp import roles
 from labapp.errors import LabappError
-from labapp.formats.recording import Channel, Recording
+from labapp.formats.recording import RecordedChannel, Recording
 from labapp.formats.units import in_stored_unit, is_conductance
 from labapp.wording import some_of
 
@@ -32,7 +32,7 @@ class MatchedChannels:
     Each `other` channel is under its own label.
     """
 
-    by_role: dict[str, tuple[Channel, ...]]
+    by_role: dict[str, tuple[RecordedChannel, ...]]
     warnings: tuple[str, ...]
 
 
@@ -71,7 +71,7 @@ def match_channels(
     return MatchedChannels(by_role, doubts)
 
 
-def guess_role(channel: Channel) -> str | None:
+def guess_role(channel: RecordedChannel) -> str | None:
     """The role that a channel's label suggests, or else its amplifier, declared type or unit."""
     if channel.role:
         return channel.role
@@ -92,11 +92,11 @@ def guess_role(channel: Channel) -> str | None:
     return "sc" if is_conductance(channel.unit) else None
 
 
-def is_digital_line(channel: Channel) -> bool:
+def is_digital_line(channel: RecordedChannel) -> bool:
     return channel.number in DIGITAL_NUMBERS or _says(channel.name, "digital")
 
 
-def selector(recording: Recording, channel: Channel) -> str:
+def selector(recording: Recording, channel: RecordedChannel) -> str:
     """The shortest way to name a channel to `--channel`."""
     namesakes = [each for each in recording.channels if each.name == channel.name]
     if len(namesakes) == 1 and channel.name:
@@ -109,11 +109,13 @@ def _says(label: str, words: str) -> bool:
     return re.search(rf"\b(?:{words})\b", spaced, re.I) is not None
 
 
-def _is_processed(channel: Channel) -> bool:
+def _is_processed(channel: RecordedChannel) -> bool:
     return _says(channel.name, _PROCESSED) or (channel.number or 0) >= FIRST_CALCULATED_NUMBER
 
 
-def _best(recording: Recording, role: str, candidates: list[Channel]) -> list[Channel]:
+def _best(
+    recording: Recording, role: str, candidates: list[RecordedChannel]
+) -> list[RecordedChannel]:
     if role == roles.OTHER:
         return candidates
     if role == "trigger":
@@ -134,7 +136,7 @@ def _best(recording: Recording, role: str, candidates: list[Channel]) -> list[Ch
     return candidates
 
 
-def _named(recording: Recording, role: str, wanted: str) -> list[Channel]:
+def _named(recording: Recording, role: str, wanted: str) -> list[RecordedChannel]:
     if wanted.strip().lower() == "none":
         return []
     several = role in ("eeg", "trigger", roles.OTHER)
@@ -154,10 +156,10 @@ def _named(recording: Recording, role: str, wanted: str) -> list[Channel]:
     return found
 
 
-def _lookup(recording: Recording, wanted: str) -> list[Channel]:
+def _lookup(recording: Recording, wanted: str) -> list[RecordedChannel]:
     """By exact label, then by position (#3), number (CH28) or stream, then by part of the label."""
     key = wanted.strip().casefold()
-    tiers: list[list[Channel]] = [[], [], [], []]
+    tiers: list[list[RecordedChannel]] = [[], [], [], []]
     for position, each in enumerate(recording.channels, start=1):
         name = each.name.casefold()
         aliases = f"#{position}", f"ch{each.number}", each.stream.casefold()
@@ -167,11 +169,11 @@ def _lookup(recording: Recording, wanted: str) -> list[Channel]:
     return next(filter(None, tiers), [])
 
 
-def _sampled_together(channels: Sequence[Channel]) -> bool:
+def _sampled_together(channels: Sequence[RecordedChannel]) -> bool:
     return len({(each.stream, each.stretches) for each in channels}) == 1
 
 
-def _listed(recording: Recording, channels: Sequence[Channel]) -> str:
+def _listed(recording: Recording, channels: Sequence[RecordedChannel]) -> str:
     names = [
         f'"{each.name}"'
         if (short := selector(recording, each)) == each.name
@@ -183,8 +185,8 @@ def _listed(recording: Recording, channels: Sequence[Channel]) -> str:
 
 def _doubts(
     recording: Recording,
-    found: dict[str, list[Channel]],
-    by_role: dict[str, tuple[Channel, ...]],
+    found: dict[str, list[RecordedChannel]],
+    by_role: dict[str, tuple[RecordedChannel, ...]],
 ) -> list[str]:
     doubts = []
     for role, (channel, *_) in found.items():

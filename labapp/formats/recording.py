@@ -20,7 +20,7 @@ MAX_MARKERS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Channel:
+class RecordedChannel:
     """One recorded channel. Its values are `raw * scale + offset`, worked out on demand."""
 
     name: str
@@ -62,7 +62,7 @@ class Channel:
         at = np.searchsorted(first, indices, side="right") - 1
         return start_s[at] + (indices - first[at]) / rate_hz[at]
 
-    def converted(self, unit: str, factor: float = 1.0, shift: float = 0.0) -> "Channel":
+    def converted(self, unit: str, factor: float = 1.0, shift: float = 0.0) -> "RecordedChannel":
         return replace(
             self, unit=unit, scale=self.scale * factor, offset=self.offset * factor + shift
         )
@@ -80,7 +80,7 @@ class Marker:
 class Recording:
     path: Path
     format: str
-    channels: tuple[Channel, ...]
+    channels: tuple[RecordedChannel, ...]
     markers: tuple[Marker, ...] = ()
     warnings: tuple[str, ...] = ()
     joins_s: tuple[float, ...] = ()  # where recording was restarted after a pause of unknown length

@@ -15,13 +15,13 @@ from labapp.formats.clock.fit import Stretch, fit_stretches
 from labapp.formats.clock.rates import other_rates, usual_rate_hz
 from labapp.formats.recording import (
     MAX_MARKERS,
-    Channel,
     Marker,
+    RecordedChannel,
     Recording,
     check_count,
     check_rate,
 )
-from labapp.formats.tables.cells import as_text, is_number, typed_column
+from labapp.formats.tables.cell_values import as_text, is_number, typed_column
 from labapp.formats.units import is_unit, seconds_per
 
 # Below this rate, a bare time column is as likely to be in milliseconds as in seconds.
@@ -64,7 +64,7 @@ def recording_from_table(
     table = table.iloc[_header_row_count(path, table, clock, rate_hz) :]
     timed_by = None if exported else clock  # An export's times are rounded; its header is not.
     timing, clock_start_s = _timing(path, table, columns, timed_by, rate_hz, warnings)
-    row_clock = Channel(
+    row_clock = RecordedChannel(
         "", "", timing[0].rate_hz, np.empty(0), content_type=content_type, timing=timing
     )
     channels, markers = [], []
@@ -257,7 +257,7 @@ def _numbers(path: Path, cells: pd.Series, column: Column) -> np.ndarray:
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
-def _is_sparse_codes(channel: Channel) -> bool:
+def _is_sparse_codes(channel: RecordedChannel) -> bool:
     """A column of markers that is empty wherever nothing happened."""
     if guess_role(channel) != "trigger":
         return False
@@ -265,7 +265,7 @@ def _is_sparse_codes(channel: Channel) -> bool:
     return bool(empty.mean() > 0.5 and channel.raw[~empty].all())
 
 
-def _numbered(channel: Channel) -> Channel:
+def _numbered(channel: RecordedChannel) -> RecordedChannel:
     """BIOPAC's digital lines, under the names that its front panel gives them."""
     line = re.fullmatch(r"D(\d|1[0-5])", channel.name, re.I)
     if line and channel.number is None and np.isin(channel.raw, (0, 1, 5)).all():
@@ -273,7 +273,7 @@ def _numbered(channel: Channel) -> Channel:
     return channel
 
 
-def _at_own_rate(channel: Channel, may_be_packed: bool) -> Channel:
+def _at_own_rate(channel: RecordedChannel, may_be_packed: bool) -> RecordedChannel:
     """A slower channel fills only every nth row, or in an export perhaps only the first rows."""
     count = len(channel.raw)
     if len(channel.timing) > 1 or not np.isnan(channel.raw).any():
@@ -290,7 +290,9 @@ def _at_own_rate(channel: Channel, may_be_packed: bool) -> Channel:
     return replace(channel, rate_hz=rate_hz, raw=channel.raw[rows], timing=timing)
 
 
-def _markers(path: Path, cells: pd.Series, column: Column, row_clock: Channel) -> list[Marker]:
+def _markers(
+    path: Path, cells: pd.Series, column: Column, row_clock: RecordedChannel
+) -> list[Marker]:
     """A column of text marks each row where it turns to a new word."""
     rows = np.flatnonzero(cells.notna() & (cells != cells.shift()))
     check_count(path, f"markers in column {column.name}", len(rows), MAX_MARKERS)

@@ -12,9 +12,9 @@ from labapp.errors import LabappError
 from labapp.files import decode
 from labapp.formats.recording import MAX_CHANNELS, Recording, check_count
 from labapp.formats.signal_table import Column, labelled_column, recording_from_table
-from labapp.formats.tables import layout
-from labapp.formats.tables.cells import MISSING_NUMBER, decimal_marks, is_number
-from labapp.formats.tables.read import read_table, read_unzipped
+from labapp.formats.tables import table_layout
+from labapp.formats.tables.cell_values import MISSING_NUMBER, decimal_marks, is_number
+from labapp.formats.tables.read_table import read_table, read_unzipped
 from labapp.formats.text_block import Header, cells_of, find_header, without_footer
 from labapp.formats.units import seconds_per
 
@@ -82,7 +82,7 @@ def _export_header(path: Path, lines: list[str]) -> Header | None:
             f"The header of {path.name} does not give a label and a unit for each channel, as "
             "AcqKnowledge's text export does. Export it again with its header."
         )
-    separator = next((each for each in layout.SEPARATORS if each in lines[at]), "\t")
+    separator = next((each for each in table_layout.SEPARATORS if each in lines[at]), "\t")
     cells = list(filter(None, cells_of(lines[at], separator)))
     columns = [Column(name, "") for name in cells[:-count]] + [
         Column(label, unit, int(re.sub(r"\D", "", cell) or 0))

@@ -13,8 +13,8 @@ from labapp.errors import LabappError
 from labapp.formats.recording import (
     MAX_CHANNELS,
     MAX_FILE_BYTES,
-    Channel,
     Marker,
+    RecordedChannel,
     Recording,
     check_count,
     check_rate,
@@ -41,11 +41,15 @@ def read_edf(path: Path, is_bdf: bool) -> Recording:
     return Recording(path, name, channels, markers, tuple(doubts))
 
 
-def _edf_channel(path: Path, signal: Any, is_bdf: bool) -> Channel:
+def _edf_channel(path: Path, signal: Any, is_bdf: bool) -> RecordedChannel:
     check_rate(path, signal.sampling_frequency)
     if is_bdf and signal.label == "Status":
-        return Channel("Status", "", signal.sampling_frequency, signal.digital & _STATUS_CODE_BITS)
-    return Channel(signal.label, signal.physical_dimension, signal.sampling_frequency, signal.data)
+        return RecordedChannel(
+            "Status", "", signal.sampling_frequency, signal.digital & _STATUS_CODE_BITS
+        )
+    return RecordedChannel(
+        signal.label, signal.physical_dimension, signal.sampling_frequency, signal.data
+    )
 
 
 def read_brainvision(path: Path) -> Recording:
@@ -57,7 +61,9 @@ def read_brainvision(path: Path) -> Recording:
     check_rate(path, rate_hz)
     # MNE scales to volts and siemens. The file's own units give its values back.
     channels = tuple(
-        Channel(name, raw._orig_units[name], rate_hz, (row / about["range"]).astype(np.float32))
+        RecordedChannel(
+            name, raw._orig_units[name], rate_hz, (row / about["range"]).astype(np.float32)
+        )
         for name, row, about in zip(raw.ch_names, volts, raw.info["chs"], strict=True)
     )
     markers, joins_s = [], []
@@ -82,13 +88,15 @@ def read_arrays(path: Path, rate_hz: float | None) -> Recording:
     if not (rate_hz := stated[0] if stated else rate_hz):
         raise LabappError(f"{path.name} has no array named fs. Give its rate, as in --rate 1000.")
     check_rate(path, rate_hz)
-    channels: list[Channel] = []
+    channels: list[RecordedChannel] = []
     for name, array in arrays.items():
         if array.size > 1 and array.ndim <= 2:
             rows = np.atleast_2d(array.T if len(array) > array.shape[-1] else array)
             check_count(path, "channels", len(channels) + len(rows), MAX_CHANNELS)
             names = [f"{name} {n + 1}" for n in range(len(rows))] if len(rows) > 1 else [name]
-            channels += map(Channel, names, [""] * len(rows), [rate_hz] * len(rows), rows + 0)
+            channels += map(
+                RecordedChannel, names, [""] * len(rows), [rate_hz] * len(rows), rows + 0
+            )
     return Recording(path, "NumPy arrays", tuple(channels))
 
 

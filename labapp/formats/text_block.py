@@ -6,9 +6,9 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.formats.signal_table import Column, labelled_column
-from labapp.formats.tables import layout
-from labapp.formats.tables.cells import MISSING_NUMBER, is_number
-from labapp.formats.tables.layout import Row
+from labapp.formats.tables import table_layout
+from labapp.formats.tables.cell_values import MISSING_NUMBER, is_number
+from labapp.formats.tables.table_layout import Row
 from labapp.formats.units import is_unit, seconds_per
 
 MAX_HEADER_LINES = 2000
@@ -31,7 +31,7 @@ class Header:
 
 
 def cells_of(line: str, separator: str) -> Row:
-    return next(layout.split_rows(line.strip() if separator == " " else line, separator), [])
+    return next(table_layout.split_rows(line.strip() if separator == " " else line, separator), [])
 
 
 def find_header(path: Path, lines: list[str]) -> Header | None:
@@ -86,7 +86,7 @@ def _separator(lines: list[str]) -> str:
     spaced = [line for line in numbered if " " in line and all(map(is_number, line.split()))]
     counts = {each: sum(each in line for line in numbered) for each in "\t;|,"} | {" ": len(spaced)}
     used = [each for each, count in counts.items() if 2 * count > len(numbered)]
-    return used[0] if used else layout.find_separator("\n".join(lines))
+    return used[0] if used else table_layout.find_separator("\n".join(lines))
 
 
 def _is_sample(row: Row, words_may_lead: bool) -> bool:

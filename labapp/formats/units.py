@@ -8,7 +8,7 @@ import numpy as np
 
 from labapp import roles
 from labapp.errors import LabappError
-from labapp.formats.recording import Channel
+from labapp.formats.recording import RecordedChannel
 
 _PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}
 _PREFIXES |= {"k": 1e3, "kilo": 1e3}
@@ -20,7 +20,7 @@ _OTHER_UNITS = ("a.u.", "no_units", "g", "Hz", "bpm", "BPM", "%", "mmHg")
 _ARBITRARY = ("", "au", "a.u.", "a.u", "arbitrary", "n/a", "na", "none", "unknown")
 
 
-def in_stored_unit(channel: Channel, role: str, stated_unit: str = "") -> Channel:
+def in_stored_unit(channel: RecordedChannel, role: str, stated_unit: str = "") -> RecordedChannel:
     """The channel in its role's unit, or in arbitrary units if its own cannot be converted.
 
     `stated_unit` replaces the file's. It may hold a gain: with "5 uS", a value of 1 is 5 µS.
@@ -54,7 +54,7 @@ def is_conductance(unit: str) -> bool:
     return _electrical(unit) == ("S", 1e-6)
 
 
-def _convert(channel: Channel, stored: str) -> Channel | None:
+def _convert(channel: RecordedChannel, stored: str) -> RecordedChannel | None:
     if stored == "°C":
         line = _temperature(channel.unit)
         return channel.converted(stored, *line) if line else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from labapp.link.briefing import Briefing
-from labapp.link.meeting import Meeting
+from labapp.link.run_folder import RunFolder
 
 Child = Literal["recorder", "presenter"]
 MODULES: dict[Child, str] = {"recorder": "labapp.acquire", "presenter": "labapp.present"}
@@ -35,12 +35,12 @@ def python_command(module: str) -> list[str]:
     return [sys.executable, "-u", "-P", "-X", "utf8", "-m", module]
 
 
-def launch(child: Child, meeting: Meeting, briefing: Briefing) -> subprocess.Popen[bytes]:
+def launch(child: Child, run_folder: RunFolder, briefing: Briefing) -> subprocess.Popen[bytes]:
     """Neither Ctrl-C nor the closing of a terminal reaches the child."""
     briefing.study.logs.mkdir(exist_ok=True)
     with log_file(briefing, child).open("ab") as log:
         process = subprocess.Popen(
-            [*python_command(MODULES[child]), str(meeting.folder)],
+            [*python_command(MODULES[child]), str(run_folder.folder)],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

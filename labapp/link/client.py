@@ -7,7 +7,7 @@ from contextlib import suppress
 from multiprocessing import AuthenticationError, connection
 from typing import Any
 
-from labapp.link.meeting import Meeting
+from labapp.link.run_folder import RunFolder
 
 ANSWER_DUE_S = 1.5
 _ASK_EVERY_S = 0.05
@@ -17,8 +17,8 @@ _RETRY_EVERY_S = 0.05
 class Client(ABC):
     """The three abstract methods are called on the client's own thread."""
 
-    def __init__(self, meeting: Meeting) -> None:
-        self.meeting = meeting
+    def __init__(self, run_folder: RunFolder) -> None:
+        self.run_folder = run_folder
         self._answered_s = time.monotonic()
         self._has_news = threading.Event()
         self._closed = threading.Event()
@@ -44,7 +44,9 @@ class Client(ABC):
         while not self._closed.is_set():
             with (
                 suppress(OSError, EOFError, AuthenticationError),
-                connection.Client(self.meeting.address, authkey=self.meeting.read_key()) as line,
+                connection.Client(
+                    self.run_folder.address, authkey=self.run_folder.read_key()
+                ) as line,
             ):
                 self._talk(line)
             if not self._closed.wait(_RETRY_EVERY_S):

@@ -30,7 +30,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Report:
+class RecorderReport:
     """From the presenter. `has_ended` comes with its last events, and `problem` if it failed.
 
     `unresponsive_s` is how long its window has not looked for a stop.

@@ -12,8 +12,8 @@ from typing import Any
 
 from labapp.link.children import MOST_RESTARTS, launch
 from labapp.link.client import ANSWER_DUE_S, Client
-from labapp.link.meeting import Meeting, running_meeting
-from labapp.link.messages import Command, Event, Hold, Report, Steering
+from labapp.link.messages import Command, Event, Hold, RecorderReport, Steering
+from labapp.link.run_folder import RunFolder, active_run_folder
 
 GIVE_UP_S = 45.0  # long enough to bring a killed recorder back
 _STARTER_RESTARTS_WITHIN_S = 5.0
@@ -34,8 +34,8 @@ class PresenterLink(Client):
     """
 
     def __init__(self, folder: Path) -> None:
-        meeting = Meeting(folder)
-        self.briefing = meeting.read_briefing()
+        run_folder = RunFolder(folder)
+        self.briefing = run_folder.read_briefing()
         self.now = self.briefing.clock().now
         self.screen = ""
         self.alarm = ""
@@ -46,7 +46,7 @@ class PresenterLink(Client):
         self._problem: str | None = None  # a string once the presenter has ended
         self._looked_at_s: float | None = None
         self._recorders: list[subprocess.Popen[bytes]] = []
-        super().__init__(meeting)
+        super().__init__(run_folder)
 
     def send(self, time_s: float, event: Mapping[str, Any]) -> None:
         """Keep an event, and send it until the recorder has it on disk."""
@@ -107,16 +107,16 @@ class PresenterLink(Client):
         waiting = [each for each in self._commands.copy() if each.action != "mark"]
         return waiting[-1].action == "pause" if waiting else self._steering.paused
 
-    def _question(self) -> Report:
+    def _question(self) -> RecorderReport:
         problem = self._problem  # Read first, so that the end never overtakes an event.
         events, commands = tuple(self._events.copy()), tuple(self._commands.copy())
         unresponsive_s = time.monotonic() - self._looked_at_s if self._looked_at_s else 0.0
         has_ended = problem is not None
-        return Report(
+        return RecorderReport(
             events, commands, self.screen, self.alarm, has_ended, problem or "", unresponsive_s
         )
 
-    def _take_answer(self, question: Report, answer: Steering) -> None:
+    def _take_answer(self, question: RecorderReport, answer: Steering) -> None:
         self._steering = answer
         if answer.skip:
             self._skip.set()
@@ -133,7 +133,7 @@ class PresenterLink(Client):
     def _while_cut_off(self) -> None:
         last = self._steering
         self._steering = replace(last, stored=False, hold="recorder", skip=False)
-        if self.meeting.is_over or self.unanswered_s > GIVE_UP_S:
+        if self.run_folder.is_over or self.unanswered_s > GIVE_UP_S:
             self._closed.set()
         elif self.unanswered_s > _STARTER_RESTARTS_WITHIN_S:
             self._restart_recorder()
@@ -143,6 +143,6 @@ class PresenterLink(Client):
         is_starting = any(each.returncode is None for each in self._recorders)
         if is_starting or len(self._recorders) >= MOST_RESTARTS:
             return
-        if not running_meeting(self.briefing.study, self.briefing.record.participant):
+        if not active_run_folder(self.briefing.study, self.briefing.record.participant):
             with suppress(OSError):
-                self._recorders.append(launch("recorder", self.meeting, self.briefing))
+                self._recorders.append(launch("recorder", self.run_folder, self.briefing))

@@ -8,22 +8,22 @@ from contextlib import suppress
 from multiprocessing import AuthenticationError, connection
 from pathlib import Path
 
-from labapp.link.meeting import Meeting
+from labapp.link.run_folder import RunFolder
 
 
 class Server:
     """Answers until the process ends."""
 
-    def __init__(self, meeting: Meeting, answer: Callable[[object], object]) -> None:
+    def __init__(self, run_folder: RunFolder, answer: Callable[[object], object]) -> None:
         self.has_had_clients = False
         self._left_s = time.monotonic()
         self._answer = answer
-        self._key = meeting.read_key()
+        self._key = run_folder.read_key()
         self._lines: set[connection.Connection] = set()
         if sys.platform != "win32":
-            Path(meeting.address).unlink(missing_ok=True)  # left by a killed recorder
+            Path(run_folder.address).unlink(missing_ok=True)  # left by a killed recorder
         # The key is checked on the client's thread: `accept` would wait for a frozen client.
-        self._listener = connection.Listener(meeting.address, backlog=8)
+        self._listener = connection.Listener(run_folder.address, backlog=8)
         threading.Thread(target=self._accept, name="accept", daemon=True).start()
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from labapp.formats.streams import StreamInfo
-from labapp.link.live import LiveSignals, Trace
+from labapp.link.recent_signals import LiveSignals, RecentTrace
 from labapp.roles import JUDGED_ROLES
 
 CHECK_S = 6.0
@@ -20,7 +20,7 @@ class Reading:
     """`problems` are those of delivery. The roles that have none have `traces` to judge."""
 
     problems: Problems
-    traces: dict[str, Trace]
+    traces: dict[str, RecentTrace]
     mains_hz: float
 
     @property

@@ -1,4 +1,4 @@
-"""The presenter's process: `python -m labapp.present MEETING_FOLDER`."""
+"""The presenter's process: `python -m labapp.present RUN_FOLDER`."""
 
 import gc
 import sys

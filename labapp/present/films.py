@@ -8,7 +8,7 @@ from labapp.present.decoder import Decoder
 from labapp.present.players import Player
 from labapp.present.scene import Scene
 from labapp.present.stage import Stage
-from labapp.simulation.clips import stand_in_clip
+from labapp.simulation.generated_clips import stand_in_clip
 from labapp.study.steps import Clip
 from labapp.study.steps.step import Cue
 from labapp.study.stimuli.stand_ins import STAND_IN_SCENE_S

@@ -7,16 +7,16 @@ from labapp.link.briefing import Place
 from labapp.study.rig import Screen
 
 if TYPE_CHECKING:
-    from labapp.present.window import Window
+    from labapp.present.psychopy_window import PsychoPyWindow
 
 
-def open_window(screen: Screen, windowed: bool, place: Place | None = None) -> "Window":
+def open_window(screen: Screen, windowed: bool, place: Place | None = None) -> "PsychoPyWindow":
     try:
         from labapp.present.canvas import start_qt
-        from labapp.present.window import Window
+        from labapp.present.psychopy_window import PsychoPyWindow
 
         start_qt()
-        return Window(screen, windowed, place)
+        return PsychoPyWindow(screen, windowed, place)
     except LabappError:
         raise
     except Exception as error:

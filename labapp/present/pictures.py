@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from labapp.present import drawings
-from labapp.present.cells import draw_cells
-from labapp.present.picture_files import read_picture
+from labapp.present.answer_boxes import draw_cells
+from labapp.present.picture_loading import read_picture
 from labapp.study.steps.displays import Cells, Display, Face, Page, PictureFile, Symbol
 
 

@@ -1,7 +1,7 @@
 """The doctor's look at the participant's screen, in a process of its own.
 
-`python -m labapp.present.probe` reads a `Request` from its input, and prints `Findings` last.
-Given a meeting, it takes the presenter's place in a short run.
+`python -m labapp.present.probe` reads a `ProbeRequest` from its input, and prints `ProbeFindings` last.
+Given a run_folder, it takes the presenter's place in a short run.
 """
 
 import itertools
@@ -18,29 +18,29 @@ from pydantic import BaseModel
 from labapp.errors import LabappError
 from labapp.link.clock import RunClock
 from labapp.link.presenter import PresenterLink
-from labapp.present.frames import Frames, Refresh, measure_refresh
+from labapp.present.flip_timing import Frames, Refresh, measure_refresh
 from labapp.present.opening import open_window
 from labapp.present.scene import CLOSED, Scene
 from labapp.present.trigger import Trigger
 from labapp.study.rig import Rig
 
 if TYPE_CHECKING:
-    from labapp.present.window import Window
+    from labapp.present.psychopy_window import PsychoPyWindow
 
 TEST_CODES = (1, 2, 4, 8, 16, 32, 64, 128, 255)  # each line alone, then all
 LIT_S = 0.3
 DARK_S = (0.4, 0.7)  # It varies, so that no other rhythm can pass for the flashes.
 
 
-class Request(BaseModel):
+class ProbeRequest(BaseModel):
     rig: Rig
     windowed: bool = False
-    meeting_folder: Path | None = None
+    run_folder_path: Path | None = None
     duration_s: float = 0.0
     flashes: bool = False
 
 
-class Findings(BaseModel):
+class ProbeFindings(BaseModel):
     screen_problem: str = ""
     trigger_problem: str = ""
     size: tuple[int, int] = (0, 0)
@@ -48,8 +48,8 @@ class Findings(BaseModel):
     screen_names: list[str] = []  # if there are several; the participant's comes first
 
 
-def main(request: Request) -> None:
-    findings, clock = Findings(), RunClock()
+def main(request: ProbeRequest) -> None:
+    findings, clock = ProbeFindings(), RunClock()
     trigger = window = link = None
     with ExitStack() as stack:
         try:
@@ -64,8 +64,8 @@ def main(request: Request) -> None:
                 findings.screen_names = _screen_names(request.rig)
         except LabappError as error:
             findings.screen_problem = str(error)
-        if request.meeting_folder:
-            link = PresenterLink(request.meeting_folder)
+        if request.run_folder_path:
+            link = PresenterLink(request.run_folder_path)
             link.send(clock.now(), {"event": "test_start"})
             end_s = clock.now() + request.duration_s
 
@@ -95,7 +95,7 @@ def _screen_names(rig: Rig) -> list[str]:
 
 
 def _flash(
-    window: "Window",
+    window: "PsychoPyWindow",
     frames: Frames,
     trigger: Trigger | None,
     link: PresenterLink,
@@ -119,4 +119,4 @@ def _flash(
 
 
 if __name__ == "__main__":
-    main(Request.model_validate_json(sys.stdin.buffer.read()))
+    main(ProbeRequest.model_validate_json(sys.stdin.buffer.read()))

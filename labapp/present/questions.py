@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from labapp.present import cells, drawings
+from labapp.present import answer_boxes, drawings
 from labapp.present.pictures import image_of
 from labapp.present.players import Player
 from labapp.present.scene import Click, Input, Scene
@@ -45,7 +45,7 @@ class QuestionPlayer(Player):
     def _choice(self, shown: Cells, pressed: Input) -> int | None:
         window = self.stage.window
         if isinstance(pressed, Click):
-            return cells.cell_at(shown, window.size, pressed)
+            return answer_boxes.cell_at(shown, window.size, pressed)
         if shown.keys:
             return shown.keys.index(pressed) if pressed in shown.keys else None
         if pressed == "return" and self._typed:
@@ -55,14 +55,14 @@ class QuestionPlayer(Player):
             longer = self._typed[:-1] if pressed == "backspace" else self._typed + pressed
             self._typed = next((x for x in (longer, pressed) if x in shown.captions), "")
             marked = shown.captions.index(self._typed) if self._typed else None
-            window.load(cells.draw_cells(window.size, shown, marked))
+            window.load(answer_boxes.draw_cells(window.size, shown, marked))
             self.stage.frames.flip()
         return None
 
     def _confirm(self, question: Question, answer: Answer | None) -> None:
         stage, size = self.stage, self.stage.window.size
         if answer:
-            image = cells.draw_cells(size, question.cells, answer.choice)
+            image = answer_boxes.draw_cells(size, question.cells, answer.choice)
             stage.keep_up(stage.show(Scene(), f"{question.title} given", image) + _CONFIRM_S)
         else:
             image = drawings.page(size, stage.script.text("no_answer"))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from labapp.present.frames import Clock
+from labapp.present.flip_timing import Clock
 from labapp.present.speaker import Speaker, Voice
 from labapp.study.steps.step import NOISE_S, WHITE_NOISE
 from labapp.study.stimuli.media import read_sound

@@ -10,14 +10,14 @@ from labapp.errors import LabappError
 from labapp.link.messages import Hold
 from labapp.link.presenter import PresenterLink
 from labapp.present import drawings
-from labapp.present.frames import Clock, Frames, measure_refresh
+from labapp.present.flip_timing import Clock, Frames, measure_refresh
 from labapp.present.scene import CLOSED, Input, Scene
 from labapp.present.sounds import Sounding, Sounds
 from labapp.present.trigger import Trigger
 from labapp.study.steps.step import Answer
 
 if TYPE_CHECKING:
-    from labapp.present.window import Window
+    from labapp.present.psychopy_window import PsychoPyWindow
 
 AUTOPILOT_READS = Answer(0, 1.0)
 _BRIEF_HOLD_S = 5.0  # A source often comes back by itself, and the participant need not know.
@@ -32,7 +32,11 @@ class Stopped(Exception):
 
 class Stage:
     def __init__(
-        self, window: "Window", link: PresenterLink, clock: Clock, trigger: Trigger | None = None
+        self,
+        window: "PsychoPyWindow",
+        link: PresenterLink,
+        clock: Clock,
+        trigger: Trigger | None = None,
     ) -> None:
         self.window, self.link, self.clock, self.trigger = window, link, clock, trigger
         self.refresh = measure_refresh(window, clock)

@@ -7,8 +7,8 @@ from functools import partial
 
 from labapp.analysis.chance import MORE_PERMUTATIONS, PERMUTATIONS, SIGNIFICANCE
 from labapp.analysis.scores import Score
-from labapp.report.frame import Answer
-from labapp.report.wording import NOTHING, decimal, p_text, percent
+from labapp.report.number_text import NOTHING, decimal, p_text, percent
+from labapp.report.page_parts import AnswerCard
 
 NOT_SHOWN = "Not above chance means that these data do not show an effect, not that there is none."
 OF_A_GROUP = (
@@ -18,7 +18,7 @@ OF_A_GROUP = (
 
 
 @dataclass(frozen=True)
-class Scale:
+class CardScale:
     """What a card's figure is, what it is held against, and the two verdicts."""
 
     measure: str
@@ -28,8 +28,8 @@ class Scale:
     lost: str
 
 
-ACCURACY = Scale("balanced accuracy", percent, "Chance", "Above chance", "Not above chance")
-DISTANCE = Scale(
+ACCURACY = CardScale("balanced accuracy", percent, "Chance", "Above chance", "Not above chance")
+DISTANCE = CardScale(
     "mean distance from the rating",
     partial(decimal, digits=3),
     "Baseline",
@@ -47,7 +47,9 @@ class Result:
     interval: tuple[float, float] = (math.nan, math.nan)
 
 
-def card(question: str, scale: Scale, result: Result, remarks: Sequence[str] = ()) -> Answer:
+def card(
+    question: str, scale: CardScale, result: Result, remarks: Sequence[str] = ()
+) -> AnswerCard:
     measure = scale.measure
     if not math.isnan(result.interval[0]):
         measure += f" ({interval_text(scale, *result.interval)})"
@@ -55,7 +57,7 @@ def card(question: str, scale: Scale, result: Result, remarks: Sequence[str] = (
         f"{scale.reference} {scale.text(result.reference)}; "
         f"corrected p\u00a0=\u00a0{p_text(result.corrected_p)}."
     )
-    return Answer(
+    return AnswerCard(
         question,
         scale.text(result.value),
         scale.won if result.has_won else scale.lost,
@@ -67,7 +69,7 @@ def card(question: str, scale: Scale, result: Result, remarks: Sequence[str] = (
 
 def accuracy_card(
     question: str, score: Score, corrected_p: float, remarks: Sequence[str] = ()
-) -> Answer:
+) -> AnswerCard:
     has_won, interval = corrected_p < SIGNIFICANCE, (score.ci_low, score.ci_high)
     result = Result(score.accuracy, score.chance, corrected_p, has_won, interval)
     answer = card(question, ACCURACY, result, remarks)
@@ -77,11 +79,11 @@ def accuracy_card(
     return replace(answer, measure=measure)
 
 
-def untested(question: str, why_not: str) -> Answer:
-    return Answer(question, NOTHING, "Not tested", why_not, "unknown")
+def untested(question: str, why_not: str) -> AnswerCard:
+    return AnswerCard(question, NOTHING, "Not tested", why_not, "unknown")
 
 
-def interval_text(scale: Scale, low: float, high: float) -> str:
+def interval_text(scale: CardScale, low: float, high: float) -> str:
     return f"95%\u00a0interval {scale.text(low).removesuffix('%')}\u00a0to\u00a0{scale.text(high)}"
 
 
@@ -93,7 +95,7 @@ def smallest_p_sentence(tests: int) -> str:
     )
 
 
-def sentence(answer: Answer) -> str:
+def sentence(answer: AnswerCard) -> str:
     """A card as a line of the headline."""
     figure = f" {answer.figure} {answer.measure}." if answer.measure else ""
     line = f"{answer.question}: {answer.verdict.lower()}.{figure} {answer.detail}"

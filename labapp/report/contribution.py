@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from labapp.report.frame import Block, Section
+from labapp.report.page_parts import Block, Section
 
 
 @dataclass(frozen=True)

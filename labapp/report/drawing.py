@@ -10,7 +10,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Drawing
 from matplotlib.rcsetup import cycler
 
-from labapp.report.frame import Figure
+from labapp.report.page_parts import Figure
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, SKY, PURPLE = (

@@ -3,8 +3,8 @@
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.roles import TITLES
-from labapp.store.backup import backup_problem
 from labapp.store.record import SessionRecord, now
+from labapp.store.study_copy import backup_problem
 from labapp.study.setups import Setup
 from labapp.wording import listed
 

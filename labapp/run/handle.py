@@ -11,9 +11,9 @@ from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.link.children import MOST_RESTARTS, launch, log_file
 from labapp.link.client import ANSWER_DUE_S, Client
-from labapp.link.live import LiveSignals
-from labapp.link.meeting import Meeting, running_meeting
 from labapp.link.messages import Command, Event, Status, Update, Watch
+from labapp.link.recent_signals import LiveSignals
+from labapp.link.run_folder import RunFolder, active_run_folder
 
 _NO_RECORDER = "The recorder is not answering. The next trial waits until it is back."
 
@@ -25,8 +25,10 @@ class Run(Client):
     Times are on the run clock, `now()`. Clear `wants_samples` if nothing shows the signals.
     """
 
-    def __init__(self, meeting: Meeting, recorder: subprocess.Popen[bytes] | None = None) -> None:
-        self.briefing = meeting.read_briefing()
+    def __init__(
+        self, run_folder: RunFolder, recorder: subprocess.Popen[bytes] | None = None
+    ) -> None:
+        self.briefing = run_folder.read_briefing()
         self.now = self.briefing.clock().now
         self.signals = LiveSignals(self.briefing.record.speed)
         self.wants_samples = True
@@ -37,17 +39,17 @@ class Run(Client):
         self._commands: deque[Command] = deque()
         self._watch = Watch(next_piece=0)
         self._told = threading.Condition()
-        super().__init__(meeting)
+        super().__init__(run_folder)
 
     @classmethod
     def start(cls, briefing: Briefing) -> "Run":
         """Start the recorder. No session is made, and no number used up, before `begin`."""
         briefing = briefing.model_copy(update={"clock_origin_s": briefing.clock().now()})
-        meeting = Meeting.create(briefing)
+        run_folder = RunFolder.create(briefing)
         try:
-            return cls(meeting, launch("recorder", meeting, briefing))
+            return cls(run_folder, launch("recorder", run_folder, briefing))
         except BaseException:
-            meeting.end()
+            run_folder.end()
             raise
 
     @property
@@ -83,8 +85,8 @@ class Run(Client):
             record.signal_check["on_resuming"] = later
         elif signal_check:
             record.signal_check = dict(signal_check)
-        self.briefing.presenter_pid = launch("presenter", self.meeting, self.briefing).pid
-        self.meeting.write_briefing(self.briefing)
+        self.briefing.presenter_pid = launch("presenter", self.run_folder, self.briefing).pid
+        self.run_folder.write_briefing(self.briefing)
         self._send(Command("begin", self.now()))
 
     def pause(self) -> None:
@@ -145,19 +147,19 @@ class Run(Client):
             self._told.notify_all()
         if status.phase == "ended":
             self._closed.set()
-            self.meeting.end()
+            self.run_folder.end()
 
     def _while_cut_off(self) -> None:
         briefing = self.briefing
         if self._recorder is not None and self._recorder.returncode is None:
             return
-        if running_meeting(briefing.study, briefing.record.participant) == self.meeting:
+        if active_run_folder(briefing.study, briefing.record.participant) == self.run_folder:
             return
-        if self.meeting.is_over:
+        if self.run_folder.is_over:
             self._tell(replace(self._status, phase="ended", alarms=()))
         elif self._restarts < MOST_RESTARTS:
             self._restarts += 1
-            self._recorder = launch("recorder", self.meeting, briefing)
+            self._recorder = launch("recorder", self.run_folder, briefing)
         else:
             problem = f"The recorder kept failing. Its log is {log_file(briefing, 'recorder')}."
             self._tell(replace(self._status, phase="ended", alarms=(), problem=problem))

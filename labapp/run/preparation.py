@@ -7,7 +7,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError, OptionError
 from labapp.link.briefing import Briefing
-from labapp.link.meeting import running_meeting
+from labapp.link.run_folder import active_run_folder
 from labapp.progress import Progress
 from labapp.run.cautions import backup_warnings, check_roles, schedule_warnings
 from labapp.run.changes import changes_since, rig_as_run
@@ -20,7 +20,7 @@ from labapp.store.admission import (
 )
 from labapp.store.events import trial_table
 from labapp.store.listing import SessionEntry, can_resume, list_sessions, next_session_number
-from labapp.store.parts import stored_events
+from labapp.store.raw_files import stored_events
 from labapp.store.record import SessionRecord, now, read_record
 from labapp.store.space import check_free_space
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
@@ -39,7 +39,7 @@ from labapp.study.rig import (
 from labapp.study.setups import Setup
 from labapp.study.stimuli.assets import load_assets
 from labapp.study.stimuli.check import check_plan_files, manifest_for_run
-from labapp.study.stimuli.exclusions import barred_stimuli, study_exclusions
+from labapp.study.stimuli.excluded_pictures import barred_stimuli, study_exclusions
 from labapp.study.stimuli.selection import History
 from labapp.wording import counted, listed
 
@@ -126,7 +126,7 @@ def check_request(study: Study, request: RunRequest) -> None:
             f"`labapp participant {code} --rejoin`."
         )
     is_written = any(entry.state == "running" for entry in list_sessions(study, code))
-    if is_written or running_meeting(study, code):
+    if is_written or active_run_folder(study, code):
         raise LabappError(
             f"A session of {code} is running already. Let it finish, or watch and stop it with "
             f"`labapp watch {code}`."

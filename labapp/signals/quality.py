@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from labapp.roles import JUDGED_ROLES, REGISTRY, Family
-from labapp.signals import faults
-from labapp.signals.faults import Stretch
+from labapp.signals import fault_tests
+from labapp.signals.fault_tests import GaplessStretch
 
 Reason = Literal["flat", "clipped", "hum", "noise", "electrode off", "gap", "outlier"]
 
@@ -72,47 +72,50 @@ _EEG_NOISE = Problem(
     "noise", "The signal is too large to be EEG. Add gel, and ask the participant to relax."
 )
 
-Checks = tuple[tuple[Callable[[Stretch], bool], Problem], ...]
+Checks = tuple[tuple[Callable[[GaplessStretch], bool], Problem], ...]
 
 # The first fault found is the one named, since it would also trip the checks that follow it.
 _EMG_CHECKS: Checks = (
-    (faults.is_clipped_muscle, _CLIPPED),
-    (faults.is_flat_muscle, _FLAT),
-    (faults.has_hum, _HUM),
-    (faults.is_noisy_muscle, _EMG_NOISE),
+    (fault_tests.is_clipped_muscle, _CLIPPED),
+    (fault_tests.is_flat_muscle, _FLAT),
+    (fault_tests.has_hum, _HUM),
+    (fault_tests.is_noisy_muscle, _EMG_NOISE),
 )
 _WAVE_CHECKS: Checks = (
-    (faults.is_clipped_wave, _CLIPPED),
-    (faults.is_flat_wave, _FLAT),
-    (faults.has_hum, _HUM),
-    (faults.is_noisy_wave, _NO_WAVE),
+    (fault_tests.is_clipped_wave, _CLIPPED),
+    (fault_tests.is_flat_wave, _FLAT),
+    (fault_tests.has_hum, _HUM),
+    (fault_tests.is_noisy_wave, _NO_WAVE),
 )
 _CHECKS_OF_FAMILY: dict[Family, Checks] = {
     "ecg": (
-        (faults.is_clipped, _CLIPPED),
-        (faults.is_flat_ecg, _FLAT),
-        (faults.has_hum, _HUM),
-        (faults.is_floating_ecg, _ECG_OFF),
-        (faults.lacks_heartbeats, _NO_HEARTBEAT),
+        (fault_tests.is_clipped, _CLIPPED),
+        (fault_tests.is_flat_ecg, _FLAT),
+        (fault_tests.has_hum, _HUM),
+        (fault_tests.is_floating_ecg, _ECG_OFF),
+        (fault_tests.lacks_heartbeats, _NO_HEARTBEAT),
     ),
     "emg": _EMG_CHECKS,
     "skin": (
-        (faults.is_above_skin_range, _SKIN_TOO_HIGH),
-        (faults.has_hum_on_level, _HUM),
-        (faults.is_open_circuit, _SKIN_OFF),
-        (faults.is_constant, _FLAT),
-        (faults.is_clipped_skin, _CLIPPED),
-        (faults.is_jumpy_skin, _SKIN_NOISE),
-        (faults.is_frozen_level, _FLAT),
+        (fault_tests.is_above_skin_range, _SKIN_TOO_HIGH),
+        (fault_tests.has_hum_on_level, _HUM),
+        (fault_tests.is_open_circuit, _SKIN_OFF),
+        (fault_tests.is_constant, _FLAT),
+        (fault_tests.is_clipped_skin, _CLIPPED),
+        (fault_tests.is_jumpy_skin, _SKIN_NOISE),
+        (fault_tests.is_frozen_level, _FLAT),
     ),
     "breathing": _WAVE_CHECKS,
     "pulse": _WAVE_CHECKS,
-    "temperature": ((faults.is_off_skin, _THERMISTOR_OFF), (faults.has_hum_on_level, _HUM)),
+    "temperature": (
+        (fault_tests.is_off_skin, _THERMISTOR_OFF),
+        (fault_tests.has_hum_on_level, _HUM),
+    ),
     # Hum is no fault of EEG: raw EEG is often full of it, and the features' band is far below.
     "eeg": (
-        (faults.is_clipped, _CLIPPED),
-        (faults.has_still_part, _FLAT),
-        (faults.is_noisy_eeg, _EEG_NOISE),
+        (fault_tests.is_clipped, _CLIPPED),
+        (fault_tests.has_still_part, _FLAT),
+        (fault_tests.is_noisy_eeg, _EEG_NOISE),
     ),
 }
 _CHECKS = {role: _CHECKS_OF_FAMILY[REGISTRY[role].family] for role in JUDGED_ROLES}
@@ -133,14 +136,16 @@ def judge_quality(
     if has_gap:
         channels = channels[:, known]
     if channels.shape[1] >= max(round(MIN_JUDGED_S * rate), 4):
-        stretches = (Stretch(role, row.astype(float), rate, unit, mains_hz) for row in channels)
+        stretches = (
+            GaplessStretch(role, row.astype(float), rate, unit, mains_hz) for row in channels
+        )
         found = [problem for problem in map(_first_problem, stretches) if problem]
         if len(found) > _BAD_SHARE_OF_CHANNELS * len(channels):
             problems.append(max(found, key=found.count))
     return tuple(problems)
 
 
-def _first_problem(stretch: Stretch) -> Problem | None:
+def _first_problem(stretch: GaplessStretch) -> Problem | None:
     return next(
         (problem for check, problem in _CHECKS.get(stretch.role, ()) if check(stretch)), None
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.store.listing import list_sessions
-from labapp.store.parts import stored_events
+from labapp.store.raw_files import stored_events
 from labapp.store.record import SessionRecord, read_record
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant

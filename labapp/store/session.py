@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labapp.formats.xdf.reader import XdfFile
+from labapp.formats.xdf.xdf_reader import XdfFile
 from labapp.roles import FEATURE_PREFIXES
 from labapp.store.events import session_answers, trial_table
-from labapp.store.flags import trial_flags
 from labapp.store.identity import unlisted_raw_files
 from labapp.store.listing import RECORD_FILE, current_state
-from labapp.store.parts import read_part
+from labapp.store.raw_files import read_part
 from labapp.store.record import SessionRecord, read_record
 from labapp.store.signal import Signal
 from labapp.store.sound_onsets import time_sounds_by_recording
 from labapp.store.timeline import build_timeline
+from labapp.store.trial_flags import trial_flags
 from labapp.wording import counted
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from labapp.formats.tables.write import write_csv
+from labapp.formats.tables.write_table import write_csv
 from labapp.store.checksums import take_checksums
 from labapp.store.record import SessionRecord, now, write_record
 from labapp.store.session import Session

@@ -13,8 +13,8 @@ import numpy as np
 from labapp.errors import LabappError
 from labapp.formats.clock.fit import Stretch, fit_stretches
 from labapp.formats.clock.rates import OtherRate, at_rate, other_rates, usual_rate_hz
-from labapp.formats.xdf.reader import XdfFile
 from labapp.formats.xdf.samples import XdfStream
+from labapp.formats.xdf.xdf_reader import XdfFile
 from labapp.roles import ARBITRARY_UNIT, TITLES
 from labapp.store.events import EVENT_STREAM, Event
 from labapp.store.signal import Signal

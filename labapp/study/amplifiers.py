@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from labapp.formats.recording import Channel
+from labapp.formats.recording import RecordedChannel
 from labapp.formats.units import in_stored_unit
 from labapp.roles import ARBITRARY_UNIT, STORED_UNITS, TITLES
 from labapp.study.toml_model import KeyMistake
 
 
 @dataclass(frozen=True)
-class Scaling:
+class AmplifierScaling:
     """Stored value = value as delivered × `factor` + `offset`, in `unit`."""
 
     factor: float
@@ -80,7 +80,9 @@ def check_amplifier(name: str, gain: float | None, role: str) -> None:
         raise KeyMistake("gain", f"the {name} has no gain of {gain:g}; its switch offers {choices}")
 
 
-def scaling_to_stored(role: str, unit: str, gain: float | None, amplifier: str) -> Scaling | None:
+def scaling_to_stored(
+    role: str, unit: str, gain: float | None, amplifier: str
+) -> AmplifierScaling | None:
     """None if values in `unit` cannot be scaled to the role's. A gain applies only to volts.
 
     Volts stay in arbitrary units where no source confirms a scale: for a temperature, and for an
@@ -88,25 +90,27 @@ def scaling_to_stored(role: str, unit: str, gain: float | None, amplifier: str) 
     """
     stored_unit = STORED_UNITS.get(role)
     if stored_unit is None or unit == ARBITRARY_UNIT:
-        return Scaling(1.0, "V" if is_volts(unit) else unit or ARBITRARY_UNIT)
+        return AmplifierScaling(1.0, "V" if is_volts(unit) else unit or ARBITRARY_UNIT)
     if not is_volts(unit):
         return _rescaling(role, unit)
     known = _amplifier_named(amplifier)
     if stored_unit == "°C" or (gain is None and known is not None and not known.gains):
-        return Scaling(1.0, ARBITRARY_UNIT)
+        return AmplifierScaling(1.0, ARBITRARY_UNIT)
     if gain is None:
         return _rescaling(role, unit)  # as an LSL stream gives them: already those at the skin
-    return Scaling({"mV": 1e3 / gain, "µV": 1e6 / gain, "µS": gain}[stored_unit], stored_unit)
+    return AmplifierScaling(
+        {"mV": 1e3 / gain, "µV": 1e6 / gain, "µS": gain}[stored_unit], stored_unit
+    )
 
 
 def is_volts(unit: str) -> bool:
-    return _rescaling("ecg", unit) == Scaling(1000.0, "mV")
+    return _rescaling("ecg", unit) == AmplifierScaling(1000.0, "mV")
 
 
-def _rescaling(role: str, unit: str) -> Scaling | None:
-    probe = Channel("", unit, 1.0, np.ones(1))
+def _rescaling(role: str, unit: str) -> AmplifierScaling | None:
+    probe = RecordedChannel("", unit, 1.0, np.ones(1))
     stored = in_stored_unit(probe, role)
     is_linear = stored.raw is probe.raw  # From ohms to siemens is not linear.
     if is_linear and stored.unit == STORED_UNITS[role]:
-        return Scaling(stored.scale, stored.unit, stored.offset)
+        return AmplifierScaling(stored.scale, stored.unit, stored.offset)
     return None

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from labapp.errors import LabappError
 from labapp.roles import STORED_UNITS, TITLES, Role
-from labapp.study.amplifiers import Scaling, check_amplifier, is_volts, scaling_to_stored
+from labapp.study.amplifiers import AmplifierScaling, check_amplifier, is_volts, scaling_to_stored
 from labapp.study.toml_model import KeyMistake, StrictModel
 
 BiopacInput = Annotated[
@@ -15,7 +15,7 @@ BiopacInput = Annotated[
 ]
 
 
-class Channel(StrictModel):
+class RigChannel(StrictModel):
     role: Role = Field(title="Signal", description="What this channel records.")
     amplifier: str = Field(
         default="", title="Amplifier", description="The model on its front, such as ECG100C."
@@ -38,7 +38,7 @@ class Channel(StrictModel):
         description="What the channel reads with open leads, in its stored unit. It is subtracted.",
     )
 
-    def scaling(self, unit: str) -> Scaling:
+    def scaling(self, unit: str) -> AmplifierScaling:
         """How values that arrive in `unit` become the stored ones."""
         scaling = scaling_to_stored(self.role, unit, self.gain, self.amplifier)
         if scaling is None:
@@ -64,11 +64,11 @@ class Channel(StrictModel):
         return self
 
 
-class AnalogChannel(Channel):
+class AnalogChannel(RigChannel):
     input: BiopacInput
 
 
-class AcqKnowledgeChannel(Channel):
+class AcqKnowledgeChannel(RigChannel):
     input: BiopacInput
     unit: str = Field(
         default="",
@@ -87,7 +87,7 @@ class AcqKnowledgeChannel(Channel):
         return self
 
 
-class LslChannel(Channel):
+class LslChannel(RigChannel):
     input: Annotated[int, Field(ge=1)] | str = Field(
         title="Channel", description="Its label in the stream, or its position from 1."
     )

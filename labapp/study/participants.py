@@ -12,8 +12,8 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from labapp.errors import RESTORE, LabappError
 from labapp.files import write_text
-from labapp.study.fields import Value, load_fields
 from labapp.study.folder import Study
+from labapp.study.participant_fields import Value, load_fields
 
 PARTICIPANT_FILE = "participant.json"
 _EXCLUSION, _FIELD = "exclusions.", "fields."

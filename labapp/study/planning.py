@@ -7,7 +7,7 @@ from labapp.errors import LabappError
 from labapp.study.order import draw_order
 from labapp.study.plan import Assets, Plan, PlannedSound, PlannedTrial
 from labapp.study.protocol import Protocol
-from labapp.study.protocol.model import NamedStep
+from labapp.study.protocol.base_protocol import NamedStep
 from labapp.study.script import gap_of, practice_condition
 from labapp.study.steps import SoundStep
 from labapp.study.steps.step import Audible, Sound, Span

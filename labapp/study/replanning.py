@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from labapp.study.plan import Plan, PlannedTrial
-from labapp.study.stimuli.exclusions import barred_stimuli, is_excluded
+from labapp.study.stimuli.excluded_pictures import barred_stimuli, is_excluded
 from labapp.study.stimuli.manifest import ANY, SCENE, SPARE, Stimulus
 from labapp.study.stimuli.selection import History, take_nearest
 

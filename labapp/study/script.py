@@ -6,8 +6,8 @@ from pathlib import Path
 
 from labapp.study.plan import Plan, PlannedSound, PlannedTrial
 from labapp.study.protocol import Protocol
-from labapp.study.protocol.fields import filled, length_fields, text_fields
-from labapp.study.protocol.model import NamedStep
+from labapp.study.protocol.base_protocol import NamedStep
+from labapp.study.protocol.placeholders import filled, length_fields, text_fields
 from labapp.study.steps import Blank, Rest, SoundStep
 from labapp.study.steps.step import Asking, Cue, Surroundings
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from labapp.formats.streams import MAX_DELAY_S
 from labapp.roles import ARBITRARY_UNIT, OTHER, TITLES, Role
-from labapp.study.channels import AcqKnowledgeChannel, AnalogChannel, Channel, LslChannel
+from labapp.study.channels import AcqKnowledgeChannel, AnalogChannel, LslChannel, RigChannel
 from labapp.study.toml_model import KeyMistake, StrictModel, TypedPath
 
 MAX_RATE_HZ = 50_000
@@ -257,7 +257,7 @@ def _require_gains(channels: Sequence[AnalogChannel]) -> None:
             raise KeyMistake(f"channels[{number}].gain", problem)
 
 
-def _roles(channels: Sequence[Channel], trigger_lines: list[int]) -> list[str]:
+def _roles(channels: Sequence[RigChannel], trigger_lines: list[int]) -> list[str]:
     return [*(channel.role for channel in channels), *(["trigger"] if trigger_lines else [])]
 
 

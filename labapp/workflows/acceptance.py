@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from labapp.exchange.pulses import Pulses, code_channel, light_pulses, trigger_pulses
-from labapp.formats.recording import Channel
+from labapp.formats.recording import RecordedChannel
 from labapp.formats.streams import StreamInfo
 from labapp.roles import TITLES, signal_name
-from labapp.run.checks import Check, Verdict
+from labapp.run.computer_checks import Check, Verdict
 from labapp.signals.quality import GAP, judge_quality
 from labapp.store.session import Session
 from labapp.store.signal import Signal
@@ -89,7 +89,7 @@ def measure_delay(session: Session) -> Delay:
     by_role: dict[str, float | None] = {}
     for role in wired if len(flashes) else ():
         signal = session.signals[role]
-        channel = Channel(role, signal.unit, signal.rate, signal.samples)
+        channel = RecordedChannel(role, signal.unit, signal.rate, signal.samples)
         is_light = role == "photodiode"
         pulses = light_pulses(channel) if is_light else trigger_pulses(code_channel([channel]))
         found, delays_s, codes = _pair(flashes["time_s"].to_numpy(), pulses)

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pandas as pd
 
-from labapp.analysis.conditions.columns import MAX_LEVELS, as_factor, spelt
 from labapp.analysis.conditions.factors import default_between, makes_groups, varies_within
+from labapp.analysis.conditions.named_columns import MAX_LEVELS, as_factor, spelt
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.analysis.conditions.trial_table import labelled_trials
 from labapp.errors import LabappError

@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from labapp.errors import LabappError, OptionError
-from labapp.features.measures import KEYS, TARGETS
+from labapp.features.session_measures import KEYS, TARGETS
 from labapp.features.table import current_protocol
-from labapp.formats.tables.read import numeric_column, read_table
+from labapp.formats.tables.read_table import numeric_column, read_table
 from labapp.progress import Progress, portion, silent
-from labapp.report.frame import Report, write_report
+from labapp.report.page_parts import Report, write_report
 from labapp.store.cache import cached, file_stamps, session_key
 from labapp.store.listing import (
     SessionEntry,
@@ -27,7 +27,7 @@ from labapp.study.folder import Study
 from labapp.study.participants import fields_of, load_participant
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.wording import some_of
-from labapp.workflows.features import (
+from labapp.workflows.feature_export import (
     measure_each,
     rehearsals_noted_beside,
     sessions_of,
@@ -103,7 +103,9 @@ def _analyze_sessions(
     request = Request(protocol.analysis, choices.laid_over(protocol.analysis), fields)
 
     def build(progress: Progress) -> Report:
-        from labapp.report.build import report_of_sessions  # A cached report does without it.
+        from labapp.report.build_report import (
+            report_of_sessions,  # A cached report does without it.
+        )
 
         return report_of_sessions(folders, request, notes, progress)
 
@@ -153,7 +155,7 @@ def analyze_table(
     rehearsed = sorted({*own, *rehearsals_noted_beside(path)})
 
     def build(progress: Progress) -> Report:
-        from labapp.report.build import report_of_table
+        from labapp.report.build_report import report_of_table
 
         table, notes = _read_features(path, features, not_features)
         table = _rows_of(table, participants)
@@ -244,7 +246,7 @@ def _read_features(
     path: Path, features: Sequence[str], not_features: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table, and a sentence on the columns of numbers that are not taken for features."""
-    from labapp.analysis.columns import holds_numbers, is_feature
+    from labapp.analysis.feature_columns import holds_numbers, is_feature
 
     table = read_table(path, (*KEYS, *features, *not_features), text=("participant", *TARGETS))
     if absent := [name for name in (*features, *not_features) if name not in table]:

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.progress import Progress, silent
-from labapp.store.backup import back_up
 from labapp.store.listing import list_sessions
+from labapp.store.merge.merge_study import merge_study
 from labapp.store.merge.places import is_copy_of
 from labapp.store.merge.report import MergeReport
-from labapp.store.merge.study import merge_study
 from labapp.store.rescue import rescue_study
+from labapp.store.study_copy import back_up
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
 from labapp.study.rig import load_rig
 from labapp.wording import some_of
-from labapp.workflows.study import init_study
+from labapp.workflows.study_setup import init_study
 
 
 def back_up_study(study: Study, progress: Progress = silent) -> MergeReport:

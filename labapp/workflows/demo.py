@@ -14,9 +14,9 @@ from labapp.run.preparation import RunRequest
 from labapp.store.listing import list_sessions
 from labapp.study.folder import BUILT_IN_PROTOCOLS, Study
 from labapp.workflows.analyze import analyze
-from labapp.workflows.run import run_session
+from labapp.workflows.run_session import run_session
 from labapp.workflows.simulate import simulate
-from labapp.workflows.study import init_study
+from labapp.workflows.study_setup import init_study
 
 _PROTOCOL, _SHOWN, _SIMULATED = "demo", "DEMO-WINDOW", "DEMO"
 _SHORT_TIMING = {"picture_s": 3, "blank_s": 1, "rest_s": 3}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
-from labapp.link.meeting import running_meetings
-from labapp.present.probe import Request
+from labapp.link.run_folder import active_run_folders
+from labapp.present.probe import ProbeRequest
 from labapp.progress import Progress, silent
-from labapp.run import checks
-from labapp.run.checks import Check, attempt, run_probe, screen_checks
+from labapp.run import computer_checks
+from labapp.run.computer_checks import Check, attempt, run_probe, screen_checks
 from labapp.run.preparation import Prepared, RunRequest, choose_source
 from labapp.store.record import SessionRecord
 from labapp.store.session import load_session
@@ -22,7 +22,7 @@ from labapp.study.rig import Rig, load_rig, save_rig
 from labapp.study.setups import Setup
 from labapp.workflows.acceptance import Delay, measure_delay, signal_checks, with_delays
 from labapp.workflows.external_marks import check_test_recording
-from labapp.workflows.run import back_out, start_run
+from labapp.workflows.run_session import back_out, start_run
 
 TEST_S = 30.0
 TEST_LIMITS_S = (3, 600)
@@ -57,23 +57,23 @@ def doctor(
         return Diagnosis((check_test_recording(study, recording, channels or {}),))
     if not TEST_LIMITS_S[0] <= duration_s <= TEST_LIMITS_S[1]:
         raise LabappError("A test takes from {} to {} seconds.".format(*TEST_LIMITS_S))
-    if running_meetings(study):
+    if active_run_folders(study):
         raise LabappError("A session is running, and the test would cover its screen. Wait for it.")
     progress("Checking the installation", 0.0)
-    installation = attempt("Installation", checks.check_installation)
+    installation = attempt("Installation", computer_checks.check_installation)
     found = [
         installation,
-        attempt("Protocols", partial(checks.check_protocols, study)),
-        attempt("Disk", partial(checks.check_disk, study)),
+        attempt("Protocols", partial(computer_checks.check_protocols, study)),
+        attempt("Disk", partial(computer_checks.check_disk, study)),
     ]
     try:
         rig = load_rig(study.rig_file)
     except LabappError as error:
         return Diagnosis((*found, Check("Rig", "failed", str(error), error.plain)))
-    found += checks.rig_checks(study, rig)
+    found += computer_checks.rig_checks(study, rig)
     if installation.verdict == "failed":
         return Diagnosis(tuple(found))
-    request = Request(rig=rig, windowed=windowed)
+    request = ProbeRequest(rig=rig, windowed=windowed)
     if source is None:
         found += _screen_alone(request, progress)
     else:
@@ -82,13 +82,13 @@ def doctor(
     return Diagnosis(tuple(found))
 
 
-def _screen_alone(request: Request, progress: Progress) -> Iterator[Check]:
+def _screen_alone(request: ProbeRequest, progress: Progress) -> Iterator[Check]:
     findings = run_probe(request, partial(progress, "Opening the participant's window", 0.5))
     return screen_checks(request.rig, findings)
 
 
 def _test_source(
-    study: Study, source: str, request: Request, progress: Progress
+    study: Study, source: str, request: ProbeRequest, progress: Progress
 ) -> Iterator[Check]:
     """A real run in a scratch study, so that the test takes the same path as a session's data."""
     rig = request.rig
@@ -109,7 +109,7 @@ def _test_source(
 
         run.wants_samples = False
         flashes = bool(rig.trigger or rig.screen.photodiode)
-        joined = {"meeting_folder": run.meeting.folder, "flashes": flashes}
+        joined = {"run_folder_path": run.run_folder.folder, "flashes": flashes}
         try:
             findings = run_probe(request.model_copy(update=joined), report)
         finally:

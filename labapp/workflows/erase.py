@@ -8,21 +8,21 @@ from pathlib import Path
 
 from labapp.errors import LabappError, os_error_sentence
 from labapp.link.children import participant_of_log
-from labapp.link.meeting import meetings_left_by, running_meeting
-from labapp.report.frame import report_files
-from labapp.store.backup import backup_of, backup_problem
+from labapp.link.run_folder import active_run_folder, run_folders_left_by
+from labapp.report.page_parts import report_files
 from labapp.store.erasure import belongs_to, erase_from, remove
 from labapp.store.listing import RECORD_FILE
 from labapp.store.locks import writing
-from labapp.store.merge.files import files_below
+from labapp.store.merge.merge_files import files_below
 from labapp.store.merge.places import StoredSession, is_copy_of, stored_sessions
 from labapp.store.record import SessionRecord
 from labapp.store.rescue import rescue_study
+from labapp.store.study_copy import backup_of, backup_problem
 from labapp.study.folder import Study
 from labapp.study.participants import Participant
 from labapp.study.rig import load_rig
 from labapp.wording import some_of
-from labapp.workflows.study import known_participant
+from labapp.workflows.study_setup import known_participant
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".html", ".log", ".md")
 
@@ -37,7 +37,7 @@ def erase_participant(study: Study, code: str) -> list[str]:
     code = participant.code
     if participant.withdrawn_on is None:
         raise LabappError(f"Record {code}'s withdrawal before erasing their data.")
-    if running_meeting(study, code):
+    if active_run_folder(study, code):
         raise LabappError(f"A session of {code} is still running. Let it stop first.")
     erased_on = participant.erased_on or date.today()
     erased = Participant(code=code, withdrawn_on=participant.withdrawn_on, erased_on=erased_on)
@@ -46,8 +46,8 @@ def erase_participant(study: Study, code: str) -> list[str]:
     backups = _backups(study, code, records, unreached)
     with writing(study.participant_folder(code)):
         erase_from(study, erased)
-    for meeting in meetings_left_by(study, code):
-        meeting.end()
+    for run_folder in run_folders_left_by(study, code):
+        run_folder.end()
     remove(rescue_study(study.id).participant_folder(code))
     for copy in (study, *backups):
         try:

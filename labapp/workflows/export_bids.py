@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labapp.errors import LabappError, OptionError
+from labapp.exchange.bids.bids_participants import write_people
 from labapp.exchange.bids.dataset import Include, bids_labels, write_bids_session, write_description
-from labapp.exchange.bids.people import write_people
 from labapp.files import atomic_folder
 from labapp.progress import Progress, silent
 from labapp.store.listing import SessionEntry, list_sessions
 from labapp.store.record import SessionRecord
 from labapp.store.session import load_session
-from labapp.study.fields import load_fields
 from labapp.study.folder import Study
+from labapp.study.participant_fields import load_fields
 from labapp.study.participants import Participant, participant_in
 
 

@@ -8,11 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from labapp.exchange.pulses import code_channel, light_pulses, trigger_pulses
 from labapp.formats.channel_roles import match_channels
-from labapp.formats.read import read_recording
-from labapp.formats.recording import Channel
+from labapp.formats.read_recording import read_recording
+from labapp.formats.recording import RecordedChannel
 from labapp.present.probe import DARK_S, LIT_S, TEST_CODES
 from labapp.roles import ROLES
-from labapp.run.checks import Check
+from labapp.run.computer_checks import Check
 from labapp.study.folder import Study
 from labapp.study.rig import load_rig, save_rig
 
@@ -41,7 +41,7 @@ def check_test_recording(study: Study, path: Path, channels: Mapping[str, str]) 
     return check
 
 
-def _judge_codes(lines: Sequence[Channel]) -> Check:
+def _judge_codes(lines: Sequence[RecordedChannel]) -> Check:
     pulses = trigger_pulses(code_channel(lines))
     count, codes = len(TEST_CODES), pulses.codes
     rounds = sliding_window_view(codes, count) if len(codes) >= count else np.empty((0, count))
@@ -59,7 +59,7 @@ def _judge_codes(lines: Sequence[Channel]) -> Check:
     )
 
 
-def _judge_flashes(photodiode: Channel) -> Check:
+def _judge_flashes(photodiode: RecordedChannel) -> Check:
     pulses = light_pulses(photodiode)
     if _has_the_tests_rhythm(pulses.times_s[np.abs(pulses.durations_s - LIT_S) < _SLACK_S]):
         return Check(_TOPIC, "ok", "The photodiode shows the test's flashes.")

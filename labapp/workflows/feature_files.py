@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from labapp.features.measures import Measures, Sheet, joined_table
 from labapp.features.registry import SIGNAL_UNIT
+from labapp.features.session_measures import Measures, Sheet, joined_table
 from labapp.roles import FEATURE_PREFIXES
 from labapp.store.listing import SessionEntry, rehearsed_participants
 

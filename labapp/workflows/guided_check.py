@@ -9,7 +9,7 @@ from labapp.roles import EMG_ROLES, TITLES
 from labapp.signals.emg import emg_envelope
 from labapp.signals.traces import averaged
 from labapp.store.signal import Signal
-from labapp.workflows.guided_steps import REST, Finding, Step
+from labapp.workflows.guided_steps import REST, Finding, GuidedStep
 
 MIN_MUSCLE_GAIN = 2.0
 MIN_BREATH_GAIN = 1.4
@@ -23,7 +23,7 @@ Gains = dict[str, dict[str, float]]
 
 
 def judge_guided_check(
-    signals: Mapping[str, Signal], steps: Sequence[Step], mains_hz: float | None = None
+    signals: Mapping[str, Signal], steps: Sequence[GuidedStep], mains_hz: float | None = None
 ) -> list[Finding]:
     """`signals` start with the first step.
 

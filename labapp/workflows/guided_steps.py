@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Step:
+class GuidedStep:
     """`role` is the channel that should answer; it is empty while the participant relaxes."""
 
     name: str
@@ -21,17 +21,17 @@ class Finding:
     sentence: str
 
 
-REST = Step("rest", "Relax your face and breathe normally.", 10)
-_RELAX = Step("relax", "And relax.", 3)
+REST = GuidedStep("rest", "Relax your face and breathe normally.", 10)
+_RELAX = GuidedStep("relax", "And relax.", 3)
 _ACTIONS = (
-    Step("frown", "Frown hard, and hold it.", 5, "cor"),
-    Step("smile", "Smile broadly, and hold it.", 5, "zyg"),
-    Step("brow raise", "Raise your eyebrows, and hold them.", 5, "frontalis"),
-    Step("deep breath", "Take one deep breath in, and out.", 8, "rsp"),
+    GuidedStep("frown", "Frown hard, and hold it.", 5, "cor"),
+    GuidedStep("smile", "Smile broadly, and hold it.", 5, "zyg"),
+    GuidedStep("brow raise", "Raise your eyebrows, and hold them.", 5, "frontalis"),
+    GuidedStep("deep breath", "Take one deep breath in, and out.", 8, "rsp"),
 )
 
 
-def guided_steps(roles: Collection[str]) -> list[Step]:
+def guided_steps(roles: Collection[str]) -> list[GuidedStep]:
     """In order, without pauses. Empty if none of the roles can be checked this way."""
     steps = [step for action in _ACTIONS if action.role in roles for step in (_RELAX, action)]
     return [REST, *steps[1:]] if steps else []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions
-from labapp.formats import bids
+from labapp.formats import read_bids
 from labapp.wording import counted
 
 MAX_FILES = 20_000
@@ -146,7 +146,7 @@ def _is_dataset(path: Path) -> bool:
 
 def _dataset_files(folder: Path, session_names: Mapping[str, str]) -> list[Matched]:
     entities = r"sub-(?P<participant>[^_]+)(_ses-(?P<session>[^_]+))?"
-    files = [path for path in sorted(folder.glob("sub-*/**/sub-*")) if bids.run_of(path)]
+    files = [path for path in sorted(folder.glob("sub-*/**/sub-*")) if read_bids.run_of(path)]
     found = ((path, re.match(entities, path.name)) for path in files)
     return _one_per_run(
         [_matched(p, named.groupdict(), session_names) for p, named in found if named]
@@ -155,7 +155,7 @@ def _dataset_files(folder: Path, session_names: Mapping[str, str]) -> list[Match
 
 def _one_per_run(found: list[Matched]) -> list[Matched]:
     """Any file of a BIDS run brings the others with it."""
-    return list({bids.run_of(each.path) or each.path: each for each in found}.values())
+    return list({read_bids.run_of(each.path) or each.path: each for each in found}.values())
 
 
 def _without_doubles(found: list[Matched]) -> list[Matched]:
@@ -185,7 +185,7 @@ def _unused(pattern: Path, found: list[Matched], logs: list[Matched]) -> list[Ma
     used = {path for each in found for path in (each.path, *each.logs)}
     spare = [log for log in logs if log.path not in used]
     unused = [replace(log, problem="No recording goes with this table.") for log in spare]
-    if not is_pattern(pattern) or any(bids.run_of(each.path) for each in found):
+    if not is_pattern(pattern) or any(read_bids.run_of(each.path) for each in found):
         return unused
     used |= {log.path for log in spare}
     folders = sorted({each.path.parent for each in found})

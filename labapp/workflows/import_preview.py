@@ -10,29 +10,29 @@ import pandas as pd
 
 from labapp.errors import LabappError
 from labapp.exchange.event_table import read_log
+from labapp.exchange.imported_signals import SessionClock, session_signals
 from labapp.exchange.labels import declared_conditions
 from labapp.exchange.marks import chosen_sources, find_marks, without_strays
 from labapp.exchange.options import ImportOptions
-from labapp.exchange.signals import SessionClock, session_signals
 from labapp.formats.channel_roles import selector
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 from labapp.formats.recording import Recording
-from labapp.formats.tables.cells import as_text
+from labapp.formats.tables.cell_values import as_text
 from labapp.formats.tables.event_columns import find_columns
 from labapp.roles import TITLES
 from labapp.store.events import trial_table
 from labapp.study.folder import Study
 from labapp.workflows.import_patterns import Matched
 from labapp.workflows.import_reading import Opened, new_record, trials_of, with_roles
-from labapp.workflows.import_views import Preview, Trace
+from labapp.workflows.import_views import ImportPreview, PreviewTrace
 
 _POINTS_IN_A_TRACE = 60_000
 _MOST_TRACES = 6
 
 
-def preview_import(study: Study, file: Matched, options: ImportOptions) -> Preview:
+def preview_import(study: Study, file: Matched, options: ImportOptions) -> ImportPreview:
     """A problem is part of the preview, beside the lists from which to solve it."""
-    preview = Preview()
+    preview = ImportPreview()
     options = replace(options, session=file.session, events=next(iter(file.logs), None))
     try:
         _fill(preview, study, file, options)
@@ -41,7 +41,7 @@ def preview_import(study: Study, file: Matched, options: ImportOptions) -> Previ
     return preview
 
 
-def _fill(preview: Preview, study: Study, file: Matched, options: ImportOptions) -> None:
+def _fill(preview: ImportPreview, study: Study, file: Matched, options: ImportOptions) -> None:
     stamp = file.path.stat().st_mtime_ns if file.path.is_file() else 0
     recording = last_read(file.path, stamp, options.rate_hz)
     filled = [each for each in recording.channels if len(each.raw)]
@@ -82,7 +82,7 @@ def _fill(preview: Preview, study: Study, file: Matched, options: ImportOptions)
 
 
 def _offer_labels(
-    preview: Preview,
+    preview: ImportPreview,
     opened: Opened,
     log: Path | None,
     table: pd.DataFrame | None,
@@ -112,11 +112,11 @@ def last_read(path: Path, modified_ns: int, rate_hz: float | None) -> Recording:
     return read_recording(path, rate_hz)
 
 
-def _trace(title: str, unit: str, samples: np.ndarray, rate_hz: float) -> Trace:
+def _trace(title: str, unit: str, samples: np.ndarray, rate_hz: float) -> PreviewTrace:
     """The lowest and highest value of each short step, so that no pulse is lost."""
     step = 2 * len(samples) // _POINTS_IN_A_TRACE
     if step > 2:
         starts = np.arange(0, len(samples), step)
         extremes = np.fmin.reduceat(samples, starts), np.fmax.reduceat(samples, starts)
         samples, rate_hz = np.column_stack(extremes).ravel(), 2 * rate_hz / step
-    return Trace(title, unit, samples.astype(float), rate_hz)
+    return PreviewTrace(title, unit, samples.astype(float), rate_hz)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.exchange.bids.dataset import bids_labels
+from labapp.exchange.imported_trials import FoundTrials, find_trials
 from labapp.exchange.options import ImportOptions
 from labapp.exchange.pulses import code_channel
-from labapp.exchange.trials import FoundTrials, find_trials
 from labapp.files import sha256_of
-from labapp.formats import bids
+from labapp.formats import read_bids
 from labapp.formats.channel_roles import match_channels
-from labapp.formats.recording import Channel, Recording
+from labapp.formats.recording import RecordedChannel, Recording
 from labapp.roles import TIMING_ROLES
 from labapp.store.listing import next_session_number
 from labapp.store.record import SessionRecord
@@ -29,7 +29,7 @@ class Opened:
     """A recording whose channels have their roles."""
 
     recording: Recording
-    channels: dict[str, tuple[Channel, ...]]
+    channels: dict[str, tuple[RecordedChannel, ...]]
     warnings: list[str]
 
 
@@ -41,7 +41,7 @@ def checksum_of(path: Path) -> str:
 
 def protocol_of(study: Study, path: Path, options: ImportOptions) -> str:
     """The one named; otherwise a BIDS file's task, if the study has it; otherwise the default."""
-    task = bids.sidecar(path).get("TaskName") if bids.run_of(path) else None
+    task = read_bids.sidecar(path).get("TaskName") if read_bids.run_of(path) else None
     named = (name for name in study.protocol_files() if bids_labels([name], "")[name] == task)
     return protocol_name(study, options.protocol or next(named, DEFAULT_PROTOCOL))
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from labapp.errors import LabappError, OptionError
 from labapp.exchange.attach import align_session, session_as_run
+from labapp.exchange.imported_signals import SessionClock, session_signals
 from labapp.exchange.options import ImportOptions
 from labapp.exchange.own_files import restore_facts
 from labapp.exchange.repeats import (
@@ -19,19 +20,18 @@ from labapp.exchange.repeats import (
     fingerprint,
     known_sessions,
 )
-from labapp.exchange.signals import SessionClock, session_signals
 from labapp.files import sha256_of
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 from labapp.progress import Progress, portion, silent
 from labapp.roles import TITLES
 from labapp.store.admission import check_admission, check_not_withdrawn
+from labapp.store.after_recording import void_session
 from labapp.store.corrections import add_correction
 from labapp.store.events import Event, trial_table
+from labapp.store.finished_session import attach_recording, write_session
 from labapp.store.listing import SessionEntry, list_sessions, read_record_json
 from labapp.store.record import SessionRecord
 from labapp.store.signal import Signal
-from labapp.store.upkeep import void_session
-from labapp.store.whole import attach_recording, write_session
 from labapp.study.folder import Study
 from labapp.study.protocol import Protocol, protocol_name
 from labapp.wording import counted

@@ -29,7 +29,7 @@ Result = Literal["imported", "ready", "already in", "left out", "failed"]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ImportOutcome:
     """`ready` is what a dry run says in place of `imported`."""
 
     file: Matched
@@ -53,7 +53,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class ImportedStudy:
-    outcomes: list[Outcome]
+    outcomes: list[ImportOutcome]
     choices_kept: bool
 
     @property
@@ -105,7 +105,7 @@ def import_study(
     """Each file is stored whole or not at all. After a cancel, the finished ones stay."""
     files, known, stopped = matches.recordings, known_sessions(study), Event()
     protocol = protocol_of(study, files[0].path, options)
-    outcomes: dict[Path, Outcome] = {}
+    outcomes: dict[Path, ImportOutcome] = {}
 
     def check_stopped(step: str, share_done: float) -> None:
         if stopped.is_set():
@@ -133,7 +133,7 @@ def import_study(
     has_worked = any(each.result in ("imported", "already in") for each in ordered)
     if keeps := has_worked and not dry_run and "{participant}" in str(pattern).lower():
         keep_choices(study, protocol, pattern, options)
-    unused = [Outcome(file, "left out", file.problem) for file in matches.unused]
+    unused = [ImportOutcome(file, "left out", file.problem) for file in matches.unused]
     return ImportedStudy(ordered + unused, keeps)
 
 
@@ -144,13 +144,13 @@ def _outcome(
     known: list[Known],
     progress: Progress,
     dry_run: bool,
-) -> Outcome:
+) -> ImportOutcome:
     options = replace(options, session=file.session)
     try:
         if load_participant(study, file.participant).withdrawn_on:
-            return Outcome(file, "left out", "The participant withdrew.")
+            return ImportOutcome(file, "left out", "The participant withdrew.")
         if file.problem:
-            return Outcome(file, "failed", file.problem)
+            return ImportOutcome(file, "failed", file.problem)
         if passed_over := _seen_before(study, file, options, known):
             return passed_over
         done = import_recording(
@@ -161,24 +161,26 @@ def _outcome(
         )
     except AlreadyImported as error:
         if file.session in (None, error.known.session):
-            return Outcome(replace(file, session=error.known.session), "already in")
-        return Outcome(file, "failed", f"It is the recording of session {error.known.session}.")
+            return ImportOutcome(replace(file, session=error.known.session), "already in")
+        return ImportOutcome(
+            file, "failed", f"It is the recording of session {error.known.session}."
+        )
     except LabappError as error:
-        return Outcome(file, "failed", str(error))
+        return ImportOutcome(file, "failed", str(error))
     except OSError as error:
-        return Outcome(file, "failed", os_error_sentence(error))
+        return ImportOutcome(file, "failed", os_error_sentence(error))
     except Cancelled:
         raise
     except Exception as error:  # Whatever one file does, the others go in.
-        return Outcome(file, "failed", f"labapp could not handle it ({error!r:.200}).")
+        return ImportOutcome(file, "failed", f"labapp could not handle it ({error!r:.200}).")
     result: Result = "ready" if dry_run else "imported"
     file = replace(file, session=done.session)
-    return Outcome(file, result, done.source, done.trial_count, done.warnings)
+    return ImportOutcome(file, result, done.source, done.trial_count, done.warnings)
 
 
 def _seen_before(
     study: Study, file: Matched, options: ImportOptions, known: list[Known]
-) -> Outcome | None:
+) -> ImportOutcome | None:
     """By the file's checksum, so that repeating the command reads no recording again."""
     place = study.participant_code(file.participant), protocol_of(study, file.path, options)
     own = [each for each in known if (each.participant, each.protocol) == place]
@@ -190,12 +192,14 @@ def _seen_before(
     stored = min(same, key=lambda each: each.is_voided)
     file = replace(file, session=stored.session)
     if stored.is_voided:
-        return Outcome(file, "left out", "It was voided. To have it again, import it by itself.")
+        return ImportOutcome(
+            file, "left out", "It was voided. To have it again, import it by itself."
+        )
     tables = {sha256_of(log) for log in file.logs} or {""}
     if (
         stored.provenance.get("choices") == options.choices()
         and stored.provenance.get("table_sha256", "") in tables
     ):
-        return Outcome(file, "already in")
+        return ImportOutcome(file, "already in")
     differs = "It came in with other choices, or another table. --replace imports it anew."
-    return None if options.replace else Outcome(file, "already in", warnings=(differs,))
+    return None if options.replace else ImportOutcome(file, "already in", warnings=(differs,))

@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Trace:
+class PreviewTrace:
     title: str
     unit: str
     samples: np.ndarray
@@ -14,13 +14,13 @@ class Trace:
 
 
 @dataclass
-class Preview:
+class ImportPreview:
     """Whatever comes after a `problem` stays empty."""
 
     channels: list[tuple[str, str, str]] = field(default_factory=list)
     """How to name each to `--channel`, its label and its unit."""
     roles: dict[str, list[str]] = field(default_factory=dict)
-    traces: list[Trace] = field(default_factory=list)
+    traces: list[PreviewTrace] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     fields: dict[str, list[str]] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)

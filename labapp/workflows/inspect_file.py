@@ -6,7 +6,7 @@ from pathlib import Path
 from labapp.errors import LabappError
 from labapp.exchange.pulses import code_channel, trigger_pulses
 from labapp.formats.channel_roles import guess_role, match_channels
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 from labapp.formats.recording import Marker
 
 

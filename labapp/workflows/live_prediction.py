@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping
 
 from labapp.analysis.pictures.forward import ForwardPredictor
-from labapp.features.aubt.window import toolbox_features
-from labapp.features.dictionary import FEATURE_ROLES
-from labapp.features.live import live_measures
-from labapp.features.measures import joined_table
+from labapp.features.aubt.toolbox import toolbox_features
+from labapp.features.live_measures import live_measures
+from labapp.features.picture_dictionary import FEATURE_ROLES
+from labapp.features.session_measures import joined_table
 from labapp.features.table import untransformed_measures
 from labapp.link.briefing import Briefing
-from labapp.link.live import Trace
+from labapp.link.recent_signals import RecentTrace
 from labapp.progress import Progress, silent
 from labapp.store.listing import list_sessions
 from labapp.workflows.live_estimate import Estimate
@@ -31,7 +31,7 @@ class LivePrediction:
         self._predictor = ForwardPredictor(joined_table(tables) if tables else None)
         self._is_trained = bool(tables)
 
-    def after_trial(self, traces: Mapping[str, Trace], trial: Mapping) -> list[Estimate]:
+    def after_trial(self, traces: Mapping[str, RecentTrace], trial: Mapping) -> list[Estimate]:
         """`trial` has `onset_s` and `offset_s` on the run clock, and any ratings.
 
         The ratings move Winnow's weights only, and only after it has voted.
@@ -53,7 +53,7 @@ class LivePrediction:
                 )
         return estimates
 
-    def _features(self, traces: Mapping[str, Trace], trial: Mapping) -> dict[str, float]:
+    def _features(self, traces: Mapping[str, RecentTrace], trial: Mapping) -> dict[str, float]:
         duration_s = trial["offset_s"] - trial["onset_s"]
         features: dict[str, float] = {}
         for role in traces.keys() & FEATURE_ROLES:

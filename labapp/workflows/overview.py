@@ -86,7 +86,7 @@ def usable_trials(folder: Path) -> UsableTrials:
     scoring = current_scoring(folder)
 
     def count() -> tuple[int, int, dict[str, int]]:
-        from labapp.features.flags import judge_trials
+        from labapp.features.channel_flags import judge_trials
         from labapp.features.survey import survey_session
         from labapp.features.trial_windows import analysed_trials
         from labapp.store.session import load_session

@@ -10,14 +10,19 @@ import tomlkit
 
 from labapp.errors import LabappError, OptionError
 from labapp.files import read_text, write_text
+from labapp.store.after_recording import update_record
 from labapp.store.listing import list_sessions
 from labapp.store.record import read_record
-from labapp.store.upkeep import update_record
-from labapp.study.fields import Question, checked_field_name, load_fields, values_of
 from labapp.study.folder import Study
+from labapp.study.participant_fields import (
+    FieldQuestion,
+    checked_field_name,
+    load_fields,
+    values_of,
+)
 from labapp.study.participants import Participant, load_participant, save_participant
 from labapp.wording import listed, some_of
-from labapp.workflows.study import exclusion_warnings
+from labapp.workflows.study_setup import exclusion_warnings
 
 MAX_ROWS = 20_000
 _CODE_COLUMNS = ("participant", "participant_id", "code", "subject", "id")
@@ -103,7 +108,7 @@ def _with_leading_zeros(study: Study, typed: set[str]) -> dict[str, str]:
 
 def _rows(path: Path) -> list[dict[str, str]]:
     """Every cell as it was typed, without the empty ones."""
-    from labapp.formats.tables.read import read_table
+    from labapp.formats.tables.read_table import read_table
 
     known = (*_CODE_COLUMNS, "session", *_EXCLUSION_COLUMNS)
     table = read_table(path, text=[*known, *read_table(path, text=known).columns])
@@ -141,16 +146,16 @@ def _session_folder(study: Study, code: str, number: str, protocol: str | None) 
 
 def _participant_questions(
     study: Study, names: Iterable[str]
-) -> tuple[dict[str, Question], list[str]]:
+) -> tuple[dict[str, FieldQuestion], list[str]]:
     """The study's, with any new name as text. Also gives those new names."""
     questions = load_fields(study.fields_file).participant
     known = {name.casefold() for name in questions}
     new = [checked_field_name(name) for name in names if name.casefold() not in known]
-    return questions | dict.fromkeys(new, Question()), new
+    return questions | dict.fromkeys(new, FieldQuestion()), new
 
 
 def _with_fields(
-    person: Participant, questions: Mapping[str, Question], typed: Mapping[str, str]
+    person: Participant, questions: Mapping[str, FieldQuestion], typed: Mapping[str, str]
 ) -> Participant:
     fields = person.fields | values_of(questions, typed)
     return person.model_copy(update={"fields": {n: v for n, v in fields.items() if v is not None}})

@@ -19,7 +19,7 @@ from labapp.study.protocol import Protocol, load_protocol, parse_protocol, proto
 from labapp.study.shapes import Shape, settings_of
 from labapp.study.steps.step import WHITE_NOISE
 from labapp.study.stimuli.assets import load_assets
-from labapp.study.stimuli.exclusions import study_exclusions
+from labapp.study.stimuli.excluded_pictures import study_exclusions
 from labapp.study.toml_model import read_toml
 from labapp.wording import counted
 from labapp.workflows.settings_files import Values, changed_text

@@ -15,7 +15,7 @@ from labapp.study.steps.displays import Display, Page, PictureFile
 from labapp.study.steps.step import Asking, Cue, Step
 from labapp.study.stimuli.assets import load_assets
 from labapp.study.stimuli.check import manifest_for_run
-from labapp.study.stimuli.exclusions import study_exclusions
+from labapp.study.stimuli.excluded_pictures import study_exclusions
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.study.stimuli.selection import History
 from labapp.study.stimuli.stand_ins import stand_in_manifest

@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from labapp.features.channel_flags import (
+    NOT_AS_PLANNED,
+    flags_of_trials,
+    judge_trials,
+    why_left_out,
+)
 from labapp.features.detections import Heart
-from labapp.features.flags import NOT_AS_PLANNED, flags_of_trials, judge_trials, why_left_out
 from labapp.features.periods import drawn_periods
 from labapp.features.probes import ROLE, score_probes
-from labapp.features.registry.skin import response_windows
+from labapp.features.registry.skin_measures import response_windows
 from labapp.features.survey import Survey
 from labapp.features.trial_windows import analysed_trials, trial_windows
 from labapp.roles import ARBITRARY_UNIT

@@ -6,12 +6,12 @@ from pathlib import Path
 from labapp.errors import LabappError
 from labapp.progress import Progress, silent
 from labapp.simulation.drives import generator
-from labapp.simulation.model import ModelParticipant
-from labapp.simulation.session import simulate_session
+from labapp.simulation.model_participant import ModelParticipant
+from labapp.simulation.simulated_session import simulate_session
 from labapp.store.admission import check_admission, participant_history
+from labapp.store.finished_session import write_session
 from labapp.store.listing import next_session_number
 from labapp.store.record import SessionRecord, now
-from labapp.store.whole import write_session
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol, protocol_name

@@ -8,7 +8,7 @@ from contextlib import suppress
 from labapp.errors import LabappError
 from labapp.link.children import WITHOUT_TERMINAL, python_command
 from labapp.progress import Progress, silent
-from labapp.run.checks import Check
+from labapp.run.computer_checks import Check
 from labapp.study.folder import Study
 from labapp.study.protocol import Protocol, load_protocol
 from labapp.study.steps import SoundStep

@@ -10,7 +10,7 @@ from labapp.files import sha256_of
 from labapp.progress import silent
 from labapp.study.folder import Study
 from labapp.study.protocol import Protocol, load_protocol
-from labapp.study.stimuli.exclusions import Sheet, is_excluded, study_exclusions
+from labapp.study.stimuli.excluded_pictures import StimulusSheet, is_excluded, study_exclusions
 from labapp.study.stimuli.hand_picked import picked_from
 from labapp.study.stimuli.manifest import (
     ANY,
@@ -35,11 +35,11 @@ from labapp.workflows.protocol_editing import (
 from labapp.workflows.protocol_preview import stimuli_for
 
 
-def sheet_of(study: Study, name: str) -> Sheet:
+def sheet_of(study: Study, name: str) -> StimulusSheet:
     protocol = load_protocol(study, name)
     listed = read_manifest(study.manifest_file(str(protocol.manifest)), protocol.every_condition)
     exclusions = study_exclusions(study, protocol)
-    return Sheet(
+    return StimulusSheet(
         [*listed, *_left_out(study, protocol, listed, exclusions)],
         exclusions,
         stimuli_for(study, protocol)[1],

@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labapp.analysis.scenes.clips import Clip, Content, measure_clips
+from labapp.analysis.scenes.rating_errors import DISTANCE, score_table, validate
 from labapp.analysis.scenes.regression import fit
-from labapp.analysis.scenes.scores import DISTANCE, score_table, validate
+from labapp.analysis.scenes.shown_clips import Content, ShownClip, measure_clips
 from labapp.analysis.scenes.viewers import MIN_SCENES, SOURCES, Viewer
 from labapp.errors import LabappError
-from labapp.formats.tables.write import write_csv
+from labapp.formats.tables.write_table import write_csv
 from labapp.progress import Progress, portion, silent
-from labapp.report.scenes.contribution import audience_of
-from labapp.report.sessions import measure_sessions, rehearsal_mark
+from labapp.report.scenes.scene_report import audience_of
+from labapp.report.session_overview import measure_sessions, rehearsal_mark
 from labapp.study.folder import Study
 from labapp.study.protocol import SceneProtocol, load_protocol
 from labapp.study.stimuli.media import CLIP_SUFFIXES, files_in
 from labapp.wording import counted, some_of
 from labapp.workflows.analyze import finished_sessions
-from labapp.workflows.features import check_table_destination
+from labapp.workflows.feature_export import check_table_destination
 
 _SOURCE = "content"
 _MARGIN = 0.25  # of the training range; a new clip often lies just outside it
@@ -61,7 +61,7 @@ def tag_clips(
     scores = score_table(validate([viewer], [_SOURCE], portion(progress, 0.45, 0.5)))
     scores = scores[scores["measure"] != DISTANCE]
 
-    clips = [Clip(file.relative_to(folder).as_posix(), files=(file,)) for file in files]
+    clips = [ShownClip(file.relative_to(folder).as_posix(), files=(file,)) for file in files]
     contents = list(measure_clips(study, clips, portion(progress, 0.5, 1)).values())
     problems = [each.problem for each in contents if each.problem]
     if len(problems) == len(clips):

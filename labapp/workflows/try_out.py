@@ -7,7 +7,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
-from labapp.link.meeting import running_meetings
+from labapp.link.run_folder import active_run_folders
 from labapp.progress import Progress, silent
 from labapp.run.handle import Run
 from labapp.run.preparation import Prepared
@@ -18,11 +18,11 @@ from labapp.study.planning import make_plan
 from labapp.study.protocol import Protocol, parse_protocol
 from labapp.study.rig import Rig, Screen, load_rig
 from labapp.study.stimuli.assets import load_assets
-from labapp.study.stimuli.exclusions import study_exclusions
+from labapp.study.stimuli.excluded_pictures import study_exclusions
 from labapp.study.stimuli.selection import History
 from labapp.workflows.protocol_editing import Draft, with_files
 from labapp.workflows.protocol_preview import stimuli_for
-from labapp.workflows.run import start_run, stopping_on_error, watch_run
+from labapp.workflows.run_session import start_run, stopping_on_error, watch_run
 
 TRIED_TRIALS = 3
 
@@ -32,7 +32,7 @@ def try_trials(study: Study, draft: Draft, progress: Progress = silent) -> None:
 
     It is a real run in a scratch study, with a simulated participant's signals. Nothing is kept.
     """
-    if running_meetings(study):
+    if active_run_folders(study):
         raise LabappError("A session is running, and this would cover its screen. Wait for it.")
     model = type(draft.protocol(study))
     values = with_files(draft.values, model, lambda name: str(study.protocols / name))

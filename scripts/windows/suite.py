@@ -8,7 +8,7 @@ from launch import ROOT
 from windows.machine import CACHE, Machine, emptied
 from windows.runtime import RUNTIME, TEST_TOOLS
 
-_SOURCES = ROOT / "tests/standins"
+_SOURCES = ROOT / "testbed/standins"
 
 
 def run_tests(machine: Machine, arguments: list[str]) -> int:

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labapp.formats.streams import ChannelInfo, StreamInfo
-from labapp.link.live import LiveSignals
 from labapp.link.messages import Piece
+from labapp.link.recent_signals import LiveSignals
 from labapp.link.verdicts import take_reading
 
 STREAM = StreamInfo("amplifier", 100, (ChannelInfo("spare"), ChannelInfo("ECG", "ecg", "mV")))

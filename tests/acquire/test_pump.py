@@ -13,7 +13,7 @@ from labapp.acquire.pump import Pump
 from labapp.acquire.source import Chunk, Source
 from labapp.errors import LabappError
 from labapp.formats.streams import ChannelInfo, StreamInfo
-from tests.waiting import wait_until
+from testbed.waiting import wait_until
 
 
 class Scripted(Source):

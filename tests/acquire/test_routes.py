@@ -11,12 +11,12 @@ import pytest
 
 from labapp.link.lsl_config import load_lsl
 from labapp.store.session import load_session
-from labapp.workflows.run import attach_run
-from tests.standins import body, presenter
-from tests.standins.acqknowledge import AcqKnowledgeStandIn
-from tests.standins.lsl_device import LslDevice
-from tests.standins.mp150 import Mp150StandIn
-from tests.standins.trigger_cable import TriggerCable
+from labapp.workflows.run_session import attach_run
+from testbed.standins import body, presenter
+from testbed.standins.acqknowledge import AcqKnowledgeStandIn
+from testbed.standins.lsl_device import LslDevice
+from testbed.standins.mp150 import Mp150StandIn
+from testbed.standins.trigger_cable import TriggerCable
 
 EEG = [(f"E{number}", "EEG", "microvolts") for number in range(64)]
 

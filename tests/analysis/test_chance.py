@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
 import labapp
-from benchmarks.inputs.day_tables import Recipe, day_table
 from labapp.analysis.chance import balanced_accuracy, holm, p_value, with_permutations
-from labapp.analysis.pictures.trials import runs_of
+from labapp.analysis.pictures.picture_trials import runs_of
+from testbed.inputs.day_tables import Recipe, day_table
 
 
 @given(st.lists(st.lists(st.integers(1, 4), min_size=1, max_size=6), min_size=1, max_size=3))

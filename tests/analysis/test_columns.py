@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.inputs.day_tables import Recipe, day_table
-from labapp.analysis.pictures.trials import split_participants
+from labapp.analysis.pictures.picture_trials import split_participants
 from labapp.errors import LabappError
 from labapp.workflows.analyze import analyze_table
+from testbed.inputs.day_tables import Recipe, day_table
 
 TABLE = day_table(Recipe(features=8, effect=0, days=2), 0)
 IS_POSITIVE = (TABLE["valence_norm"] == "positive").to_numpy()

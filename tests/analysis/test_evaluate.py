@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import labapp
-from benchmarks.inputs.day_tables import Recipe, day_table
-from labapp.analysis.pictures.evaluate import score_participants
-from labapp.analysis.pictures.trials import CHANNELS, split_participants
+from labapp.analysis.pictures.picture_accuracies import score_participants
+from labapp.analysis.pictures.picture_trials import CHANNELS, split_participants
 from labapp.analysis.scores import STRATEGIES, select
 from labapp.errors import Cancelled
-from labapp.features.dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
+from labapp.features.picture_dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
+from testbed.inputs.day_tables import Recipe, day_table
 
 TABLE = day_table(Recipe(features=15, days=3, blocks=8, effect=2.5, with_channels=True), 0)
 SMALL = TABLE.drop(columns=["arousal_norm", "valence_self"]).iloc[:, :9]

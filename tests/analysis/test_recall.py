@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from sklearn.svm import LinearSVC
 
 import labapp
-from benchmarks.inputs import recall_sessions as data
 from labapp.analysis.chance import comes_in_runs
 from labapp.analysis.fcbf import select_features
 from labapp.analysis.recall import classifiers as rules
-from labapp.analysis.recall.evaluate import corrected_p_values, evaluate_recall
 from labapp.analysis.recall.folds import folds, held_out_support, labellings
+from labapp.analysis.recall.recall_accuracies import corrected_p_values, evaluate_recall
 from labapp.analysis.scores import Score
+from testbed.inputs import recall_sessions as data
 
 
 def by_key(results):

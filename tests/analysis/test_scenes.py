@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.bench_scenes import scikit_learn_estimates, verdicts
-from benchmarks.inputs.scene_viewers import made_up_viewers
+from labapp.analysis.scenes.rating_errors import DISTANCE, score_table, validate
 from labapp.analysis.scenes.regression import correlation_threshold, fit, leave_one_out
-from labapp.analysis.scenes.scores import DISTANCE, score_table, validate
 from labapp.analysis.scores import GROUP
+from testbed.inputs.scene_viewers import made_up_viewers
 
 
 @pytest.mark.parametrize("effect", [0, 1, 4])

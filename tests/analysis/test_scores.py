@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from labapp.analysis.recall.contrasts import contrasts
-from labapp.analysis.recall.evaluate import NEGATIVE, POSITIVE
+from labapp.analysis.recall.class_differences import contrasts
+from labapp.analysis.recall.recall_accuracies import NEGATIVE, POSITIVE
 from labapp.analysis.scores import Score, accuracy_interval, group_means
 
 

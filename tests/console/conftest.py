@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QScroll
 from labapp.console.app import show_window
 from labapp.console.study.home import HomePage
 from labapp.console.work.log import LOG_FILE, log_folder
-from labapp.link.meeting import running_meetings
+from labapp.link.run_folder import active_run_folders
 from labapp.run.handle import Run
 from tests.console.hands import Hands
 from tests.console.jargon import internal_names, words_on
@@ -130,8 +130,8 @@ def console(qtbot, qapp, tmp_path, monkeypatch):
 
     yield open_on
     for window in windows:
-        for meeting in running_meetings(window.opened) if window.opened else ():
-            run = Run(meeting)
+        for run_folder in active_run_folders(window.opened) if window.opened else ():
+            run = Run(run_folder)
             run.stop()
             run.wait(timeout_s=60)
         window.page.may_close = lambda: True

@@ -4,7 +4,7 @@ import re
 
 from PyQt6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QListWidget, QWidget
 
-from labapp.study.fields import StudyFields
+from labapp.study.participant_fields import StudyFields
 from labapp.study.protocol import Protocol
 from labapp.study.protocol.kinds import KINDS
 from labapp.study.rig import Rig

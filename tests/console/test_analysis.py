@@ -1,7 +1,7 @@
 import pandas as pd
 
 from labapp.console.parts.result_page import ResultPage
-from tests.standins.two_groups import two_groups
+from testbed.standins.two_groups import two_groups
 
 
 def test_the_factors_people_and_trials_of_an_analysis_are_chosen(console, tmp_path):

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.inputs.foreign_files import AcqChannel, digital_lines, write_acq
 from labapp.console.parts.result_page import ResultPage
 from labapp.store.listing import list_sessions
 from labapp.store.session import load_session
+from testbed.inputs.foreign_files import AcqChannel, digital_lines, write_acq
 
 ONSETS_S = np.array([10.0, 24.5, 41.2, 55.0, 71.5, 85.3])
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from labapp import ForwardPredictor, extract_features, load_session
 from labapp.link.briefing import Briefing
-from labapp.link.live import Trace
+from labapp.link.recent_signals import RecentTrace
 from labapp.workflows.live_prediction import LivePrediction
 from labapp.workflows.simulate import simulate
 
@@ -14,7 +14,7 @@ def as_it_arrived(session, trial):
     start_s = max(trial["onset_s"] - 30, 0)
     duration_s = trial["onset_s"] + trial["duration_s"] + 2 - start_s
     traces = {
-        role: Trace(
+        role: RecentTrace(
             each.window(start_s, duration_s), each.rate, each.unit, start_s=CLOCK_S + start_s
         )
         for role, each in session.signals.items()

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labapp.console.plots.outline import Zoomable
+from labapp.console.plots.decimation import Zoomable
 
 RATE_HZ, LENGTH = 1000.013, 900_000
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from PIL import Image
 
 from labapp import load_session
-from labapp.console.protocol.page import ProtocolPage
+from labapp.console.protocol.protocol_page import ProtocolPage
 from labapp.console.session.arrival_page import ArrivalPage
 from labapp.console.session.check_page import CheckPage
 from labapp.console.session.finish_page import FinishPage
@@ -14,8 +14,8 @@ from labapp.console.stimuli.sheet_page import SheetPage
 from labapp.console.study.setup_page import SetupPage
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
-from tests.standins.desktop import Desktop
-from tests.standins.mp150 import Mp150StandIn
+from testbed.standins.desktop import Desktop
+from testbed.standins.mp150 import Mp150StandIn
 
 MOST_ACTIONS = 44
 

@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QWidget
 
 from labapp.console.forms.builder import Builder
 from labapp.console.forms.slot import Hints, Root
-from labapp.console.protocol.page import ProtocolPage
+from labapp.console.protocol.protocol_page import ProtocolPage
 from labapp.console.study.rig_page import RigPage
 from labapp.console.study.setup_page import SetupPage
 from labapp.study.protocol import load_protocol
@@ -22,10 +22,10 @@ from labapp.study.shapes import value_at
 from labapp.study.steps import STEPS
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.workflows.protocol_editing import open_draft
-from labapp.workflows.study import update_participant
+from labapp.workflows.study_setup import update_participant
+from testbed.standins.desktop import Desktop
+from testbed.standins.lab import run_session, small_study
 from tests.console.jargon import MODELS, internal_names, words_on
-from tests.standins.desktop import Desktop
-from tests.standins.lab import run_session, small_study
 
 
 def edit(lab, name):

@@ -12,7 +12,7 @@ from labapp.console.analysis.review_plot import PERIODS
 from labapp.features.table import session_measures
 from labapp.files import sha256_of
 from labapp.store.corrections import read_corrections
-from labapp.store.whole import write_session
+from labapp.store.finished_session import write_session
 from labapp.workflows.simulate import simulate
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton

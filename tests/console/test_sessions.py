@@ -19,15 +19,15 @@ from labapp.console.session.check_page import CheckPage
 from labapp.console.session.finish_page import FinishPage
 from labapp.console.session.prediction_panel import shows_prediction
 from labapp.console.session.run_page import RunPage
-from labapp.link.meeting import running_meetings
+from labapp.link.run_folder import active_run_folders
 from labapp.run.preparation import RunRequest
 from labapp.study.participants import Participant, save_participant
 from labapp.study.rig import Rig, Screen
 from labapp.study.screens import PictureKeys
-from labapp.workflows.run import prepare_run, start_run, stopping_on_error
+from labapp.workflows.run_session import prepare_run, start_run, stopping_on_error
 from labapp.workflows.simulate import simulate
-from tests.standins.desktop import Desktop
-from tests.standins.lsl_device import LslDevice
+from testbed.standins.desktop import Desktop
+from testbed.standins.lsl_device import LslDevice
 
 
 def change_protocol(study, name, **tables):
@@ -225,7 +225,7 @@ def test_the_console_leaves_the_keyboard_to_the_participant_and_the_run_outlives
             desktop.press("3")
             until(lambda: run.status.phase == "ended", lambda: desktop.press("space"))
     session = load_session(study.session_folder("P01", "iaps", 1))
-    assert session.state == "complete" and not running_meetings(study)
+    assert session.state == "complete" and not active_run_folders(study)
     ratings = session.trials[["valence_self", "arousal_self"]].to_numpy().tolist()
     assert ratings == [["positive", "high"], ["negative", "low"]]
     steering = session.events[session.events["event"].isin(["pause", "go_on", "skip", "stop"])]

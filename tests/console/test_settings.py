@@ -6,7 +6,7 @@ from labapp.console.parts.result_page import ResultPage
 from labapp.console.session.arrival_page import ArrivalPage
 from labapp.console.study import screen_numbers
 from labapp.present.monitors import Monitor
-from labapp.study.fields import load_fields
+from labapp.study.participant_fields import load_fields
 from labapp.study.participants import load_participant
 from labapp.study.rig import load_rig
 

@@ -12,18 +12,18 @@ from PyQt6.QtWidgets import QApplication, QComboBox
 
 from labapp import load_session
 from labapp.console.analysis.review_page import ReviewPage
+from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.result_page import ResultPage
-from labapp.console.parts.wording import in_console_words
 from labapp.console.study.study_pages import WelcomePage
-from labapp.simulation.clips import stand_in_clip
+from labapp.simulation.generated_clips import stand_in_clip
+from labapp.store.after_recording import update_record
 from labapp.store.listing import list_sessions
 from labapp.store.record import now
-from labapp.store.upkeep import update_record
 from labapp.study.participants import Participant, load_participant, save_participant
 from labapp.study.rig import Rig, save_rig
 from labapp.workflows.simulate import simulate
-from labapp.workflows.study import update_participant
-from tests.standins.lab import run_session, small_study
+from labapp.workflows.study_setup import update_participant
+from testbed.standins.lab import run_session, small_study
 
 
 def test_the_window_imports_nothing_slow():

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 import labapp
-from labapp.console.importing.dialog import ImportDialog
-from labapp.console.parts.wording import in_console_words
+from labapp.console.importing.import_dialog import ImportDialog
+from labapp.console.parts.console_words import in_console_words
 from tests.console.jargon import internal_names
 
 PACKAGE = Path(labapp.__file__).parent

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from benchmarks.inputs.foreign_files import AcqChannel, digital_lines, write_acq, write_xdf
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.store.listing import list_sessions
 from labapp.store.session import load_session
 from labapp.workflows.import_recording import import_recording
+from testbed.inputs.foreign_files import AcqChannel, digital_lines, write_acq, write_xdf
 
 RAMP = np.arange(1000, 1080)
 CODES = np.isin(np.arange(80) // 2, [3, 17, 31]).astype(int)

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.inputs.foreign_files import AcqChannel, digital_lines, write_acq
 from labapp.errors import LabappError
 from labapp.exchange.matching import match_events
 from labapp.exchange.options import ImportOptions
@@ -14,13 +13,14 @@ from labapp.files import sha256_of
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.store.record import SessionRecord
 from labapp.store.session import load_session
-from labapp.store.writer import SessionWriter
+from labapp.store.session_writer import SessionWriter
 from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol
 from labapp.study.stimuli.stand_ins import stand_in_manifest
 from labapp.workflows.export_bids import export_bids
 from labapp.workflows.import_recording import import_recording
 from labapp.workflows.review import Review
+from testbed.inputs.foreign_files import AcqChannel, digital_lines, write_acq
 from tests.bids_validator import validator_errors
 
 RATE_HZ = 1000

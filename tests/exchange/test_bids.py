@@ -12,11 +12,11 @@ from labapp.errors import Cancelled, LabappError
 from labapp.exchange.bids.dataset import Include
 from labapp.exchange.options import ImportOptions
 from labapp.formats.streams import ChannelInfo, StreamInfo
+from labapp.store.after_recording import update_record
 from labapp.store.corrections import Correction, add_correction
 from labapp.store.record import SessionRecord, read_record, write_record
 from labapp.store.session import load_session
-from labapp.store.upkeep import update_record
-from labapp.store.writer import SessionWriter
+from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
 from labapp.study.participants import Participant, save_participant
 from labapp.study.protocol import load_protocol

@@ -10,7 +10,7 @@ from labapp.exchange.bids.dataset import Include
 from labapp.store.session import load_session
 from labapp.workflows.export_bids import export_bids
 from labapp.workflows.import_recording import import_recording
-from tests.standins.recordings import CODES, ONSETS_S, marked, triggered
+from testbed.standins.recordings import CODES, ONSETS_S, marked, triggered
 
 NORMS = ["valence_norm", "arousal_norm"]
 

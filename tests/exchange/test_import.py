@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 import pyxdf
 
-from benchmarks.inputs.foreign_files import AcqChannel, write_acq, write_xdf
 from labapp.errors import Cancelled, LabappError
 from labapp.exchange.options import ImportOptions
 from labapp.files import sha256_of
@@ -14,7 +13,8 @@ from labapp.store.listing import list_sessions
 from labapp.store.session import load_session
 from labapp.workflows.import_recording import import_recording
 from labapp.workflows.simulate import simulate
-from tests.standins.recordings import CODES, ONSETS_S, marked, triggered
+from testbed.inputs.foreign_files import AcqChannel, write_acq, write_xdf
+from testbed.standins.recordings import CODES, ONSETS_S, marked, triggered
 
 
 def test_task1_through_the_command_line(cli, study, shared):

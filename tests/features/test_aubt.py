@@ -5,9 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labapp
-from benchmarks.inputs.physiology_truth import ludb_errors_ms, planted_ecg, planted_signals
-from labapp.features.dictionary import FEATURE_ROLES, FEATURES, HEADLINE_FEATURES, TOOLBOX_FEATURES
+from labapp.features.picture_dictionary import (
+    FEATURE_ROLES,
+    FEATURES,
+    HEADLINE_FEATURES,
+    TOOLBOX_FEATURES,
+)
 from labapp.roles import FEATURE_PREFIXES
+from testbed.inputs.physiology_truth import ludb_errors_ms, planted_ecg, planted_signals
 
 
 @pytest.fixture(scope="module")

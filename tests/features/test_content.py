@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from matplotlib.colors import rgb_to_hsv
 from scipy import fft, signal, stats
 
-from benchmarks.inputs.film_clips import hiss, landscape, panned_shots, tone, write_clip
 from labapp.errors import LabappError
-from labapp.features.content.clip import content_features
-from labapp.features.scenes.dictionary import CONTENT
-from labapp.simulation.clips import stand_in_clip
+from labapp.features.content.clip_content import content_features
+from labapp.features.scenes.scene_dictionary import CONTENT
+from labapp.simulation.generated_clips import stand_in_clip
 from labapp.study.stimuli.media import clip_duration_s
+from testbed.inputs.film_clips import hiss, landscape, panned_shots, tone, write_clip
 
 SIZE = (256, 144)
 GREY = np.full((36, 64, 3), 128, np.uint8)

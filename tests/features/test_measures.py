@@ -8,17 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labapp
-from benchmarks.inputs import physiology_truth as truth
 from labapp.features.detections import detect_session
-from labapp.features.dictionary import FEATURES, HEADLINE_FEATURES
-from labapp.features.live import LEAD_S, live_measures
+from labapp.features.live_measures import LEAD_S, live_measures
+from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES
 from labapp.features.registry import features_of
 from labapp.features.table import measure_session, session_measures
 from labapp.store.corrections import Correction, add_correction, undo_correction
+from labapp.store.finished_session import write_session
 from labapp.store.signal import Signal
-from labapp.store.whole import write_session
 from labapp.study.scoring import Scoring
 from labapp.workflows.simulate import simulate
+from testbed.inputs import physiology_truth as truth
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.inputs import physiology_truth as truth
 from labapp.features.table import measure_session
 from labapp.store.corrections import Correction, add_correction
+from labapp.store.finished_session import write_session
 from labapp.store.signal import Signal
-from labapp.store.whole import write_session
 from labapp.workflows.analyze import analyze
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
+from testbed.inputs import physiology_truth as truth
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

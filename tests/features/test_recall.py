@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labapp
-from benchmarks.inputs import recall_sessions as data
-from labapp.features.recall.eeg import EegMeasurer, split_name
+from labapp.features.recall.eeg_features import EegMeasurer, split_name
 from labapp.features.table import session_measures
 from labapp.signals import eeg
 from labapp.store.corrections import Correction, add_correction
 from labapp.store.signal import Signal
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
+from testbed.inputs import recall_sessions as data
 
 
 def test_eeg_features_are_mne_s_on_a_real_recording(study, shared):

@@ -8,18 +8,18 @@ import pandas as pd
 import pytest
 
 import labapp
-from benchmarks.inputs import physiology_truth as truth
-from labapp.analysis.pictures.trials import split_participants
+from labapp.analysis.pictures.picture_trials import split_participants
 from labapp.errors import LabappError
-from labapp.features.dictionary import FEATURES, HEADLINE_FEATURES
+from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES
 from labapp.features.table import measure_session, session_measures
 from labapp.store import session as store
+from labapp.store.finished_session import write_session
 from labapp.store.signal import Signal
-from labapp.store.whole import write_session
 from labapp.study.scoring import Scoring
 from labapp.workflows.analyze import analyze
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
+from testbed.inputs import physiology_truth as truth
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

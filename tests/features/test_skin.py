@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.inputs import physiology_truth as truth
-from benchmarks.inputs import scored_recordings as scored
 from labapp.features.study_notes import scoring_notes
 from labapp.features.table import measure_session
 from labapp.signals.quality import judge_quality
 from labapp.store.corrections import Correction, add_correction
 from labapp.store.signal import Signal
 from labapp.study.scoring import Scoring
+from testbed.inputs import physiology_truth as truth
+from testbed.inputs import scored_recordings as scored
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

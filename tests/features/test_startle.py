@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 import labapp
-from benchmarks.inputs import planted_blinks as planted
 from labapp.features.table import measure_session, session_measures
 from labapp.signals.blinks import probe_envelopes, score_blinks
 from labapp.store.signal import Signal
 from labapp.study.folder import Study
 from labapp.study.scoring import Scoring
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
+from testbed.inputs import planted_blinks as planted
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

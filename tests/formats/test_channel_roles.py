@@ -5,11 +5,11 @@ import pytest
 
 from labapp.errors import LabappError
 from labapp.formats.channel_roles import guess_role, match_channels
-from labapp.formats.recording import Channel, Recording
+from labapp.formats.recording import RecordedChannel, Recording
 
 
 def recording(*described):
-    channels = (Channel(name, unit, 100, np.array([50.0, 212])) for name, unit in described)
+    channels = (RecordedChannel(name, unit, 100, np.array([50.0, 212])) for name, unit in described)
     return Recording(Path("a.acq"), "Table", tuple(channels))
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labapp.formats.clock.fit import Stretch, fit_stretches
-from tests.standins.arrivals import DELIVERIES, LEAST_DELAY_S, arrivals
+from testbed.standins.arrivals import DELIVERIES, LEAST_DELAY_S, arrivals
 
 STALLS = ((0, 1.5), (300, 0.4), (1500, 2.5), (2000, 20), (3599.3, 1))
 

@@ -5,10 +5,10 @@ import pytest
 
 from labapp.formats.clock.fit import fit_stretches
 from labapp.formats.clock.rates import other_rates, usual_rate_hz
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
+from testbed.standins.arrivals import LEAST_DELAY_S, arrivals
+from testbed.standins.deliveries import LINKS, MISHAPS, delivery, fault_of
 from tests.formats.test_clock import fit_every, times_of
-from tests.standins.arrivals import LEAST_DELAY_S, arrivals
-from tests.standins.deliveries import LINKS, MISHAPS, delivery, fault_of
 
 
 def fit(truth, nominal_rate_hz=1000):

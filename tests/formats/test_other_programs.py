@@ -12,7 +12,7 @@ from scipy.io import savemat
 
 from labapp.errors import LabappError
 from labapp.formats.channel_roles import guess_role, match_channels
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 
 SKIN = np.round(5 + np.sin(np.arange(64)) / 3, 4)
 HEART = np.round(np.cos(np.arange(64)), 4)

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from benchmarks.inputs.foreign_files import AcqChannel, write_acq, write_xdf
 from labapp.errors import LabappError
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 from labapp.formats.streams import ChannelInfo, StreamInfo
+from testbed.inputs.foreign_files import AcqChannel, write_acq, write_xdf
 
 SOUND_ACQ = (
     "bidsphysio_sample",

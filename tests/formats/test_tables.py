@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labapp.errors import LabappError
-from labapp.formats.tables.read import numeric_column, read_table
-from labapp.formats.tables.write import write_csv
+from labapp.formats.tables.read_table import numeric_column, read_table
+from labapp.formats.tables.write_table import write_csv
 
 CLEAN = "id,name,valence,set\n2352.1,Küss,7.27,9\n007,Snake,,12\n1019,Dog,-3.5,1\n"
 SAVED_AS = {
@@ -112,7 +112,7 @@ def test_bad_tables_name_their_cause(tmp_path, content, cause):
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("labapp.formats.tables.read.MAX_TABLE_BYTES", 2**20)
+    monkeypatch.setattr("labapp.formats.tables.read_table.MAX_TABLE_BYTES", 2**20)
     with pytest.raises(LabappError, match="too large"):
         read(tmp_path, gzip.compress(b"0,0\n" * 2**20))
 

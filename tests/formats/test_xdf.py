@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labapp.formats.streams import ChannelInfo, StreamInfo
-from labapp.formats.xdf import writer as writing
-from labapp.formats.xdf.reader import read_xdf
-from labapp.formats.xdf.recording import read_xdf_recording
-from labapp.formats.xdf.writer import XdfWriter
+from labapp.formats.xdf import xdf_writer as writing
+from labapp.formats.xdf.xdf_reader import read_xdf
+from labapp.formats.xdf.xdf_recording import read_xdf_recording
+from labapp.formats.xdf.xdf_writer import XdfWriter
 
 CHANNELS = (ChannelInfo("Skin <1> & µ", "sc", "µS"), ChannelInfo("Line", "trigger"))
 SIGNAL = StreamInfo("amp", 100, CHANNELS)

@@ -10,7 +10,7 @@ from labapp.errors import LabappError
 from labapp.present import films
 from labapp.present.decoder import Decoder
 from labapp.present.scene import Click
-from tests.standins.display import NotedSpeaker, VirtualRun, briefing
+from testbed.standins.display import NotedSpeaker, VirtualRun, briefing
 
 RATE_HZ, FRAMES = 25, 50
 

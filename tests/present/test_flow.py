@@ -6,10 +6,10 @@ from PIL import Image
 
 from labapp.errors import LabappError
 from labapp.present.scene import CLOSED, Click
-from labapp.simulation.events import simulate_events
+from labapp.simulation.simulated_events import simulate_events
 from labapp.store.events import trial_table
-from labapp.store.flags import trial_flags
-from tests.standins.display import VirtualRun, briefing
+from labapp.store.trial_flags import trial_flags
+from testbed.standins.display import VirtualRun, briefing
 
 QUICK = {"picture_s": 1, "blank_s": 1}
 

@@ -13,9 +13,9 @@ from PIL import Image
 from labapp.run.preparation import RunRequest
 from labapp.store.listing import list_sessions
 from labapp.store.session import load_session
-from labapp.workflows.run import back_out, prepare_run, run_session, start_run
-from tests.standins.desktop import Desktop
-from tests.standins.trigger_cable import TriggerCable
+from labapp.workflows.run_session import back_out, prepare_run, run_session, start_run
+from testbed.standins.desktop import Desktop
+from testbed.standins.trigger_cable import TriggerCable
 
 KEYPAD_1, KEYPAD_4 = 87, 83  # X key codes, whose meaning depends on Num Lock
 ROW_2, ROW_4 = 11, 13  # and these on the layout

@@ -7,9 +7,9 @@ from PyQt6.QtGui import QColorSpace
 
 from labapp.errors import LabappError
 from labapp.present import drawings, monitors
-from labapp.present.cells import boxes_of, draw_cells
+from labapp.present.answer_boxes import boxes_of, draw_cells
 from labapp.present.keyboard import key_name
-from labapp.present.picture_files import read_picture
+from labapp.present.picture_loading import read_picture
 from labapp.study.protocol import load_protocol
 from labapp.study.rig import Screen
 from labapp.study.steps.displays import Cells

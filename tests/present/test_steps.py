@@ -9,7 +9,7 @@ from labapp.present.scene import Click
 from labapp.store.events import session_answers
 from labapp.store.signal import Signal
 from labapp.store.sound_onsets import time_sounds_by_recording
-from tests.standins.display import NotedSpeaker, VirtualRun, own_briefing
+from testbed.standins.display import NotedSpeaker, VirtualRun, own_briefing
 
 HEAD = """
 title = "Mine"

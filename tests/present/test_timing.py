@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labapp.present.frames import Frames, measure_refresh
-from tests.standins.display import VirtualRun, briefing
+from labapp.present.flip_timing import Frames, measure_refresh
+from testbed.standins.display import VirtualRun, briefing
 
 
 # Guards against https://github.com/psychopy/psychopy/issues/896

@@ -7,9 +7,9 @@ import pytest
 from labapp.errors import LabappError
 from labapp.present.trigger import Trigger
 from labapp.study.rig import TriggerPort
-from tests.standins.parallel_port import ParallelPortStandIn
-from tests.standins.trigger_cable import TriggerCable
-from tests.waiting import wait_until
+from testbed.standins.parallel_port import ParallelPortStandIn
+from testbed.standins.trigger_cable import TriggerCable
+from testbed.waiting import wait_until
 
 needs_a_pseudo_terminal = pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix port")
 needs_inpout = pytest.mark.skipif(sys.platform != "win32", reason="InpOut is for Windows")

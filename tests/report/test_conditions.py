@@ -14,13 +14,13 @@ from statsmodels.stats.multitest import multipletests
 
 import labapp
 from labapp.errors import LabappError
-from labapp.report.conditions import figures
-from labapp.report.frame import Figure
+from labapp.report.conditions import condition_figures
+from labapp.report.page_parts import Figure
 from labapp.study.folder import Study
 from labapp.workflows.import_recording import import_recording
 from labapp.workflows.people import read_participants, set_fields
 from labapp.workflows.simulate import simulate
-from tests.standins.two_groups import CONDITIONS, PROTOCOL, RATE_HZ, recording, two_groups
+from testbed.standins.two_groups import CONDITIONS, PROTOCOL, RATE_HZ, recording, two_groups
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 CHANGE = "COR-EMG-change"
@@ -64,7 +64,7 @@ def planned(imported, tmp_path_factory):
 def study(imported, tmp_path, monkeypatch):
     """Its reports are made without drawing, which takes most of their time."""
     for name in ("means_figure", "course_figure"):
-        monkeypatch.setattr(figures, name, lambda *_, name=name: Figure(name, "", b""))
+        monkeypatch.setattr(condition_figures, name, lambda *_, name=name: Figure(name, "", b""))
     return Study.open(shutil.copytree(imported.root, tmp_path / "study"))
 
 

@@ -7,18 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.inputs.day_tables import Recipe, day_table
-from labapp.analysis.pictures.evaluate import score_participants
-from labapp.analysis.pictures.trials import TARGETS, split_participants
+from labapp.analysis.pictures.picture_accuracies import score_participants
+from labapp.analysis.pictures.picture_trials import TARGETS, split_participants
 from labapp.analysis.scores import score_table
-from labapp.features.dictionary import TOOLBOX_FEATURES
+from labapp.features.picture_dictionary import TOOLBOX_FEATURES
 from labapp.progress import silent
-from labapp.report.build import report_of_table
-from labapp.report.frame import write_report
-from labapp.report.pictures.answer import own_answer
+from labapp.report.build_report import report_of_table
+from labapp.report.page_parts import write_report
 from labapp.report.pictures.credit import shares_sentence
-from labapp.report.pictures.findings import Findings
-from labapp.report.pictures.scoring import kept_scores
+from labapp.report.pictures.participant_scores import kept_scores
+from labapp.report.pictures.picture_answer import own_answer
+from labapp.report.pictures.picture_findings import PictureFindings
+from testbed.inputs.day_tables import Recipe, day_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWar
 def answer(table):
     """The opening section alone, which spares the other figures."""
     people = split_participants(table)
-    return own_answer(Findings(people, score_participants(people)))
+    return own_answer(PictureFindings(people, score_participants(people)))
 
 
 def written(table, folder):
@@ -101,7 +101,7 @@ def test_the_measures_get_the_credit_for_what_only_they_hold(has_effect):
     table = table.drop(columns=["arousal_norm", "valence_self", "arousal_self"])
     table[names[has_effect]] += 9 * table[names[has_effect]].std() * (table["valence_norm"] > "o")
     people = split_participants(table)
-    said = shares_sentence(Findings(people, score_participants(people))).replace("−", "-")
+    said = shares_sentence(PictureFindings(people, score_participants(people))).replace("−", "-")
     measures, classifier = map(float, re.findall(r"for (-?[\d.]+\d)", said))
     assert (measures if has_effect == "standard" else -measures) > 35 and abs(classifier) < 10
 

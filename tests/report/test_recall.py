@@ -6,15 +6,15 @@ import pandas as pd
 import pytest
 
 import labapp
-from benchmarks.inputs import recall_sessions as data
-from labapp.analysis.recall.evaluate import evaluate_recall
+from labapp.analysis.recall.recall_accuracies import evaluate_recall
 from labapp.errors import LabappError
 from labapp.store.record import write_record
 from labapp.store.session import load_session
 from labapp.workflows.analyze import analyze, analyze_table
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
-from tests.standins.desktop import Desktop
+from testbed.inputs import recall_sessions as data
+from testbed.standins.desktop import Desktop
 
 
 def read(analysis, name):

@@ -4,12 +4,12 @@ import psutil
 import pytest
 
 from labapp.link import children
-from labapp.link.meeting import running_meetings
+from labapp.link.run_folder import active_run_folders
 from labapp.run.handle import Run
 from labapp.run.preparation import RunRequest
-from labapp.workflows.run import back_out, prepare_run, start_run
-from tests.standins import presenter
-from tests.standins.lsl_device import LslDevice
+from labapp.workflows.run_session import back_out, prepare_run, start_run
+from testbed.standins import presenter
+from testbed.standins.lsl_device import LslDevice
 
 
 @pytest.fixture(autouse=True)
@@ -19,9 +19,9 @@ def quick_study(study, monkeypatch):
     monkeypatch.setitem(children.MODULES, "presenter", presenter.MODULE)
     monkeypatch.setenv("PYTHONPATH", str(presenter.ROOT))
     yield
-    for meeting in running_meetings(study):
+    for run_folder in active_run_folders(study):
         with contextlib.suppress(FileNotFoundError):
-            back_out(Run(meeting))
+            back_out(Run(run_folder))
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from labapp import load_session
 from labapp.run.preparation import RunRequest
 from labapp.store.record import read_record
 from labapp.study.folder import Study
-from labapp.workflows.run import back_out, prepare_run, run_outcome
-from labapp.workflows.study import update_participant, withdraw_participant
-from tests.standins.lab import SUBJECTS, run_session, shown, small_study
-from tests.waiting import wait_until
+from labapp.workflows.run_session import back_out, prepare_run, run_outcome
+from labapp.workflows.study_setup import update_participant, withdraw_participant
+from testbed.standins.lab import SUBJECTS, run_session, shown, small_study
+from testbed.waiting import wait_until
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_an_exclusion_made_in_the_blank_holds_for_the_very_next_picture(lab):
 
 
 def test_a_real_run_follows_an_exclusion_and_stops_at_a_withdrawal(study):
-    from labapp.workflows.run import start_run
+    from labapp.workflows.run_session import start_run
 
     run = start_run(prepare_run(study, RunRequest("P01", "iaps", "simulated", speed=20)))
     planned = run.briefing.record.plan.trials

@@ -10,18 +10,18 @@ import pytest
 from labapp import load_session
 from labapp.files import sha256_of
 from labapp.link.clock import RunClock
-from labapp.link.meeting import running_meeting, running_meetings
+from labapp.link.run_folder import active_run_folder, active_run_folders
 from labapp.store.listing import list_sessions
-from labapp.store.parts import read_part
-from labapp.workflows.run import attach_run
-from tests.standins.acqknowledge import AcqKnowledgeStandIn
-from tests.standins.presenter import (
+from labapp.store.raw_files import read_part
+from labapp.workflows.run_session import attach_run
+from testbed.standins.acqknowledge import AcqKnowledgeStandIn
+from testbed.standins.presenter import (
     child_of,
     is_alive,
     sent_events,
     write_quick_protocol,
 )
-from tests.waiting import wait_until
+from testbed.waiting import wait_until
 
 RUN = ("run", "P01", "--protocol", "quick", "--source", "simulated", "--autopilot", "--trials", 6)
 
@@ -34,7 +34,7 @@ def folder(study):
 
 def processes_in_trial(study, starter, trial):
     """Wait until that trial's onset is stored, and give the run's other two processes."""
-    wait_until(lambda: running_meetings(study))
+    wait_until(lambda: active_run_folders(study))
     watcher = attach_run(study, "p01")
     wait_until(lambda: (watcher.status.trial or 0) >= trial)
     watcher.detach()
@@ -92,7 +92,7 @@ def test_a_run_outlives_its_starter_and_saves_itself(study, command, folder, tmp
     starter = command(*RUN)
     others = processes_in_trial(study, starter, 1)
     starter.kill()
-    assert running_meeting(study, "P01")
+    assert active_run_folder(study, "P01")
     wait_until(lambda: not any(map(is_alive, others)))
     record = load_session(folder).record
     assert (record.state, record.trials_done) == ("complete", 6)
@@ -106,7 +106,7 @@ def test_a_recorder_that_dies_after_its_starter_is_restarted_by_the_presenter(
     recorder, presenter = processes_in_trial(study, starter, 1)
     starter.kill()
     recorder.kill()
-    wait_until(lambda: not (is_alive(presenter) or running_meetings(study)))
+    wait_until(lambda: not (is_alive(presenter) or active_run_folders(study)))
     session = load_session(folder)
     assert (session.state, session.trials["trial"].tolist()) == ("complete", [1, 2, 3])
     assert not session.trials["seen_before"].any()
@@ -124,14 +124,14 @@ def test_a_restarted_recorder_takes_acqknowledge_over(study, command, folder):
 def test_a_recorder_left_in_the_check_ends_by_itself(study, start):
     run = start()
     run.detach()
-    wait_until(lambda: run.meeting.is_over)
+    wait_until(lambda: run.run_folder.is_over)
     assert list_sessions(study) == []
 
 
 def test_killing_everything_loses_no_finished_trial(study, command, folder):
     starter = command(*RUN)
     others = processes_in_trial(study, starter, 3)
-    (meeting,) = running_meetings(study)
+    (run_folder,) = active_run_folders(study)
     killed_s = RunClock().now()
     for process in (starter, *others):
         process.kill()
@@ -146,7 +146,7 @@ def test_killing_everything_loses_no_finished_trial(study, command, folder):
     # Repeating a rehearsal keeps that session, completes its summary and makes the next.
     assert "quick-02 (complete" in command(*RUN[:-1], 1).communicate()[0]
     assert load_session(folder).record.read_back_at
-    assert not meeting.folder.exists()
+    assert not run_folder.folder.exists()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="test_windows.py has Ctrl-C for Windows")

@@ -9,14 +9,14 @@ import pytest
 from labapp.errors import LabappError
 from labapp.files import sha256_of
 from labapp.run.preparation import RunRequest
+from labapp.store.after_recording import update_record
 from labapp.store.listing import list_sessions
 from labapp.store.record import now, read_record
-from labapp.store.upkeep import update_record
-from labapp.store.writer import SessionWriter
+from labapp.store.session_writer import SessionWriter
 from labapp.workflows.backup import back_up_session, back_up_study
-from labapp.workflows.run import prepare_run, void_numbered_session
-from labapp.workflows.study import withdraw_participant
-from tests.standins.presenter import write_quick_protocol
+from labapp.workflows.run_session import prepare_run, void_numbered_session
+from labapp.workflows.study_setup import withdraw_participant
+from testbed.standins.presenter import write_quick_protocol
 
 RIG = """
 [[setups.biopac.sources]]

@@ -9,7 +9,7 @@ import pyxdf
 
 from labapp import load_session
 from labapp.acquire.sources.replay import ReplaySource
-from tests.standins.desktop import Desktop
+from testbed.standins.desktop import Desktop
 
 TASK = "data/pictures_systole/task1.xdf"
 

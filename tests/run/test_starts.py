@@ -9,11 +9,11 @@ import pytest
 
 from labapp import load_session
 from labapp.acquire.recorder import Recorder
-from labapp.link.meeting import Meeting
 from labapp.link.presenter import PresenterLink
+from labapp.link.run_folder import RunFolder
 from labapp.run.preparation import RunRequest
-from labapp.workflows.run import prepare_run
-from tests.standins.presenter import MODULE
+from labapp.workflows.run_session import prepare_run
+from testbed.standins.presenter import MODULE
 
 
 # Guards against https://github.com/sccn/liblsl/issues/176
@@ -22,16 +22,16 @@ def test_the_first_event_of_30_hasty_starts_is_stored(study):
 
     def stored_labels(number):
         briefing = prepare_run(study, RunRequest(f"P{number}", "quick", "simulated")).briefing
-        meeting = Meeting.create(briefing)
+        run_folder = RunFolder.create(briefing)
         with subprocess.Popen([sys.executable, "-S"], stdin=subprocess.PIPE) as window:
-            meeting.write_briefing(briefing.model_copy(update={"presenter_pid": window.pid}))
-            link = PresenterLink(meeting.folder)
+            run_folder.write_briefing(briefing.model_copy(update={"presenter_pid": window.pid}))
+            link = PresenterLink(run_folder.folder)
             for label in "abc":
                 link.send(link.now(), {"event": "mark", "label": label})
-            recording = recorders.submit(Recorder(meeting).record)
+            recording = recorders.submit(Recorder(run_folder).record)
             link.close()
         recording.result()
-        Finalize(None, meeting.end, exitpriority=-1)  # after the listener removes its socket
+        Finalize(None, run_folder.end, exitpriority=-1)  # after the listener removes its socket
         events = load_session(briefing.session_folder).events
         return "".join(events["label"][events["event"] == "mark"])
 

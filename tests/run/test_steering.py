@@ -15,18 +15,18 @@ import pyxdf
 from labapp import load_session
 from labapp.errors import Cancelled, LabappError
 from labapp.files import sha256_of
-from labapp.link.meeting import running_meetings
 from labapp.link.messages import Watch
+from labapp.link.run_folder import active_run_folders
 from labapp.store.listing import list_sessions
-from labapp.workflows.run import (
+from labapp.workflows.run_session import (
     attach_run,
     back_out,
     run_outcome,
     run_signal_check,
     watch_run,
 )
-from tests.standins.presenter import child_of, sent_events, write_quick_protocol
-from tests.waiting import wait_until
+from testbed.standins.presenter import child_of, sent_events, write_quick_protocol
+from testbed.waiting import wait_until
 
 
 def names(run):
@@ -61,8 +61,8 @@ def test_a_run_is_saved_read_back_and_backed_up(study, start, tmp_path, caplog):
     assert float(markers["info"]["nominal_srate"][0]) == 0
     assert [event for event in stored if "alarm" not in event["event"]] == sent_events(study)
     assert not load_session(outcome.folder).trials["gap"].any()
-    assert running_meetings(study) == []
-    wait_until(lambda: not run.meeting.folder.exists())
+    assert active_run_folders(study) == []
+    wait_until(lambda: not run.run_folder.folder.exists())
 
 
 def test_a_disk_too_small_for_the_sources_rate_is_refused(study, start, device):
@@ -128,9 +128,9 @@ def test_nothing_listens_on_the_network_and_the_link_needs_its_key(start):
         child = child_of(psutil.Process(), name)
         assert child.net_connections("inet") == []
     with pytest.raises(AuthenticationError):
-        connection.Client(run.meeting.address, authkey=b"another run's key")
+        connection.Client(run.run_folder.address, authkey=b"another run's key")
     if sys.platform != "win32":
-        assert run.meeting.folder.stat().st_mode & 0o077 == 0
+        assert run.run_folder.folder.stat().st_mode & 0o077 == 0
 
 
 # Guards against https://github.com/CAMBI-tech/BciPy/pull/308
@@ -139,7 +139,7 @@ def test_a_frozen_console_costs_no_sample(start, device):
     device(channels=[("ECG", "ECG", "mV")], rate_hz=20_000)
     run = start("lsl", autopilot=True, trials=9)
     wait_until(lambda: run.signals.recent("ecg", 1))
-    with connection.Client(run.meeting.address, authkey=run.meeting.read_key()) as frozen:
+    with connection.Client(run.run_folder.address, authkey=run.run_folder.read_key()) as frozen:
         run.begin()
         for _ in range(60):
             frozen.send(Watch(next_piece=0))

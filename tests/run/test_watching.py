@@ -14,9 +14,15 @@ from labapp.run.preparation import RunRequest
 from labapp.store.record import now
 from labapp.store.rescue import rescue_study
 from labapp.study.folder import Study
-from labapp.workflows.run import attach_run, back_out, prepare_run, run_outcome, run_signal_check
-from tests.standins.body import converter_counts, stored_values
-from tests.waiting import wait_until
+from labapp.workflows.run_session import (
+    attach_run,
+    back_out,
+    prepare_run,
+    run_outcome,
+    run_signal_check,
+)
+from testbed.standins.body import converter_counts, stored_values
+from testbed.waiting import wait_until
 
 ECG = stored_values(converter_counts(1000), np.arange(60_000))[:, :1]
 moves_open_files = pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no open file")
@@ -136,7 +142,7 @@ def test_a_resume_refuses_swapped_channels(study, start, device):
 
 
 def test_after_a_crash_the_electrodes_stay_on_whatever_the_clock_did(study):
-    from labapp.workflows.run import start_run
+    from labapp.workflows.run_session import start_run
 
     prepared = prepare_run(study, RunRequest("P01", "quick", "simulated"))
     prepared.briefing.made_at = now() + timedelta(hours=1)  # as if set back during the check

@@ -8,11 +8,11 @@ import psutil
 import pytest
 
 from labapp import load_session
-from labapp.link.meeting import running_meetings
-from labapp.workflows.run import attach_run
-from tests.standins import presenter
-from tests.standins.presenter import child_of, is_alive, sent_events
-from tests.waiting import wait_until
+from labapp.link.run_folder import active_run_folders
+from labapp.workflows.run_session import attach_run
+from testbed.standins import presenter
+from testbed.standins.presenter import child_of, is_alive, sent_events
+from testbed.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="tests Windows' own rules")
 
@@ -78,4 +78,4 @@ def test_a_sessions_files_held_open_cost_no_trial(study, command, folder):
     assert "complete, 20 of 20" in starter.communicate()[0]
     assert len((folder / "events.tsv").read_text("utf-8").splitlines()) == 21
     assert not load_session(folder).trials["gap"].any()
-    wait_until(lambda: not running_meetings(study))
+    wait_until(lambda: not active_run_folders(study))

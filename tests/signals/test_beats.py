@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import signal
 
-from benchmarks.inputs import beat_scoring
 from labapp.errors import LabappError
 from labapp.signals.beats import beat_intervals, detect_beats, find_r_peaks
 from labapp.signals.pulse import find_pulse_peaks
+from testbed.inputs import beat_scoring
 
 # Each wave is (lag after R in s, width in s, height).
 P, T = (-0.17, 0.025, 0.12), (0.27, 0.05, 0.3)

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.inputs.physiology_truth import planted_signals
 from labapp.roles import JUDGED_ROLES
 from labapp.signals.quality import judge_quality
+from testbed.inputs.physiology_truth import planted_signals
 
 TIME_S = np.arange(10_000) / 1000
 NOISE = np.random.default_rng(0).normal(size=10_000)

@@ -2,18 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.inputs import scored_recordings as scored
-from benchmarks.inputs.physiology_truth import (
-    missed_plus_false,
-    planted_breathing,
-    planted_skin,
-)
 from labapp.signals.beats import beat_intervals
 from labapp.signals.breathing import detect_breaths
 from labapp.signals.emg import emg_envelope, is_envelope
 from labapp.signals.pulse import find_pulse_peaks
 from labapp.signals.skin import detect_skin_responses
 from labapp.signals.variability import band_power_ms2
+from testbed.inputs import scored_recordings as scored
+from testbed.inputs.physiology_truth import (
+    missed_plus_false,
+    planted_breathing,
+    planted_skin,
+)
 
 
 @pytest.mark.parametrize("rate", [25, 100, 2000])

@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import labapp
-from labapp.simulation.events import simulate_events
-from labapp.simulation.model import ModelParticipant
-from labapp.simulation.session import simulate_session
+from labapp.simulation.model_participant import ModelParticipant
+from labapp.simulation.simulated_events import simulate_events
+from labapp.simulation.simulated_session import simulate_session
 from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol
 from labapp.study.script import Script

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import pyxdf
 
-from benchmarks.inputs.foreign_files import write_xdf
-from labapp.formats.read import read_recording
+from labapp.formats.read_recording import read_recording
 from labapp.formats.streams import ChannelInfo, StreamInfo
-from labapp.store.writer import SessionWriter
+from labapp.store.session_writer import SessionWriter
+from testbed.inputs.foreign_files import write_xdf
 from tests.store.test_sessions import ECG, SLOW, record, show
 
 ONSETS_S = (10, 30, 55, 65, 80, 100, 125, 140)

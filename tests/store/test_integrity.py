@@ -16,7 +16,7 @@ from labapp.store import cache
 from labapp.store.listing import list_sessions
 from labapp.store.record import read_record
 from labapp.study.folder import Study
-from tests.standins.lab import run_session, small_study
+from testbed.standins.lab import run_session, small_study
 from tests.store.test_released_formats import FIXTURES
 
 

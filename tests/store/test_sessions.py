@@ -13,14 +13,14 @@ from labapp.errors import Cancelled, LabappError
 from labapp.files import sha256_of
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.store.admission import participant_history
+from labapp.store.after_recording import settle_session, update_record, void_session
 from labapp.store.cache import cached_for_session
 from labapp.store.corrections import Correction, add_correction, read_corrections, undo_correction
+from labapp.store.finished_session import write_session
 from labapp.store.listing import list_sessions, next_session_number
 from labapp.store.record import SessionRecord
+from labapp.store.session_writer import SessionWriter
 from labapp.store.signal import Signal
-from labapp.store.upkeep import settle_session, update_record, void_session
-from labapp.store.whole import write_session
-from labapp.store.writer import SessionWriter
 from labapp.study.participants import Participant, save_participant
 from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol

@@ -14,7 +14,7 @@ from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol
 from labapp.study.stimuli.stand_ins import stand_in_manifest
 from labapp.workflows.simulate import simulate
-from tests.standins.display import VirtualRun, briefing
+from testbed.standins.display import VirtualRun, briefing
 
 FROZEN = Path(__file__).with_name("frozen_designs.json")
 NAMES = ("iaps", "iaps-mixed", "scenes", "recall")

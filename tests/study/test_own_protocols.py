@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from labapp import load_session
 from labapp.analysis.chance import LimitedOrder, with_permutations
 from labapp.errors import LabappError
-from labapp.simulation.events import simulate_events
-from labapp.store.whole import write_session
+from labapp.simulation.simulated_events import simulate_events
+from labapp.store.finished_session import write_session
 from labapp.study.folder import Study
 from labapp.study.order import draw_order, is_possible
 from labapp.study.protocol import load_protocol
-from tests.standins.display import NotedSpeaker, VirtualRun, own_briefing
+from testbed.standins.display import NotedSpeaker, VirtualRun, own_briefing
 
 ITEMS = "item,text,points,score,reversed\na,A?,5,sum,no\nb,B?,5,sum,yes\n"
 spans = st.sampled_from([0.5, 1, [0.5, 1.5]])

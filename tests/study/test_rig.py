@@ -3,7 +3,7 @@ import re
 import pytest
 
 from labapp.errors import LabappError
-from labapp.study.channels import Channel
+from labapp.study.channels import RigChannel
 from labapp.study.rig import RIG_TEMPLATE, SOURCE_EXAMPLES, Rig, choose_setup, load_rig, save_rig
 
 MP150 = SOURCE_EXAMPLES["mp150"].replace('"EDA100C", gain = ?', '"EDA100C", gain = 5')
@@ -51,7 +51,7 @@ def test_the_examples_load_only_once_gains_and_units_are_filled_in(rig_from):
     ],
 )
 def test_values_are_scaled_to_stored_units(role, unit, gain, delivered, stored):
-    scaling = Channel(role=role, gain=gain).scaling(unit)
+    scaling = RigChannel(role=role, gain=gain).scaling(unit)
     assert (delivered * scaling.factor + scaling.offset, scaling.unit) == pytest.approx(stored)
 
 
@@ -72,14 +72,14 @@ def test_every_field_has_a_title_and_a_description_in_plain_words():
 
 
 def test_the_reading_with_open_leads_is_taken_off():
-    scaling = Channel(role="sc", gain=5, zero=0.4).scaling("V")
+    scaling = RigChannel(role="sc", gain=5, zero=0.4).scaling("V")
     assert 0.08 * scaling.factor + scaling.offset == pytest.approx(0)
 
 
 @pytest.mark.parametrize("unit", ["", "V", "kOhm", "furlongs"])
 def test_a_unit_that_does_not_scale_is_refused(unit):
     with pytest.raises(LabappError, match="stored in µS"):
-        Channel(role="sc").scaling(unit)
+        RigChannel(role="sc").scaling(unit)
 
 
 @pytest.mark.parametrize(

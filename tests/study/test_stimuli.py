@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from labapp.errors import LabappError
-from labapp.simulation.clips import stand_in_clip
+from labapp.simulation.generated_clips import stand_in_clip
 from labapp.study.planning import History, make_plan
 from labapp.study.protocol import load_protocol
 from labapp.study.stimuli.check import check_plan_files
-from labapp.study.stimuli.exclusions import is_excluded
+from labapp.study.stimuli.excluded_pictures import is_excluded
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.study.stimuli.norms import NormColumns, read_norms
 from labapp.workflows.stimuli import build_clips, build_pictures

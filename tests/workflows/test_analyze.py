@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 import labapp
-from benchmarks.inputs.day_tables import Recipe, day_table
 from labapp.errors import Cancelled, LabappError
 from labapp.store.corrections import Correction, add_correction
 from labapp.study.folder import Study
 from labapp.study.participants import Participant, save_participant
 from labapp.workflows.analyze import analyze, analyze_table
 from labapp.workflows.simulate import simulate
+from testbed.inputs.day_tables import Recipe, day_table
 
 
 @pytest.fixture(scope="module")

@@ -13,19 +13,19 @@ from labapp import load_session
 from labapp.errors import LabappError
 from labapp.files import write_text
 from labapp.link.children import log_file
-from labapp.link.meeting import Meeting
+from labapp.link.run_folder import RunFolder
 from labapp.run.preparation import RunRequest
+from labapp.store.after_recording import update_record
 from labapp.store.corrections import Correction, add_correction, read_corrections, undo_correction
 from labapp.store.listing import list_sessions
 from labapp.store.record import read_record
-from labapp.store.upkeep import update_record
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
 from labapp.workflows.backup import back_up_study, restore_study
 from labapp.workflows.erase import erase_participant
-from labapp.workflows.run import prepare_run, void_and_back_up
-from labapp.workflows.study import init_study, update_participant, withdraw_participant
-from tests.standins.lab import RIG, run_session, small_study
+from labapp.workflows.run_session import prepare_run, void_and_back_up
+from labapp.workflows.study_setup import init_study, update_participant, withdraw_participant
+from testbed.standins.lab import RIG, run_session, small_study
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
@@ -207,7 +207,7 @@ def test_erasing_reaches_everything_or_names_it_and_nobody_comes_back(lab, copy,
     back_up_study(lab)
     other = second_room()
     briefing = prepare_run(lab, RunRequest("P01", resume=True)).briefing
-    killed_run = Meeting.create(briefing)
+    killed_run = RunFolder.create(briefing)
     for path in (log_file(briefing, "recorder"), lab.cache / "x.pickle"):
         write_text(path, "a private matter")
     plant_report(lab.reports / "iaps-P01", "a private matter")

@@ -7,15 +7,15 @@ import pytest
 from labapp.errors import LabappError
 from labapp.exchange.bids.dataset import Include
 from labapp.store.admission import participant_history
+from labapp.store.after_recording import void_session
 from labapp.store.listing import list_sessions, next_session_number
-from labapp.store.upkeep import void_session
 from labapp.study.folder import Study
 from labapp.workflows.analyze import analyze, analyze_table
 from labapp.workflows.backup import back_up_study
 from labapp.workflows.export_bids import export_bids
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
-from labapp.workflows.study import add_participant, known_participant, withdraw_participant
+from labapp.workflows.study_setup import add_participant, known_participant, withdraw_participant
 
 # Each leaves session 1 as the only good one, and gives the words that must name the cause.
 SEEN_IN_LISTING = {

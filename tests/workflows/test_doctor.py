@@ -15,10 +15,10 @@ from labapp.study.rig import load_rig
 from labapp.study.setups import Setup
 from labapp.workflows.acceptance import measure_delay, signal_checks, with_delays
 from labapp.workflows.doctor import doctor
-from labapp.workflows.run import prepare_run
-from tests.standins.mp150 import Mp150StandIn
-from tests.standins.presenter import child_of
-from tests.standins.trigger_cable import TriggerCable
+from labapp.workflows.run_session import prepare_run
+from testbed.standins.mp150 import Mp150StandIn
+from testbed.standins.presenter import child_of
+from testbed.standins.trigger_cable import TriggerCable
 
 FLASHES_S = 1 + np.arange(18) * 0.8137
 CODES = [1, 2, 4, 8, 16, 32, 64, 128, 255] * 2

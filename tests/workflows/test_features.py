@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import labapp
-from benchmarks.inputs import physiology_truth as truth
 from labapp.errors import Cancelled, LabappError
 from labapp.store.corrections import Correction, add_correction
-from labapp.store.whole import write_session
-from labapp.workflows.features import export_features
+from labapp.store.finished_session import write_session
+from labapp.workflows.feature_export import export_features
+from testbed.inputs import physiology_truth as truth
 
 
 @pytest.fixture

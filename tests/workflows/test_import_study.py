@@ -8,13 +8,13 @@ import pytest
 
 from labapp.errors import Cancelled, LabappError
 from labapp.exchange.options import ImportOptions
+from labapp.store.after_recording import void_session
 from labapp.store.listing import list_sessions
 from labapp.store.session import load_session
-from labapp.store.upkeep import void_session
 from labapp.study.participants import Participant, save_participant
 from labapp.wording import said_once
 from labapp.workflows.analyze import analyze
-from labapp.workflows.features import export_features
+from labapp.workflows.feature_export import export_features
 from labapp.workflows.import_patterns import match_files, pattern_like
 from labapp.workflows.import_study import import_study
 

@@ -16,11 +16,11 @@ from labapp.store.record import read_record
 from labapp.study.participants import load_participant
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.workflows.people import read_participants
-from labapp.workflows.run import prepare_run
+from labapp.workflows.run_session import prepare_run
 from labapp.workflows.simulate import simulate
 from labapp.workflows.sound_level import protocols_with_sounds
 from labapp.workflows.stimuli import build_pictures, pick_stimuli
-from tests.standins.lab import RIG, run_session, small_study
+from testbed.standins.lab import RIG, run_session, small_study
 
 FOOD = """
 title = "Food"

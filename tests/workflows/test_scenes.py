@@ -12,17 +12,17 @@ import tomlkit
 import labapp
 from labapp.errors import LabappError
 from labapp.files import sha256_of
-from labapp.simulation.clips import stand_in_clip
+from labapp.simulation.generated_clips import stand_in_clip
 from labapp.simulation.ratings import clip_affect
 from labapp.store.events import events_of_trials
-from labapp.store.whole import write_session
+from labapp.store.finished_session import write_session
 from labapp.study.folder import Study
 from labapp.study.plan import Plan
 from labapp.workflows.analyze import analyze
 from labapp.workflows.simulate import simulate
 from labapp.workflows.stimuli import build_clips
 from labapp.workflows.tag_clips import tag_clips
-from tests.standins.desktop import Desktop
+from testbed.standins.desktop import Desktop
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,9 @@ def verdicts(analysis):
 
 
 def test_a_planted_effect_is_recovered_and_none_is_not(simulated, monkeypatch):
-    monkeypatch.setattr("labapp.analysis.scenes.scores.is_clear", lambda _: False)  # for speed
+    monkeypatch.setattr(
+        "labapp.analysis.scenes.rating_errors.is_clear", lambda _: False
+    )  # for speed
     group = analyze(simulated, protocol="scenes")
     scores = table(group, "scores").set_index("participant")
     assert scores.loc["F1", "beats_baseline"].all()

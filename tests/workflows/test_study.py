@@ -12,10 +12,10 @@ from labapp.study.participants import load_participant
 from labapp.study.rig import load_rig
 from labapp.workflows.analyze import analyze
 from labapp.workflows.erase import erase_participant
-from labapp.workflows.features import export_features
-from labapp.workflows.run import prepare_run
+from labapp.workflows.feature_export import export_features
+from labapp.workflows.run_session import prepare_run
 from labapp.workflows.simulate import simulate
-from labapp.workflows.study import (
+from labapp.workflows.study_setup import (
     add_participant,
     init_study,
     withdraw_participant,

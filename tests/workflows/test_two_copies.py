@@ -27,9 +27,9 @@ from labapp.workflows.analyze import finished_sessions
 from labapp.workflows.backup import back_up_study, restore_study
 from labapp.workflows.erase import erase_participant
 from labapp.workflows.export_bids import export_bids
-from labapp.workflows.run import void_and_back_up
-from labapp.workflows.study import add_participant, update_participant, withdraw_participant
-from tests.standins.lab import SUBJECTS, run_session, shown, small_study
+from labapp.workflows.run_session import void_and_back_up
+from labapp.workflows.study_setup import add_participant, update_participant, withdraw_participant
+from testbed.standins.lab import SUBJECTS, run_session, shown, small_study
 
 CODES = ("P01", "P02")
 rooms, codes, picks = st.sampled_from("AB"), st.sampled_from(CODES), st.integers(0, 99)

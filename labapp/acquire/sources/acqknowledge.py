@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labapp.acquire.frames import READ_S, FrameConverter
+from labapp.acquire.channel_scaling import READ_S, FrameConverter
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources.acqknowledge_control import PATIENCE_S, Control, MarkerSender, Refusal
 from labapp.errors import LabappError

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from labapp.acquire.frames import READ_S
+from labapp.acquire.channel_scaling import READ_S
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources.lsl_streams import declared_lag_s, describe_stream, find_stream
 from labapp.errors import LabappError

@@ -10,7 +10,7 @@ from labapp.errors import LabappError
 from labapp.formats.streams import ChannelInfo, StreamInfo, lag_s_of
 from labapp.link.lsl_config import lab_settings, load_lsl
 from labapp.roles import OTHER, TITLES
-from labapp.study.amplifiers import Scaling
+from labapp.study.amplifiers import AmplifierScaling
 from labapp.study.channels import LslChannel
 from labapp.study.setups import MAX_RATE_HZ, LslConfig
 
@@ -97,7 +97,7 @@ def describe_stream(
     scalings = [
         assigned[at].scaling(assigned[at].unit or config.unit or channel.unit)
         if at in assigned
-        else Scaling(1.0, channel.unit)
+        else AmplifierScaling(1.0, channel.unit)
         for at, channel in enumerate(declared)
     ]
     channels = tuple(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from labapp.acquire.frames import READ_S, FrameConverter
+from labapp.acquire.channel_scaling import READ_S, FrameConverter
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources import mpdev
 from labapp.errors import LabappError

@@ -11,8 +11,8 @@ import numpy as np
 from labapp.acquire.source import Chunk, Source
 from labapp.errors import LabappError
 from labapp.formats.channel_roles import guess_role, match_channels
-from labapp.formats.read import read_recording
-from labapp.formats.recording import Channel, Recording
+from labapp.formats.read_recording import read_recording
+from labapp.formats.recording import RecordedChannel, Recording
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.roles import JUDGED_ROLES
 from labapp.wording import some_of
@@ -28,7 +28,7 @@ class ReplaySource(Source):
     """
 
     def __init__(self, path: Path, session: int, now: Callable[[], float]) -> None:
-        together: dict[tuple, list[tuple[str, Channel]]] = defaultdict(list)
+        together: dict[tuple, list[tuple[str, RecordedChannel]]] = defaultdict(list)
         for role, channel in _physiology(read_recording(path)):
             together[channel.rate_hz, len(channel.raw)].append((role, channel))
         self._streams: list[StreamInfo] = []
@@ -70,7 +70,7 @@ class ReplaySource(Source):
         self._closed.set()
 
 
-def _physiology(recording: Recording) -> list[tuple[str, Channel]]:
+def _physiology(recording: Recording) -> list[tuple[str, RecordedChannel]]:
     """The file's triggers are left out: they mark another experiment's events."""
     guesses = {each: guess_role(each) for each in recording.channels if len(each.raw)}
     found = []

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 
 from labapp.acquire.source import Chunk, Source
 from labapp.formats.streams import StreamInfo
-from labapp.simulation.model import ModelParticipant
+from labapp.simulation.model_participant import ModelParticipant
 from labapp.simulation.ratings import bodily_affect
 from labapp.study.plan import PlannedTrial
 from labapp.study.script import Script

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from labapp.analysis.chance import holm
-from labapp.analysis.conditions.anova import analyse_variance
+from labapp.analysis.conditions.across_sessions import MIN_PEOPLE, Sessions
+from labapp.analysis.conditions.condition_anova import analyse_variance
 from labapp.analysis.conditions.contrasts import (
     Contrast,
     Tests,
@@ -27,7 +28,6 @@ from labapp.analysis.conditions.observations import (
     mean_and_sd,
 )
 from labapp.analysis.conditions.planned import Planned
-from labapp.analysis.conditions.sessions import MIN_PEOPLE, Sessions
 
 MAX_FOLLOWED_PAIRS = 45
 MAX_COMPARED = 30

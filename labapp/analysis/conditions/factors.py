@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from labapp.analysis.conditions.columns import MAX_LEVELS, as_factor, as_text, column_named
+from labapp.analysis.conditions.named_columns import MAX_LEVELS, as_factor, as_text, column_named
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.errors import OptionError
 from labapp.study.analysis_plan import NONE, AnalysisPlan

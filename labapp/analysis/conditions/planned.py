@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from labapp.analysis.chance import holm
-from labapp.analysis.conditions.columns import as_factor, picked_by, spelt
 from labapp.analysis.conditions.contrasts import (
     TEST_COLUMNS,
     Contrast,
@@ -17,6 +16,7 @@ from labapp.analysis.conditions.contrasts import (
     difference_of,
     every_pair,
 )
+from labapp.analysis.conditions.named_columns import as_factor, picked_by, spelt
 from labapp.analysis.conditions.observations import Observations
 from labapp.study.analysis_plan import AnalysisPlan, PlannedContrast, Rule
 from labapp.wording import listed, some_of

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from labapp.analysis.conditions.columns import as_text, picked_by, spelt
+from labapp.analysis.conditions.named_columns import as_text, picked_by, spelt
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.analysis.conditions.variables import Variable, answers, of_sheets
 from labapp.errors import LabappError
-from labapp.features.measures import Measures, Sheet
+from labapp.features.session_measures import Measures, Sheet
 from labapp.roles import FEATURE_PREFIXES
 from labapp.store.record import SessionRecord
 from labapp.study.analysis_plan import AnalysisPlan, Rule

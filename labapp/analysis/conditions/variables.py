@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from labapp.analysis.conditions.columns import as_text
-from labapp.features.measures import Sheet
+from labapp.analysis.conditions.named_columns import as_text
 from labapp.features.registry import SIGNAL_UNIT, Feature
+from labapp.features.session_measures import Sheet
 from labapp.roles import FEATURE_PREFIXES, REGISTRY, TITLES
 from labapp.study.protocol import Protocol
 from labapp.study.steps.choice import Choice

@@ -15,7 +15,7 @@ from labapp.analysis.pictures.normalise import (
     without_drift,
     z_scores,
 )
-from labapp.analysis.pictures.trials import part_of_each_row, runs_of
+from labapp.analysis.pictures.picture_trials import part_of_each_row, runs_of
 
 # Features are not independent witnesses, so their joint evidence is discounted.
 _EVIDENCE_DISCOUNT = 4

@@ -7,14 +7,19 @@ import pandas as pd
 
 from labapp.analysis.chi_square import best_columns
 from labapp.analysis.pictures.normalise import normal_score, ranks
-from labapp.analysis.pictures.paper import (
+from labapp.analysis.pictures.paper_strategies import (
     TOP_FEATURES,
     DayModels,
     has_both_classes,
     paper_labels,
 )
-from labapp.analysis.pictures.trials import CLASSES, Trials, on_usable_trials, part_of_each_row
-from labapp.features.dictionary import TOOLBOX_FEATURES
+from labapp.analysis.pictures.picture_trials import (
+    CLASSES,
+    Trials,
+    on_usable_trials,
+    part_of_each_row,
+)
+from labapp.features.picture_dictionary import TOOLBOX_FEATURES
 
 DIMENSIONS = ("valence", "arousal")
 ALL_SESSIONS = "all"

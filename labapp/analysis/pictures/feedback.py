@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labapp.analysis.pictures.paper import repeat_last
+from labapp.analysis.pictures.paper_strategies import repeat_last
 from labapp.analysis.pictures.voting import vote_each
 from labapp.analysis.scores import REPEAT_LAST
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 from labapp.analysis.pictures.adaptive import Days
 from labapp.analysis.pictures.directions import KNOWN_DIRECTIONS, direction_of, untrained
 from labapp.analysis.pictures.normalise import RunningRanks
-from labapp.analysis.pictures.paper import DayModels, paper_labels, votes_of
-from labapp.analysis.pictures.trials import (
+from labapp.analysis.pictures.paper_strategies import DayModels, paper_labels, votes_of
+from labapp.analysis.pictures.picture_trials import (
     CLASSES,
     Trials,
     label_code,
@@ -21,7 +21,7 @@ from labapp.analysis.pictures.trials import (
 )
 from labapp.analysis.pictures.voting import vote, weight_shares
 from labapp.errors import LabappError
-from labapp.features.dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
+from labapp.features.picture_dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
 
 
 @dataclass(frozen=True)

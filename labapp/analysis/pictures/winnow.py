@@ -10,8 +10,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from labapp.analysis.pictures.paper import TOP_FEATURES, DayModels, votes_of
-from labapp.analysis.pictures.trials import runs_of
+from labapp.analysis.pictures.paper_strategies import TOP_FEATURES, DayModels, votes_of
+from labapp.analysis.pictures.picture_trials import runs_of
 from labapp.analysis.pictures.voting import ALPHA, vote, weight_shares
 from labapp.errors import LabappError
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from labapp.analysis.scenes.clips import Content, clip_of, listed_clips, measure_clips
-from labapp.features.measures import Measures
-from labapp.features.scenes.dictionary import CONTENT, PHYSIOLOGY
+from labapp.analysis.scenes.shown_clips import Content, clip_of, listed_clips, measure_clips
+from labapp.features.scenes.scene_dictionary import CONTENT, PHYSIOLOGY
+from labapp.features.session_measures import Measures
 from labapp.progress import Progress
 from labapp.store.record import SessionRecord
 from labapp.study.folder import Study

@@ -8,13 +8,13 @@ from PyQt6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
 from labapp.console.analysis.choices import AnalysisChoices
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.fields import PathField
+from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     STRETCH,
+    Label,
     Part,
-    Text,
     button,
     choice,
     column,
@@ -22,7 +22,7 @@ from labapp.console.parts.widgets import (
     given,
     row,
 )
-from labapp.console.work import session_tasks, tasks
+from labapp.console.work import menu_tasks, session_tasks
 from labapp.errors import LabappError
 from labapp.wording import counted
 from labapp.workflows.overview import Attendance
@@ -39,7 +39,7 @@ class _ParticipantsDialog(Dialog):
         self.people = QListWidget()
         self.people.setAccessibleName("Participants")
         self.people.setSpacing(2)
-        self._about = Text("Looking for sessions…", "muted")
+        self._about = Label("Looking for sessions…", "muted")
         ticks = row(
             button("A&ll", partial(self._tick_all, True)),
             button("&None", partial(self._tick_all, False)),
@@ -88,12 +88,12 @@ class AnalysisDialog(_ParticipantsDialog):
         self.people.setMaximumHeight(150)  # The rules need the rest of a small screen.
         self.setMinimumWidth(660)
         self.settings = self.choices.settings
-        asked = partial(tasks.analysis_options, shell.study, shell.protocol_name)
+        asked = partial(menu_tasks.analysis_options, shell.study, shell.protocol_name)
         shell.ask(self, asked, self.choices.offer)
 
     def submit(self) -> None:
         shell, chosen = self._shell, self.choices.chosen()
-        task = partial(tasks.analyze, shell.study, self.codes(), shell.protocol_name, chosen)
+        task = partial(menu_tasks.analyze, shell.study, self.codes(), shell.protocol_name, chosen)
         self.work(shell.worker, task, partial(show_result, shell))
 
 
@@ -105,7 +105,7 @@ class FeaturesDialog(_ParticipantsDialog):
 
     def submit(self) -> None:
         shell, codes, out = self._shell, self.codes(), self.out.path()
-        task = partial(tasks.extract_features, shell.study, codes, shell.protocol_name, out)
+        task = partial(menu_tasks.extract_features, shell.study, codes, shell.protocol_name, out)
         self.work(shell.worker, task, partial(show_result, shell))
 
 
@@ -123,12 +123,12 @@ class TagDialog(Dialog):
         fields = form(
             ("&Participant", self.code), ("&Folder of clips", self.folder), ("&Save as", self.out)
         )
-        self.present(Text(text, "muted"), fields, width=660)
+        self.present(Label(text, "muted"), fields, width=660)
 
     def submit(self) -> None:
         shell, paths = self._shell, (self.folder.path(), self.out.path())
         task = partial(
-            tasks.tag_clips, shell.study, self.code.currentText(), *paths, shell.protocol_name
+            menu_tasks.tag_clips, shell.study, self.code.currentText(), *paths, shell.protocol_name
         )
         self.work(shell.worker, task, partial(show_result, shell))
 
@@ -149,9 +149,9 @@ class BidsDialog(Dialog):
         self.includes = {name: QCheckBox(text) for name, text in self._INCLUDES.items()}
         text = "Voided sessions and participants who withdrew are never exported."
         fields = form(("&Folder", self.folder), ("Also include", column(*self.includes.values())))
-        self.present(Text(text, "muted"), fields, width=620)
+        self.present(Label(text, "muted"), fields, width=620)
 
     def submit(self) -> None:
         include = {name: box.isChecked() for name, box in self.includes.items()}
-        task = partial(tasks.export_bids, self._shell.study, self.folder.path(), include)
+        task = partial(menu_tasks.export_bids, self._shell.study, self.folder.path(), include)
         self.work(self._shell.worker, task, partial(show_result, self._shell))

@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QWidget
 from labapp.console.parts.widgets import (
     STRETCH,
     DropDown,
-    Text,
+    Label,
     button,
     choice,
     column,
@@ -70,10 +70,10 @@ class AnalysisChoices(QWidget):
             key: (caption, self.factors[key][0]) for key, caption in _CAPTIONS.items()
         }
         self.rules: list[RuleRow] = []
-        self._rows, self._planned = column(spacing=6), Text(kind="help")
+        self._rows, self._planned = column(spacing=6), Label(kind="help")
         self.adder = button("Lea&ve out trials where…", self.add_rule)
         fields = form(*((text, row(*self.factors[key])) for key, text in _CAPTIONS.items()))
-        about = Text("The condition is always a factor.", "help")
+        about = Label("The condition is always a factor.", "help")
         adding = holding(row(self.adder, STRETCH))
         self.setLayout(column(fields, about, adding, self._rows, self._planned))
         self.setEnabled(False)

@@ -9,13 +9,14 @@ from PyQt6.QtGui import QFocusEvent, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QCheckBox, QFrame, QLineEdit, QListWidget, QScrollBar
 
 from labapp.console.analysis.review_plot import BLINK, HEART_RATE, PERIODS, ReviewPlot
+from labapp.console.parts.console_words import clock_time
 from labapp.console.parts.dialogs import Dialog, ReasonDialog, Waiting
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     SIDE_WIDTH,
     STRETCH,
-    Page,
-    Text,
+    Label,
+    View,
     button,
     card,
     choice,
@@ -23,8 +24,7 @@ from labapp.console.parts.widgets import (
     given,
     row,
 )
-from labapp.console.parts.wording import clock_time
-from labapp.console.plots.traces import Lane, Traces
+from labapp.console.plots.signal_lanes import Lane, Traces
 from labapp.console.work import session_tasks
 from labapp.console.work.session_tasks import Reviewed
 from labapp.roles import ARBITRARY_UNIT, JUDGED_ROLES, TITLES
@@ -72,7 +72,7 @@ class _PeriodDialog(Dialog):
         self.name.setPlaceholderText("Such as: speech")
         times = " to ".join(map(clock_time, span_s))
         words = f"{times}. It gets its own measures, such as heart rate and its variability."
-        self.present(Text(words), self.name)
+        self.present(Label(words), self.name)
         self.name.setFocus()
 
     def submit(self) -> None:
@@ -80,7 +80,7 @@ class _PeriodDialog(Dialog):
         self.work(self._shell.worker, task, self._then)
 
 
-class ReviewPage(Page):
+class ReviewPage(View):
     def __init__(self, shell: Shell, folder: Path, reviewed: Reviewed) -> None:
         super().__init__(f"Review of {folder.parent.name}, {folder.name}")
         self._shell, self._folder = shell, folder
@@ -88,7 +88,7 @@ class ReviewPage(Page):
         self.plot = plot = ReviewPlot(reviewed)
         traces = Traces(plot)
         traces.set_lanes(_lanes(reviewed))
-        self.message = Text(kind="banner").say("\n".join(reviewed.warnings), "warn")
+        self.message = Label(kind="banner").say("\n".join(reviewed.warnings), "warn")
         self._position = QScrollBar(Qt.Orientation.Horizontal)
         self._position.setAccessibleName("Time in the session")
         self._position.valueChanged.connect(lambda ms: plot.show_view(ms / 1000, plot.width_s))
@@ -102,8 +102,8 @@ class ReviewPage(Page):
             lambda *span_s: _PeriodDialog(self, shell, span_s, self._show_marks)
         )
         plot.clicked.connect(self._select_at)
-        self._probe = Text(wrap=False)
-        left = column(traces, self._position, Text(_HELP, "muted"), spacing=4)
+        self._probe = Label(wrap=False)
+        left = column(traces, self._position, Label(_HELP, "muted"), spacing=4)
         if reviewed.marks.probes:
             back = button("Previous probe  (Shift+B)", partial(self._step_probe, -1))
             forth = button("Next probe  (B)", partial(self._step_probe, 1))
@@ -123,7 +123,7 @@ class ReviewPage(Page):
         self.flags.setUniformItemSizes(True)
         self.flags.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.flags.currentRowChanged.connect(self._go_to_flag)
-        self._flag_count, self._advice = Text(kind="heading"), Text(kind="muted")
+        self._flag_count, self._advice = Label(kind="heading"), Label(kind="muted")
         analysed = [trial.trial for trial in reviewed.marks.trials if not trial.skipped]
         self.trial = choice((f"Trial {number}", number) for number in analysed)
         self.trial.setAccessibleName("Trial")
@@ -133,7 +133,7 @@ class ReviewPage(Page):
         self.role = choice((_TITLES[role], role) for role in self._roles)
         self.role.setAccessibleName("Channel")
         self.role.currentIndexChanged.connect(self._show_decision)
-        self._decision = Text()
+        self._decision = Label()
         self.reject_button = button("&Reject…", partial(self._decide, usable=False))
         self.restore_button = button("Rest&ore…", partial(self._decide, usable=True))
         self.reject_whole_button = button(
@@ -145,7 +145,7 @@ class ReviewPage(Page):
             self.flags,
             self._advice,
             row(button("Previous  (P)", partial(self._step_flag, -1)), self.next_button),
-            Text("Decide on a trial", "heading"),
+            Label("Decide on a trial", "heading"),
             row(self.trial, self.role),
             self._decision,
             row(self.reject_button, self.restore_button),

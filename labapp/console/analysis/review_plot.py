@@ -8,8 +8,8 @@ from PyQt6.QtCore import QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QMouseEvent, QWheelEvent
 
 from labapp.console.parts.theme import Tone
-from labapp.console.plots.outline import Zoomable
-from labapp.console.plots.traces import Dots, Picture, Plot, Span
+from labapp.console.plots.decimation import Zoomable
+from labapp.console.plots.signal_lanes import Dots, LaneContents, Plot, Span
 from labapp.console.work.session_tasks import Reviewed
 from labapp.store.corrections import EVERY_ROLE
 from labapp.workflows.review_marks import HeartMarks, Marks, ProbeMark
@@ -90,7 +90,7 @@ class ReviewPlot(Plot):
         }
         spans = list(self._spans(start_s, end_s))
         self.show_picture(
-            Picture(start_s, end_s, outlines, spans, list(self._dots(start_s, end_s)))
+            LaneContents(start_s, end_s, outlines, spans, list(self._dots(start_s, end_s)))
         )
 
     def _spans(self, start_s: float, end_s: float) -> Iterator[Span]:

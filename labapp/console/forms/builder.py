@@ -9,8 +9,8 @@ from PyQt6.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
 from labapp.console.forms.editors import editor_for
 from labapp.console.forms.repeated import Repeated
 from labapp.console.forms.slot import Hints, Root, Slot
-from labapp.console.parts.folds import Fold
-from labapp.console.parts.widgets import STRETCH, Text, button, column, form, holding, row
+from labapp.console.parts.collapsible import Fold
+from labapp.console.parts.widgets import STRETCH, Label, button, column, form, holding, row
 from labapp.study.shapes import KeyPath, Model, Setting, settings_of
 
 
@@ -57,8 +57,8 @@ class Builder:
         layout = form()
         for setting, slot in slots:
             shape, editor = setting.shape, self.editor(setting, slot)
-            help_text = [Text(setting.description, "help")] if setting.description else []
-            caption = Text(setting.title, "strong" if shape.has_tables else "", wrap=False)
+            help_text = [Label(setting.description, "help")] if setting.description else []
+            caption = Label(setting.title, "strong" if shape.has_tables else "", wrap=False)
             caption.setBuddy(editor)
             if shape.kind == "table" and shape.is_optional:
                 layout.addRow(editor)
@@ -108,7 +108,7 @@ class Builder:
             slot.set(None)
             widget.deleteLater()
 
-        said = Text().say(f"The file has “{slot.key}”, which is no setting.", "bad")
+        said = Label().say(f"The file has “{slot.key}”, which is no setting.", "bad")
         remover = button("Remove it", remove)
         widget = holding(row(said, STRETCH, remover))
         widget.setFocusProxy(remover)
@@ -130,7 +130,7 @@ class Builder:
         inner.setHidden(slot.get() is None)
         for act in (switch, partial(QWidget.setVisible, inner)):
             tick.toggled.connect(act)
-        widget = holding(column(tick, Text(setting.description, "help"), inner, spacing=6))
+        widget = holding(column(tick, Label(setting.description, "help"), inner, spacing=6))
         widget.setFocusProxy(tick)
         return widget
 

@@ -8,16 +8,16 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QApplication, QPlainTextEdit
 
 from labapp.console.forms.builder import Builder
-from labapp.console.forms.outline import Entry, Outline
+from labapp.console.forms.section_list import Entry, SectionList
 from labapp.console.forms.slot import Hints, Root, Slot, Values
-from labapp.console.parts.dialogs import Question
-from labapp.console.parts.folds import mark_wrong, point_to
+from labapp.console.parts.collapsible import mark_wrong, point_to
+from labapp.console.parts.dialogs import QuestionDialog
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     STRETCH,
-    Page,
+    Label,
     Part,
-    Text,
+    View,
     button,
     card,
     column,
@@ -33,7 +33,7 @@ from labapp.study.toml_model import FileMistakes, check_model
 _AFTER_TYPING_MS = 350
 
 
-class EditorPage(Page):
+class EditorPage(View):
     """The values are checked whenever typing pauses, and nothing is written until Save.
 
     A subclass gives the `entries` and `save`, and ends its `__init__` with `present`.
@@ -47,9 +47,9 @@ class EditorPage(Page):
         super().__init__(title)
         self.shell, self.path, self.model, self.hints = shell, path, model, hints
         self.values, self.stored = values, copy.deepcopy(values)
-        self.builder, self.outline = Builder(hints), Outline(f"Parts of: {title}")
+        self.builder, self.outline = Builder(hints), SectionList(f"Parts of: {title}")
         self.wrong_paths: list[KeyPath] = []
-        self.problem = Text(kind="banner")
+        self.problem = Label(kind="banner")
         self._pointer = button("Show me", self.show_mistake)
         self._scroller = scrolling()
         self._is_leaving = False
@@ -147,8 +147,8 @@ class EditorPage(Page):
     def _show_form(self) -> None:
         entry, self.builder = self.outline.entry, Builder(self.hints)
         actions = [button(text, act) for text, act in entry.actions]
-        parts: list[Part] = [row(Text(entry.title, "heading", wrap=False), STRETCH, *actions)]
-        parts += [Text(entry.note, "muted")] if entry.note else []
+        parts: list[Part] = [row(Label(entry.title, "heading", wrap=False), STRETCH, *actions)]
+        parts += [Label(entry.note, "muted")] if entry.note else []
         parts += [entry.above()] if entry.above else []
         if entry.is_heading:
             parts.append(
@@ -207,7 +207,7 @@ class EditorPage(Page):
     def _once_changes_may_go(self, act: Callable[[], object]) -> None:
         if self.has_changes:
             text = "What you have changed here has not been saved."
-            Question(self, "Leave without saving?", text, "Discard the changes", act)
+            QuestionDialog(self, "Leave without saving?", text, "Discard the changes", act)
         else:
             act()
 

@@ -13,8 +13,8 @@ from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from labapp.console.forms.slot import Hints, Slot
-from labapp.console.parts.fields import PathField, line
-from labapp.console.parts.widgets import STRETCH, Text, button, choice, column, given, holding, row
+from labapp.console.parts.form_fields import PathField, line
+from labapp.console.parts.widgets import STRETCH, Label, button, choice, column, given, holding, row
 from labapp.study.shapes import Setting, Shape, value_at
 
 _PAGE_CHARACTERS = 1000
@@ -163,7 +163,7 @@ def _row(slot: Slot, shape: Shape) -> QWidget:
 
     for edit in edits:
         edit.textChanged.connect(store)
-    between = Text("to" if shape.is_range else "", "muted", wrap=False)
+    between = Label("to" if shape.is_range else "", "muted", wrap=False)
     if shape.parts[0].kind == "text":
         return _group(holding(column(*edits, spacing=4)), edits[0])
     parts = (edits[0], between, edits[1], STRETCH) if is_pair else edits

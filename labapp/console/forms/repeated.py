@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from PyQt6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from labapp.console.forms.slot import Slot
-from labapp.console.parts.fields import line
-from labapp.console.parts.folds import Fold
+from labapp.console.parts.collapsible import Fold
+from labapp.console.parts.form_fields import line
 from labapp.console.parts.widgets import (
     STRETCH,
-    Text,
+    Label,
     button,
     card,
     column,
@@ -83,7 +83,7 @@ class Repeated(QWidget):
         layout = column()
         for item in items:
             model = self._item.model_for(item.get())
-            title = Text(
+            title = Label(
                 title_of(model) if model else f"An unknown {self._noun}", "strong", wrap=False
             )
             fields = self._builder.form(item, model) if model else QWidget()
@@ -110,7 +110,7 @@ class Repeated(QWidget):
                 grid.addWidget(editor, y, x)
                 grid.setColumnStretch(x, _share_of_width(editor))
                 if y == 1:
-                    grid.addWidget(Text(title, "muted", wrap=False), 0, x)
+                    grid.addWidget(Label(title, "muted", wrap=False), 0, x)
             below = builder.strays(item, model)
             if rare:
                 title = "More" + " •" * any(slot.has_value for _, slot in rare)

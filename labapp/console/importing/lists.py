@@ -6,9 +6,9 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QWidget
 
-from labapp.console.parts.widgets import Text, given
+from labapp.console.parts.widgets import Label, given
 from labapp.roles import OTHER, STORED_UNITS, TITLES
-from labapp.workflows.import_views import Preview
+from labapp.workflows.import_views import ImportPreview
 
 FIELD_TITLES = {
     "onset": "Onset",
@@ -80,7 +80,7 @@ class _Rows(QWidget):
         self._grid.setContentsMargins(0, 0, 8, 0)
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
-        self._add(*(Text(heading, "muted", wrap=False) for heading in headings))
+        self._add(*(Label(heading, "muted", wrap=False) for heading in headings))
 
     def _add(self, *widgets: QWidget | None) -> None:
         y = self._grid.rowCount()
@@ -101,7 +101,7 @@ class ChannelList(_Rows):
         }
         self.units = {role: Pick(f"Unit of {TITLES[role]}", changed, True) for role in STORED_UNITS}
         for role, pick in self.picks.items():
-            self._add(Text(TITLES[role], wrap=False), pick, self.units.get(role))
+            self._add(Label(TITLES[role], wrap=False), pick, self.units.get(role))
 
     def chosen(self) -> tuple[dict[str, str], dict[str, str]]:
         return _values(self.picks), _values(self.units)
@@ -111,7 +111,7 @@ class ChannelList(_Rows):
             for role, pick in picks.items():
                 pick.value = values.get(role, "")
 
-    def offer(self, preview: Preview) -> None:
+    def offer(self, preview: ImportPreview) -> None:
         channels = [
             (label + f" ({unit})" * bool(unit) + f" {key}" * key.startswith("#"), key)
             for key, label, unit in preview.channels
@@ -136,7 +136,7 @@ class ColumnList(_Rows):
         self._found: Mapping[str, list[str]] = {}
         self._others: dict[str, str] = {}
         for field, pick in self.picks.items():
-            self._add(Text(FIELD_TITLES[field], wrap=False), pick, self.units.get(field))
+            self._add(Label(FIELD_TITLES[field], wrap=False), pick, self.units.get(field))
 
     def chosen(self) -> dict[str, str]:
         names, units = _values(self.picks), _values(self.units)
@@ -152,7 +152,7 @@ class ColumnList(_Rows):
                     if unit:
                         self.units[field].value = unit
 
-    def offer(self, preview: Preview) -> None:
+    def offer(self, preview: ImportPreview) -> None:
         self._found = preview.fields or self._found
         for field, pick in self.picks.items():
             found = ", ".join(preview.fields.get(field, ())) or "none"
@@ -180,7 +180,7 @@ class ConditionList(_Rows):
     def choose(self, names: Mapping[str, str]) -> None:
         self._names = {label.lower(): name for label, name in names.items()}
 
-    def offer(self, preview: Preview) -> None:
+    def offer(self, preview: ImportPreview) -> None:
         labels = preview.labels if len(preview.labels) <= _MOST_LABELS else {}
         if list(labels) != list(self.picks):
             self._names = self.chosen()

@@ -4,24 +4,24 @@ from collections.abc import Mapping
 
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from labapp.console.parts.fields import line
-from labapp.console.parts.folds import point_to
+from labapp.console.parts.collapsible import point_to
+from labapp.console.parts.form_fields import line
 from labapp.console.parts.widgets import choice
 from labapp.errors import LabappError
-from labapp.study.fields import Question, Value
+from labapp.study.participant_fields import FieldQuestion, Value
 
 
-class Answers:
+class AnswerForm:
     """A question with choices gets a drop-down, and any other a line to type in."""
 
     def __init__(
-        self, questions: Mapping[str, Question], known: Mapping[str, Value | None]
+        self, questions: Mapping[str, FieldQuestion], known: Mapping[str, Value | None]
     ) -> None:
         self._questions = questions
         self._known = {name: str(value) for name, value in known.items() if value is not None}
         self.fields = {name: self._field(name, each) for name, each in questions.items()}
 
-    def _field(self, name: str, question: Question) -> QComboBox | QLineEdit:
+    def _field(self, name: str, question: FieldQuestion) -> QComboBox | QLineEdit:
         known = self._known.get(name, "")
         if not question.choices:
             return line(question.hint and f"such as: {question.hint}", known)

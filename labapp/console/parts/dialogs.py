@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from labapp.console.parts.folds import point_to
-from labapp.console.parts.widgets import STRETCH, Bar, Part, Text, button, column, given, row
-from labapp.console.parts.wording import in_console_words
+from labapp.console.parts.collapsible import point_to
+from labapp.console.parts.console_words import in_console_words
+from labapp.console.parts.widgets import STRETCH, Bar, Label, Part, button, column, given, row
 from labapp.console.work.jobs import Job, Worker
 from labapp.console.work.worker import Failure, Task, failure_of
 from labapp.errors import LabappError
@@ -29,19 +29,19 @@ class Dialog(QDialog):
         if behind and behind.flags() & no_focus:  # The keyboard is the participant's.
             self.setWindowFlag(no_focus)
             self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-        self.problem = Text(kind="banner")
+        self.problem = Label(kind="banner")
         self.action = button(action, self._try_submit, kind)
         self.cancel = button("Cancel", self.reject)
         # Enter must never confirm what cannot be undone.
         (self.cancel if kind == "danger" else self.action).setDefault(True)
-        self._step, self._bar = Text(kind="muted"), Bar()
+        self._step, self._bar = Label(kind="muted"), Bar()
         self._running: tuple[Worker, Job] | None = None
         self.settings: dict[str, tuple[str, QWidget]] = {}
         """The caption and the field of each setting that a workflow's error may name."""
 
     def present(self, *parts: Part, width: int = 520) -> None:
         layout = column(
-            Text(self.windowTitle(), "heading"),
+            Label(self.windowTitle(), "heading"),
             *parts,
             self.problem,
             self._step,
@@ -126,13 +126,13 @@ class Dialog(QDialog):
             self.resize(self.width(), layout.totalHeightForWidth(self.width()))
 
 
-class Question(Dialog):
+class QuestionDialog(Dialog):
     def __init__(
         self, parent: QWidget, title: str, text: str, action: str, then: Callable[[], object]
     ) -> None:
         super().__init__(parent, title, action, "danger")
         self.accepted.connect(then)
-        self.present(Text(text))
+        self.present(Label(text))
         self.cancel.setFocus()  # A participant's space bar may arrive here.
 
 
@@ -140,7 +140,7 @@ class Notice(Dialog):
     def __init__(self, parent: QWidget, title: str, text: str) -> None:
         super().__init__(parent, title, "OK")
         self.cancel.hide()
-        self.present(Text(text))
+        self.present(Label(text))
 
 
 class Waiting(Dialog):
@@ -157,7 +157,7 @@ class Waiting(Dialog):
     ) -> None:
         super().__init__(parent, title, "Try again")
         self._start = lambda: self.work(worker, task, done)
-        self.present(*[Text(text)] * bool(text))
+        self.present(*[Label(text)] * bool(text))
         self.submit()
 
     def submit(self) -> None:
@@ -180,7 +180,7 @@ class ReasonDialog(Dialog):
         self.reason = QLineEdit()
         self.reason.setAccessibleName("Reason")
         self.reason.setPlaceholderText("Reason")
-        self.present(Text(text), self.reason)
+        self.present(Label(text), self.reason)
         self.reason.setFocus()
 
     def submit(self) -> None:

@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QHBoxLayout
 
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Text, choice, row
+from labapp.console.parts.widgets import Label, choice, row
 
 
 def protocol_choice(shell: Shell) -> QHBoxLayout:
@@ -13,4 +13,4 @@ def protocol_choice(shell: Shell) -> QHBoxLayout:
     box.setMinimumWidth(130)
     box.setAccessibleName("Protocol")
     box.activated.connect(lambda: shell.choose_protocol(box.currentData()))
-    return row(Text("Protocol", "muted", wrap=False), box)
+    return row(Label("Protocol", "muted", wrap=False), box)

@@ -7,9 +7,9 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtWidgets import QDialog, QMainWindow
 
 from labapp.console.parts import settings
+from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.dialogs import Notice
-from labapp.console.parts.widgets import Page, given
-from labapp.console.parts.wording import in_console_words
+from labapp.console.parts.widgets import View, given
 from labapp.console.work.jobs import Job, Worker
 from labapp.console.work.worker import Failure, Task
 from labapp.errors import LabappError
@@ -34,7 +34,7 @@ class Shell(QMainWindow):
         self.protocol_name = DEFAULT_PROTOCOL
         self.selected_code = ""
         self.shows_rehearsals = False
-        self.page = Page()
+        self.page = View()
 
     @property
     def study(self) -> Study:
@@ -50,7 +50,7 @@ class Shell(QMainWindow):
     def protocol(self) -> Protocol:
         return load_protocol(self.study, self.protocol_name)
 
-    def show_page(self, page: Page) -> None:
+    def show_page(self, page: View) -> None:
         self.page.leave()
         self.page = page
         self.setCentralWidget(page)

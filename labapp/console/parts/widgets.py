@@ -43,7 +43,7 @@ def given(value: Present | None) -> Present:
     return value
 
 
-class Text(QLabel):
+class Label(QLabel):
     """`kind` is title, heading, lead, strong, section, muted, help or banner.
 
     An empty banner takes no room.
@@ -58,7 +58,7 @@ class Text(QLabel):
         if kind == "banner":
             self.hide()
 
-    def say(self, text: str, tone: Tone | None = None) -> "Text":
+    def say(self, text: str, tone: Tone | None = None) -> "Label":
         self.setText(f"{SIGNS[tone]}  {text}" if tone and text else text)
         if self.property("tone") != tone:
             self.setProperty("tone", tone)
@@ -72,13 +72,13 @@ class Text(QLabel):
         return self
 
 
-class Figure(QWidget):
+class BigNumber(QWidget):
     """A large value under a small caption."""
 
     def __init__(self, caption: str) -> None:
         super().__init__()
-        self.value = Text("–", "heading", wrap=False)
-        self.setLayout(column(Text(caption, "muted", wrap=False), self.value, spacing=0))
+        self.value = Label("–", "heading", wrap=False)
+        self.setLayout(column(Label(caption, "muted", wrap=False), self.value, spacing=0))
 
 
 class Bar(QProgressBar):
@@ -91,7 +91,7 @@ class Bar(QProgressBar):
         self.setValue(round(1000 * min(max(share, 0), 1)))
 
 
-class Table(QTableWidget):
+class TableWidget(QTableWidget):
     """Read-only rows of text."""
 
     def __init__(self, name: str) -> None:
@@ -188,7 +188,7 @@ def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout.setSpacing(10)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for caption, field in fields:
-        label = Text(caption, wrap=False)
+        label = Label(caption, wrap=False)
         first = field if isinstance(field, QWidget) else given(field.itemAt(0)).widget()
         label.setBuddy(first)
         layout.addRow(label, field)
@@ -226,7 +226,7 @@ def scrolling(*parts: Part) -> QScrollArea:
     return area
 
 
-class Page(QWidget):
+class View(QWidget):
     """One view of the main window: a title and its buttons, over a body."""
 
     holds_the_keyboard = False
@@ -236,7 +236,7 @@ class Page(QWidget):
 
     def __init__(self, title: str = "", subtitle: str = "") -> None:
         super().__init__()
-        self.title, self.subtitle = Text(title, "title"), Text(subtitle, "muted")
+        self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted")
 
     def lay_out(self, buttons: Sequence[Part], *body: Part) -> None:
         """The last part of the body takes the spare height."""

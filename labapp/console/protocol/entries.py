@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from labapp.console.forms.outline import Entry
 from labapp.console.forms.repeated import free_name
+from labapp.console.forms.section_list import Entry
 from labapp.console.forms.slot import Hints, Values
 from labapp.console.parts.widgets import Action
 from labapp.study.protocol import Protocol

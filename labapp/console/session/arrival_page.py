@@ -4,13 +4,14 @@ from PyQt6.QtCore import QRect, QSize, Qt
 from PyQt6.QtGui import QGuiApplication
 from PyQt6.QtWidgets import QPlainTextEdit
 
-from labapp.console.parts.answers import Answers
+from labapp.console.parts.answers import AnswerForm
+from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     PAGE_MARGIN,
     SIDE_WIDTH,
-    Page,
-    Text,
+    Label,
+    View,
     button,
     card,
     form,
@@ -18,14 +19,13 @@ from labapp.console.parts.widgets import (
     row,
     scrolling,
 )
-from labapp.console.parts.wording import in_console_words
 from labapp.console.session.check_page import CheckPage
-from labapp.console.work.session_tasks import Arrival
+from labapp.console.work.session_tasks import ArrivalFacts
 from labapp.errors import LabappError
 from labapp.link.briefing import Place
 from labapp.present.monitors import chosen_monitor, monitors
 from labapp.run.handle import Run
-from labapp.study.fields import load_fields, values_of
+from labapp.study.participant_fields import load_fields, values_of
 from labapp.wording import counted
 
 _SCREEN_SHAPE = QSize(400, 250)  # and the smallest size
@@ -33,8 +33,8 @@ _FREE_ABOVE = 170  # pixels, for the buttons, an alarm and the window's title ba
 _FREE_TRACES = 260  # pixels, for the latest seconds
 
 
-class ArrivalPage(Page):
-    def __init__(self, shell: Shell, arrival: Arrival) -> None:
+class ArrivalPage(View):
+    def __init__(self, shell: Shell, arrival: ArrivalFacts) -> None:
         record = arrival.briefing.record
         trials = counted(len(record.plan.trials), "trial")
         stand_ins = " with stand-in stimuli" * record.plan.uses_stand_ins
@@ -42,22 +42,22 @@ class ArrivalPage(Page):
         super().__init__(arrival.headline, about)
         self._shell, self.arrival = shell, arrival
         self._questions = load_fields(shell.study.fields_file).each_day
-        self.answers = Answers(self._questions, record.covariates)
+        self.answers = AnswerForm(self._questions, record.covariates)
         self.notes = QPlainTextEdit()
         self.notes.setTabChangesFocus(True)
         self.notes.setPlaceholderText("Electrode sites, or anything to know next time. No names.")
         self.notes.setMaximumHeight(130)
-        self.problem = Text(kind="banner")
+        self.problem = Label(kind="banner")
         today = scrolling(
-            Text("Today", "heading"),
-            Text("What you leave empty is stored as not known.", "muted"),
+            Label("Today", "heading"),
+            Label("What you leave empty is stored as not known.", "muted"),
             form(*self.answers.rows, ("Notes", self.notes)),
             self.problem,
         )
         last_time = scrolling(
-            Text("Notes so far" if arrival.briefing.resumed else "Last time's notes", "heading"),
-            Text(arrival.last_notes) if arrival.last_notes else Text("There are none.", "muted"),
-            *(Text(kind="banner").say(in_console_words(w), "warn") for w in arrival.warnings),
+            Label("Notes so far" if arrival.briefing.resumed else "Last time's notes", "heading"),
+            Label(arrival.last_notes) if arrival.last_notes else Label("There are none.", "muted"),
+            *(Label(kind="banner").say(in_console_words(w), "warn") for w in arrival.warnings),
         )
         self.next_button = button("Check the si&gnals", self._go_on, "primary")
         body = row(card(today), card(last_time, width=SIDE_WIDTH + 130), spacing=12)

@@ -8,13 +8,14 @@ from typing import Any
 
 from PyQt6.QtCore import QTimer
 
-from labapp.console.parts.dialogs import Question, ReasonDialog
+from labapp.console.parts.console_words import in_console_words
+from labapp.console.parts.dialogs import QuestionDialog, ReasonDialog
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     SIDE_WIDTH,
     Bar,
-    Page,
-    Text,
+    Label,
+    View,
     button,
     card,
     column,
@@ -23,14 +24,13 @@ from labapp.console.parts.widgets import (
     row,
     scrolling,
 )
-from labapp.console.parts.wording import in_console_words
-from labapp.console.plots.traces import Span
+from labapp.console.plots.signal_lanes import Span
 from labapp.console.session.live_traces import LiveTraces
 from labapp.console.session.run_page import RunPage
 from labapp.console.work import session_tasks
 from labapp.run.handle import Run
 from labapp.run.signal_check import SignalCheck
-from labapp.workflows.guided_steps import Finding, Step, guided_steps
+from labapp.workflows.guided_steps import Finding, GuidedStep, guided_steps
 
 _TICK_MS = 100
 _SETTLE_S = 0.5  # for the last step's samples to arrive
@@ -38,7 +38,7 @@ _NOT_DONE = "The guided check was not done."
 _NOT_JUDGED = "The signals have not been judged yet."
 
 
-class CheckPage(Page):
+class CheckPage(View):
     """`answers` are the covariates and notes that the session begins with."""
 
     holds_the_keyboard = True
@@ -47,24 +47,24 @@ class CheckPage(Page):
         super().__init__(headline, "Signal check. No session is made until you begin.")
         self._shell, self.run, self._answers = shell, run, answers
         self.findings: list[Finding] = []
-        self._steps: list[Step] = []
+        self._steps: list[GuidedStep] = []
         self._guided_from_s: float | None = None
         self._after_backing_out: Callable[[], object] = shell.go_home
         self._is_backing_out = False
         self.traces = LiveTraces(shell, run)
         self.traces.judged.connect(self._show_verdict)
-        self.alarm, self.verdict = Text(kind="banner"), Text(kind="banner")
+        self.alarm, self.verdict = Label(kind="banner"), Label(kind="banner")
         self.verdict.say("Connecting to the source…", "muted")
-        self._request, self._bar = Text(kind="heading"), Bar()
-        self._found = [Text() for _ in range(4)]
+        self._request, self._bar = Label(kind="heading"), Bar()
+        self._found = [Label() for _ in range(4)]
         self.guided_button = button("Start the &guided check", self._start_guided)
         self.begin_button = button("&Begin the session", self._try_begin, "primary")
         self.back_button = button("Back out", self._back_out)
         self.retry_button = button("&Try again", self._try_again)
         guide = "Read each request aloud. The right channel must answer it."
         guidance = column(
-            Text("Guided check", "heading"),
-            Text(guide, "muted"),
+            Label("Guided check", "heading"),
+            Label(guide, "muted"),
             self.guided_button,
             self._request,
             self._bar,
@@ -72,7 +72,7 @@ class CheckPage(Page):
         )
         self._guidance = holding(guidance)
         side = scrolling(
-            Text("Signals", "heading"), self.verdict, self.retry_button, self._guidance
+            Label("Signals", "heading"), self.verdict, self.retry_button, self._guidance
         )
         body = row(self.traces, card(side, width=SIDE_WIDTH), spacing=12)
         self.lay_out([self.back_button, self.begin_button], self.alarm, body)
@@ -146,7 +146,7 @@ class CheckPage(Page):
             )
             self._shell.ask(self, task, self._show_findings)
 
-    def _ask_for(self, step: Step) -> None:
+    def _ask_for(self, step: GuidedStep) -> None:
         request = f"“{step.request}”"
         is_new = request != self._request.text()
         self._request.setText(request)
@@ -213,5 +213,5 @@ class CheckPage(Page):
         if self.run.status.phase == "ended":
             return True
         text = "The signal check ends. No session has been made yet."
-        Question(self, "Close the console?", text, "Close", back_out_and_close)
+        QuestionDialog(self, "Close the console?", text, "Close", back_out_and_close)
         return False

@@ -4,12 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from labapp.console.analysis.review_page import open_review
+from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     STRETCH,
     Bar,
-    Page,
-    Text,
+    Label,
+    View,
     button,
     card,
     column,
@@ -18,7 +19,6 @@ from labapp.console.parts.widgets import (
     row,
     scrolling,
 )
-from labapp.console.parts.wording import in_console_words
 from labapp.console.study.participant_dialogs import NotesDialog
 from labapp.console.work import session_tasks
 from labapp.console.work.worker import Failure
@@ -31,16 +31,16 @@ from labapp.workflows.overview import UsableTrials
 _FEW_USABLE = 0.75
 
 
-class FinishPage(Page):
+class FinishPage(View):
     def __init__(self, shell: Shell, briefing: Briefing, status: Status) -> None:
         record, folder = briefing.record, status.folder or briefing.session_folder
         super().__init__(f"{record.participant}, session {record.session}", record.protocol.title)
         self._shell = shell
         self.outcome: Outcome | None = None
         self.counts: UsableTrials | None = None
-        self.headline = Text(kind="banner").say("Looking at what was saved…", "muted")
-        self._problem = Text(kind="banner").say(in_console_words(status.problem), "bad")
-        self._counting, self._usable = Text("Counting…", "muted"), form()
+        self.headline = Label(kind="banner").say("Looking at what was saved…", "muted")
+        self._problem = Label(kind="banner").say(in_console_words(status.problem), "bad")
+        self._counting, self._usable = Label("Counting…", "muted"), form()
         self._details = column()
         self.done_button = button("&Done", shell.go_home, "primary")
         self.resume_button = button("&Resume…", partial(shell.resume_wanted.emit, briefing))
@@ -52,8 +52,8 @@ class FinishPage(Page):
         ]
         for each in self._about_data:
             each.setEnabled(False)
-        usable = card(Text("Usable trials", "heading"), self._counting, self._usable, STRETCH)
-        details = card(Text("Timing, backup and next date", "heading"), scrolling(self._details))
+        usable = card(Label("Usable trials", "heading"), self._counting, self._usable, STRETCH)
+        details = card(Label("Timing, backup and next date", "heading"), scrolling(self._details))
         body = row(usable, details, spacing=12)
         body.setStretch(0, 2)
         body.setStretch(1, 3)
@@ -84,9 +84,9 @@ class FinishPage(Page):
         for each in self._about_data:
             each.setEnabled(True)
         for sentence in outcome.details:
-            self._details.addWidget(Text(in_console_words(sentence), "lead"))
+            self._details.addWidget(Label(in_console_words(sentence), "lead"))
         for warning in outcome.record.warnings:
-            self._details.addWidget(Text(kind="banner").say(in_console_words(warning), "warn"))
+            self._details.addWidget(Label(kind="banner").say(in_console_words(warning), "warn"))
         task = partial(session_tasks.count_usable, [outcome.folder])
         self._shell.ask(self, task, self._show_counts, lambda f: self._counting.setText(f.sentence))
 
@@ -99,7 +99,7 @@ class FinishPage(Page):
         everywhere = f"{counts.on_every_channel} of {counts.shown} are usable on every channel."
         self._counting.setText(everywhere if counts.by_role else "There is nothing to judge yet.")
         for role, count in counts.by_role.items():
-            bar, figure = Bar(), Text(wrap=False)
+            bar, figure = Bar(), Label(wrap=False)
             bar.show_share(count / counts.shown)
             figure.setMinimumWidth(110)
             figure.say(

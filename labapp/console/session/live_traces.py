@@ -8,8 +8,8 @@ from PyQt6.QtCore import Qt, QTimer, pyqtSignal
 
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import choice
-from labapp.console.plots.outline import Zoomable
-from labapp.console.plots.traces import Lane, Picture, Plot, Span, Traces
+from labapp.console.plots.decimation import Zoomable
+from labapp.console.plots.signal_lanes import Lane, LaneContents, Plot, Span, Traces
 from labapp.console.work import session_tasks
 from labapp.console.work.session_tasks import EEG_ROWS
 from labapp.console.work.worker import Failure
@@ -71,7 +71,7 @@ class LiveTraces(Traces):
             for role, signal in self._signals.items()
         }
         spans = [span for span in self.spans if span.end_s > end_s - WINDOW_S]
-        self.plot.show_picture(Picture(end_s - WINDOW_S, end_s, outlines, spans))
+        self.plot.show_picture(LaneContents(end_s - WINDOW_S, end_s, outlines, spans))
 
     def _renew(self, role: str) -> None:
         lag_s = _LAG_S * self._run.briefing.record.speed

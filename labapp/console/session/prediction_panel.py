@@ -6,7 +6,7 @@ from typing import Any
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Text, column
+from labapp.console.parts.widgets import Label, column
 from labapp.console.work import session_tasks
 from labapp.console.work.jobs import Job
 from labapp.console.work.worker import Failure
@@ -31,21 +31,21 @@ class PredictionPanel(QWidget):
         self._lead_s: float | None = None
         self.estimates: list[Estimate] = []
         self.state, self._weights = (
-            Text("Getting ready…", "muted"),
-            Text(kind="muted"),
+            Label("Getting ready…", "muted"),
+            Label(kind="muted"),
         )
-        self._cells = {(y, name): Text("–", wrap=False) for y in (1, 2, 3) for name in _DIMENSIONS}
+        self._cells = {(y, name): Label("–", wrap=False) for y in (1, 2, 3) for name in _DIMENSIONS}
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
         grid.setContentsMargins(0, 0, 0, 8)
         for y, caption in enumerate(("Predicted", "Rated", "Winnow"), 1):
-            grid.addWidget(Text(caption, "muted", wrap=False), y, 0)
+            grid.addWidget(Label(caption, "muted", wrap=False), y, 0)
         for x, name in enumerate(_DIMENSIONS, 1):
-            grid.addWidget(Text(name.capitalize(), "strong", wrap=False), 0, x)
+            grid.addWidget(Label(name.capitalize(), "strong", wrap=False), 0, x)
             for y in (1, 2, 3):
                 grid.addWidget(self._cells[y, name], y, x)
         self.setLayout(
-            column(Text("Live prediction", "heading"), self.state, grid, self._weights, spacing=4)
+            column(Label("Live prediction", "heading"), self.state, grid, self._weights, spacing=4)
         )
         task = partial(session_tasks.learn_earlier_sessions, run.briefing)
         shell.background.submit(Job(self, task, self._be_ready, self._show_failure))

@@ -12,28 +12,28 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QApplication, QGridLayout, QPushButton
 
-from labapp.console.parts.dialogs import Question
+from labapp.console.parts.console_words import clock_time, in_console_words
+from labapp.console.parts.dialogs import QuestionDialog
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     SIDE_WIDTH,
     Bar,
-    Figure,
-    Page,
-    Text,
+    BigNumber,
+    Label,
+    View,
     button,
     card,
     row,
     scrolling,
 )
-from labapp.console.parts.wording import clock_time, in_console_words
-from labapp.console.plots.traces import Span
+from labapp.console.plots.signal_lanes import Span
 from labapp.console.session.finish_page import FinishPage
 from labapp.console.session.handover import Handover
 from labapp.console.session.live_traces import LiveTraces
 from labapp.console.session.prediction_panel import PredictionPanel, shows_prediction
 from labapp.errors import LabappError
-from labapp.link.meeting import Meeting
 from labapp.link.messages import Event, Status
+from labapp.link.run_folder import RunFolder
 from labapp.run.handle import Run
 from labapp.study.screens import MARKS
 
@@ -42,15 +42,15 @@ _PAUSED = "Paused. The next trial waits until you go on."
 _HELD = "The next trial waits until this has been put right, or you go on."
 
 
-def watch(shell: Shell, meeting: Meeting) -> None:
-    if meeting.is_over:
+def watch(shell: Shell, run_folder: RunFolder) -> None:
+    if run_folder.is_over:
         shell.go_home()
         raise LabappError("That session has ended meanwhile.")
     shell.background.close()
-    shell.show_page(RunPage(shell, Run(meeting)))
+    shell.show_page(RunPage(shell, Run(run_folder)))
 
 
-class RunPage(Page):
+class RunPage(View):
     holds_the_keyboard = True
 
     def __init__(self, shell: Shell, run: Run) -> None:
@@ -65,9 +65,9 @@ class RunPage(Page):
         self._has_called = False
         self._is_leaving = False
         self.traces = LiveTraces(shell, run)
-        self.alarm, self._notes, self._bar = Text(kind="banner"), Text(kind="muted"), Bar()
+        self.alarm, self._notes, self._bar = Label(kind="banner"), Label(kind="muted"), Bar()
         captions = ("Trials done", "Time left", "Heart rate", "Last rating")
-        self.figures = {caption: Figure(caption) for caption in captions}
+        self.figures = {caption: BigNumber(caption) for caption in captions}
         self.prediction = PredictionPanel(shell, run) if shows_prediction(run.briefing) else None
         has_two_screens = run.briefing.rig.screen.experimenter_screen
         is_attended = not run.briefing.autopilot
@@ -90,7 +90,7 @@ class RunPage(Page):
         lower = scrolling(*filter(None, [self.prediction]), self._notes)
         self._bar.setAccessibleName("Progress")
         side = card(
-            figures, self._bar, lower, Text("Mark an event", "muted"), marks, width=SIDE_WIDTH
+            figures, self._bar, lower, Label("Mark an event", "muted"), marks, width=SIDE_WIDTH
         )
         buttons = [self.pause_button, self.skip_button, self.stop_button]
         self.lay_out(buttons, self.alarm, row(self.traces, side, spacing=12))
@@ -188,7 +188,9 @@ class RunPage(Page):
             )
             if self._handover:
                 text += " The Stop key works even now, so do not use it to cancel."
-            Question(self, "Close the console during a session?", text, "Close the console", close)
+            QuestionDialog(
+                self, "Close the console during a session?", text, "Close the console", close
+            )
         return self._is_leaving
 
     def leave(self) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 from PyQt6.QtWidgets import QCheckBox, QSpinBox
 
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.fields import Number, PathField, line
+from labapp.console.parts.form_fields import Number, PathField, line
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Text, choice, form
+from labapp.console.parts.widgets import Label, choice, form
 from labapp.console.session.arrival_page import ArrivalPage
 from labapp.console.study.participant_dialogs import free_code
 from labapp.console.work import session_tasks
@@ -65,7 +65,7 @@ class StartDialog(Dialog):
         self.autopilot = QCheckBox("Answer every screen automatically")
         self.windowed = QCheckBox("Show the participant's screen in a window")
         self.windowed.setChecked(rehearsal)
-        self._caution = Text(kind="banner")
+        self._caution = Label(kind="banner")
         self._other_protocols = _other_protocols(person, shell.protocol_name)
         self.changes_protocol = QCheckBox(
             f"Start {person.participant.code} on {shell.protocol_name}"
@@ -87,7 +87,7 @@ class StartDialog(Dialog):
         }
         for box in (self.source, self.fate):
             box.currentIndexChanged.connect(self._show_what_applies)
-        self.present(Text(self._introduction(bool(setups)), "muted"), self._form, self._caution)
+        self.present(Label(self._introduction(bool(setups)), "muted"), self._form, self._caution)
         self._show_what_applies()
         (self.fate if self._unfinished else self.source).setFocus()
 

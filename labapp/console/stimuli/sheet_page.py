@@ -6,18 +6,18 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QCheckBox, QListView, QListWidget
 
+from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.dialogs import Waiting
-from labapp.console.parts.fields import line
+from labapp.console.parts.form_fields import line
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Page, Text, button, card, column, given, row
-from labapp.console.parts.wording import in_console_words
-from labapp.console.stimuli.dialog import StimuliDialog
+from labapp.console.parts.widgets import Label, View, button, card, column, given, row
+from labapp.console.stimuli.stimuli_dialog import StimuliDialog
 from labapp.console.stimuli.tiles import TilePainter, Tiles
 from labapp.console.work import design_tasks
-from labapp.console.work.tasks import Result
+from labapp.console.work.menu_tasks import TaskResult
 from labapp.errors import LabappError
-from labapp.study.stimuli.exclusions import Sheet, is_excluded, term_for
+from labapp.study.stimuli.excluded_pictures import StimulusSheet, is_excluded, term_for
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.wording import counted
 
@@ -38,14 +38,14 @@ def choose_stimuli(shell: Shell) -> None:
     StimuliDialog(shell, lambda built: _show_sheet(shell, *built))
 
 
-def _show_sheet(shell: Shell, sheet: Sheet, built: Result | None = None) -> None:
+def _show_sheet(shell: Shell, sheet: StimulusSheet, built: TaskResult | None = None) -> None:
     shell.show_page(SheetPage(shell, sheet, built))
 
 
-class SheetPage(Page):
+class SheetPage(View):
     """Each exclusion is saved at once. `built` says how the stimuli have just been chosen."""
 
-    def __init__(self, shell: Shell, sheet: Sheet, built: Result | None) -> None:
+    def __init__(self, shell: Shell, sheet: StimulusSheet, built: TaskResult | None) -> None:
         self._shell, self._protocol = shell, shell.protocol()
         self._noun = str(self._protocol.medium)
         super().__init__(f"{self._noun.capitalize()}s of {shell.protocol_name}")
@@ -53,7 +53,7 @@ class SheetPage(Page):
         self._groups: dict[str, list[Stimulus]] = {}
         self._matches: dict[str, list[Stimulus]] = {}
         self._excluded: set[str] = set()
-        self.tiles, self.alert = Tiles(self._noun == "picture"), Text(kind="banner")
+        self.tiles, self.alert = Tiles(self._noun == "picture"), Label(kind="banner")
         self.view = self._make_view()
         self.groups, self.terms = QListWidget(), QListWidget()
         for each, name in ((self.groups, "Conditions"), (self.terms, "Left out")):
@@ -65,14 +65,14 @@ class SheetPage(Page):
         self.word.setAccessibleName("Word to leave out")
         self.word.textChanged.connect(self._show_tiles)
         self.word.returnPressed.connect(self._leave_word_out)
-        self._heading = Text(kind="heading")
+        self._heading = Label(kind="heading")
         self._word_button = button("Leave out", self._leave_word_out)
         self._take_back_button = button("Take this back", self._take_term_back)
         self.strike_button = button("Strike out", self._strike)
         self.reveal = QCheckBox("Show them clearly")
         self.reveal.toggled.connect(self._reveal_all)
         side = card(
-            *(Text("Conditions", "strong"), self.groups, Text("Left out", "strong"), self.terms),
+            *(Label("Conditions", "strong"), self.groups, Label("Left out", "strong"), self.terms),
             *(self._take_back_button, row(self.word, self._word_button, spacing=6)),
             width=330,
         )
@@ -103,7 +103,7 @@ class SheetPage(Page):
         delete.activated.connect(lambda: self.strike_button.click())
         return view
 
-    def _take(self, sheet: Sheet) -> None:
+    def _take(self, sheet: StimulusSheet) -> None:
         self.sheet, self._groups = (
             sheet,
             {name: [] for name in self._protocol.every_condition if name},

@@ -9,8 +9,8 @@ from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, pyqt
 from PyQt6.QtGui import QColor, QColorSpace, QImage, QImageReader, QPainter, QPen
 from PyQt6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from labapp.console.parts.console_words import clock_time
 from labapp.console.parts.theme import colours
-from labapp.console.parts.wording import clock_time
 from labapp.study.stimuli.manifest import SPARE, Stimulus
 
 _THUMBNAIL = QSize(140, 105)

@@ -1,10 +1,10 @@
 """Study ▸ Fields and daily questions: what the study notes of each participant, and each day."""
 
 from labapp.console.forms.editor_page import EditorPage
-from labapp.console.forms.outline import Entry
+from labapp.console.forms.section_list import Entry
 from labapp.console.forms.slot import Hints
 from labapp.console.parts.shell import Shell
-from labapp.study.fields import StudyFields
+from labapp.study.participant_fields import StudyFields
 from labapp.study.shapes import settings_of
 from labapp.workflows.settings_files import save_values, stored_values
 

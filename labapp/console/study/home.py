@@ -6,18 +6,27 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
 from labapp.console.analysis.review_page import open_review
+from labapp.console.parts.console_words import day_name, days_from_today, usable_lines
 from labapp.console.parts.protocol_choice import protocol_choice
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import SIDE_WIDTH, Page, Text, button, card, given, row, scrolling
-from labapp.console.parts.wording import day_name, days_from_today, usable_lines
+from labapp.console.parts.widgets import (
+    SIDE_WIDTH,
+    Label,
+    View,
+    button,
+    card,
+    given,
+    row,
+    scrolling,
+)
 from labapp.console.session.run_page import watch
 from labapp.console.session.start_dialog import StartDialog, rehearse
-from labapp.console.study.grid import STATES, CellPainter, Grid, standing_of
 from labapp.console.study.participant_dialogs import ParticipantDialog
+from labapp.console.study.session_grid import STATES, CellPainter, SessionGrid, standing_of
 from labapp.console.work import session_tasks
 from labapp.console.work.jobs import Job
 from labapp.console.work.worker import Failure
-from labapp.link.meeting import Meeting
+from labapp.link.run_folder import RunFolder
 from labapp.store.listing import SessionEntry, can_resume
 from labapp.wording import counted, some_of
 from labapp.workflows.overview import Attendance, attendance_of
@@ -26,20 +35,20 @@ _FIRST_ROWS = 10
 _ROWS_AT_ONCE = 20
 
 
-class HomePage(Page):
+class HomePage(View):
     selection_changed = pyqtSignal()
 
     def __init__(self, shell: Shell) -> None:
-        self.grid = Grid(shell.protocol_name, shell.protocol())
+        self.grid = SessionGrid(shell.protocol_name, shell.protocol())
         self._codes = shell.study.participant_codes()
         self._of_rehearsals, self._read_count = shell.shows_rehearsals, 0
         super().__init__(shell.study.root.name + ": rehearsals" * self._of_rehearsals)
         self._shell, self._wanted_code = shell, shell.selected_code
-        self._runs: dict[str, Meeting] = {}
+        self._runs: dict[str, RunFolder] = {}
         self._counting: Job | None = None
-        self.alert = Text(kind="banner")
-        self._name, self._about = Text(kind="title"), Text(kind="muted")
-        self._state, self._details = Text(kind="strong"), Text()
+        self.alert = Label(kind="banner")
+        self._name, self._about = Label(kind="title"), Label(kind="muted")
+        self._state, self._details = Label(kind="strong"), Label()
         self.start_button = button("Start a session…", self.start_session, "primary")
         self.review_button = button("Review this session", self.review)
         self.table = self._make_table()
@@ -100,8 +109,8 @@ class HomePage(Page):
 
     def start_session(self) -> None:
         person = given(self.person)
-        if meeting := self._runs.get(person.participant.code):
-            watch(self._shell, meeting)
+        if run_folder := self._runs.get(person.participant.code):
+            watch(self._shell, run_folder)
         else:
             StartDialog(self._shell, person)
 
@@ -148,7 +157,7 @@ class HomePage(Page):
                 self.table.setCurrentIndex(self.grid.index(at, 0))
         self._load_rows()
 
-    def _point_out(self, runs: dict[str, Meeting]) -> None:
+    def _point_out(self, runs: dict[str, RunFolder]) -> None:
         self._runs = runs
         resumable = [
             entry.participant

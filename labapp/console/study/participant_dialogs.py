@@ -6,18 +6,18 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QCheckBox, QPlainTextEdit
 
-from labapp.console.parts.answers import Answers
+from labapp.console.parts.answers import AnswerForm
 from labapp.console.parts.dialogs import Dialog, Notice
-from labapp.console.parts.fields import Number, PathField, line, typed_list
+from labapp.console.parts.form_fields import Number, PathField, line, typed_list
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Text, form, scrolling
-from labapp.console.work import tasks
+from labapp.console.parts.widgets import Label, form, scrolling
+from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.store.listing import SessionEntry
 from labapp.store.record import read_record
-from labapp.study.fields import load_fields
 from labapp.study.folder import Study
+from labapp.study.participant_fields import load_fields
 from labapp.study.participants import Participant
 
 _MOST_HEIGHT = 400
@@ -40,7 +40,9 @@ class ParticipantDialog(Dialog):
         self.consent = QCheckBox("Has given written consent")
         self.consent.setChecked(self._known.consent_on is not None)
         self.exclusions = line("such as: spider, surgery, 3000", ", ".join(self._known.exclusions))
-        self.answers = Answers(load_fields(shell.study.fields_file).participant, self._known.fields)
+        self.answers = AnswerForm(
+            load_fields(shell.study.fields_file).participant, self._known.fields
+        )
         fields = form(
             ("&Code", self.code),
             ("", self.consent),
@@ -50,9 +52,11 @@ class ParticipantDialog(Dialog):
         area = scrolling(fields)
         area.setFixedHeight(min(fields.sizeHint().height() + 14, _MOST_HEIGHT))
         self.present(
-            Text("Use a code, never a name. A real session needs consent.", "muted"),
+            Label("Use a code, never a name. A real session needs consent.", "muted"),
             area,
-            Text("Pictures whose description or id matches are replaced by similar ones.", "muted"),
+            Label(
+                "Pictures whose description or id matches are replaced by similar ones.", "muted"
+            ),
         )
         self.code.setFocus()
 
@@ -68,7 +72,7 @@ class ParticipantDialog(Dialog):
                 Notice(shell, "Check the exclusions", "\n\n".join(warnings))
 
         self.work(
-            shell.worker, partial(tasks.store_participant, shell.study, code, *details), stored
+            shell.worker, partial(menu_tasks.store_participant, shell.study, code, *details), stored
         )
 
 
@@ -81,12 +85,14 @@ class ParticipantTableDialog(Dialog):
             "age or group. With a column named session, it can have the daily questions too. An "
             "empty cell changes nothing."
         )
-        self.present(Text(text, "muted"), form(("&Table", self.table)), width=620)
+        self.present(Label(text, "muted"), form(("&Table", self.table)), width=620)
         self.table.setFocus()
 
     def submit(self) -> None:
         shell = self._shell
-        task = partial(tasks.read_participants, shell.study, self.table.path(), shell.protocol_name)
+        task = partial(
+            menu_tasks.read_participants, shell.study, self.table.path(), shell.protocol_name
+        )
         shell.shows_rehearsals = False
         self.work(shell.worker, task, partial(show_result, shell))
 
@@ -95,10 +101,10 @@ class DropOutDialog(Dialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Record that {code} dropped out", "Record it")
         self._shell, self._code = shell, code
-        self.present(Text("No more sessions are due. Their data so far stay in every analysis."))
+        self.present(Label("No more sessions are due. Their data so far stay in every analysis."))
 
     def submit(self) -> None:
-        task = partial(tasks.drop_out, self._shell.study, self._code)
+        task = partial(menu_tasks.drop_out, self._shell.study, self._code)
         self.work(self._shell.worker, task, lambda _: self._shell.go_home())
 
 
@@ -106,10 +112,10 @@ class RejoinDialog(Dialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Record that {code} takes part again", "Record it", "danger")
         self._shell, self._code = shell, code
-        self.present(Text("Their sessions can go on, and their data are analysed and exported."))
+        self.present(Label("Their sessions can go on, and their data are analysed and exported."))
 
     def submit(self) -> None:
-        task = partial(tasks.rejoin, self._shell.study, self._code)
+        task = partial(menu_tasks.rejoin, self._shell.study, self._code)
         self.work(self._shell.worker, task, lambda _: self._shell.go_home())
 
 
@@ -123,11 +129,11 @@ class WithdrawDialog(Dialog):
             "export. The data stay on disk: erasing them is a separate step. For someone who only "
             "stops coming, record a drop-out instead."
         )
-        self.present(Text(text), form(("&Note", self.note)))
+        self.present(Label(text), form(("&Note", self.note)))
 
     def submit(self) -> None:
         shell = self._shell
-        task = partial(tasks.withdraw, shell.study, self._code, self.note.text().strip())
+        task = partial(menu_tasks.withdraw, shell.study, self._code, self.note.text().strip())
         self.work(shell.worker, task, lambda _: shell.go_home())
 
 
@@ -140,12 +146,12 @@ class EraseDialog(Dialog):
             f"Every recording, rating and note of {code} is deleted, in the backup too, and so is "
             "every log and report that names them. This cannot be undone."
         )
-        self.present(Text(text), form(("&Type the code to confirm", self.typed)))
+        self.present(Label(text), form(("&Type the code to confirm", self.typed)))
 
     def submit(self) -> None:
         if self.typed.text().strip().lower() != self._code.lower():
             raise LabappError(f"Type {self._code} to confirm. Nothing has been erased.")
-        task = partial(tasks.erase, self._shell.study, self._code)
+        task = partial(menu_tasks.erase, self._shell.study, self._code)
         self.work(self._shell.worker, task, partial(show_result, self._shell))
 
 
@@ -157,10 +163,10 @@ class VoidDialog(Dialog):
         shell.pause_counting(self)
         self.reason = line()
         text = "It is set aside, not deleted. It leaves the analyses, and its number is free again."
-        self.present(Text(text), form(("&Reason", self.reason)))
+        self.present(Label(text), form(("&Reason", self.reason)))
 
     def submit(self) -> None:
-        task = partial(tasks.void, self._shell.study, self._folder, self.reason.text())
+        task = partial(menu_tasks.void, self._shell.study, self._folder, self.reason.text())
         self.work(self._shell.worker, task, lambda _: self._shell.go_home())
 
 
@@ -171,11 +177,11 @@ class NotesDialog(Dialog):
         self._shell, self._folder = shell, folder
         self.notes.setAccessibleName("Notes")
         self.notes.setTabChangesFocus(True)
-        self.present(Text("They are shown before the next session.", "muted"), self.notes)
+        self.present(Label("They are shown before the next session.", "muted"), self.notes)
         self.notes.setFocus()
 
     def submit(self) -> None:
-        task = partial(tasks.store_notes, self._folder, self.notes.toPlainText().strip())
+        task = partial(menu_tasks.store_notes, self._folder, self.notes.toPlainText().strip())
         self.work(self._shell.worker, task, lambda _: None)
 
 
@@ -186,12 +192,12 @@ class SimulateDialog(Dialog):
         self.code = line(text=free_code(shell.study, "S"))
         self.sessions = Number("as many as the protocol has", 99)
         text = "Whole sessions of a model participant, for trying out the review and the analysis."
-        self.present(Text(text, "muted"), form(("&Code", self.code), ("&Sessions", self.sessions)))
+        self.present(Label(text, "muted"), form(("&Code", self.code), ("&Sessions", self.sessions)))
 
     def submit(self) -> None:
         shell, code = self._shell, self.code.text().strip()
         shell.selected_code = code
         task = partial(
-            tasks.simulate, shell.study, code, shell.protocol_name, self.sessions.chosen()
+            menu_tasks.simulate, shell.study, code, shell.protocol_name, self.sessions.chosen()
         )
         self.work(shell.worker, task, lambda _: shell.show_grid(of_rehearsals=True))

@@ -8,11 +8,11 @@ from typing import Any
 from PyQt6.QtWidgets import QWidget
 
 from labapp.console.forms.editor_page import EditorPage
-from labapp.console.forms.outline import Entry
 from labapp.console.forms.repeated import free_name, rename_key
+from labapp.console.forms.section_list import Entry
 from labapp.console.forms.slot import Hints, Values
-from labapp.console.parts.dialogs import Question
-from labapp.console.parts.fields import line
+from labapp.console.parts.dialogs import QuestionDialog
+from labapp.console.parts.form_fields import line
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import form, holding
 from labapp.console.study.screen_numbers import flash_button, screen_choices
@@ -48,7 +48,9 @@ def edit_rig(shell: Shell) -> None:
         values = stored_values(rig_file)
     except LabappError as error:
         text = f"{error}\n\nOr describe the rig afresh. The old file is then kept as {kept.name}."
-        Question(shell, "The rig's file cannot be read", text, "Describe it afresh", start_afresh)
+        QuestionDialog(
+            shell, "The rig's file cannot be read", text, "Describe it afresh", start_afresh
+        )
     else:
         shell.show_page(RigPage(shell, values))
 

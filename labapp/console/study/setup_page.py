@@ -8,8 +8,8 @@ from PyQt6.QtWidgets import QFrame, QPushButton
 from labapp.console.parts.protocol_choice import protocol_choice
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.theme import Tone
-from labapp.console.parts.widgets import STRETCH, Page, Text, button, card, column, holding, row
-from labapp.console.protocol.page import edit_protocol, new_protocol
+from labapp.console.parts.widgets import STRETCH, Label, View, button, card, column, holding, row
+from labapp.console.protocol.protocol_page import edit_protocol, new_protocol
 from labapp.console.session.start_dialog import rehearse
 from labapp.console.stimuli.sheet_page import open_stimuli
 from labapp.console.study.fields_page import FieldsPage
@@ -26,7 +26,7 @@ from labapp.workflows.protocol_editing import own_protocols
 State = tuple[str, Tone]
 
 
-class SetupPage(Page):
+class SetupPage(View):
     """Leads a first start. Every step can be put off, since a rehearsal needs none of them."""
 
     def __init__(self, shell: Shell) -> None:
@@ -103,11 +103,11 @@ class SetupPage(Page):
         buttons[-1].setProperty("open", state[1] != "good")
         for each in buttons:
             each.setMinimumWidth(190)
-        number = Text(str(len(self.buttons)), "title")
+        number = Label(str(len(self.buttons)), "title")
         number.setProperty("tone", "accent")
         number.setFixedWidth(40)
         number.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        words = column(Text(title, "heading"), Text(text), Text().say(*state), spacing=3)
+        words = column(Label(title, "heading"), Label(text), Label().say(*state), spacing=3)
         layout = row(number, words, *buttons, spacing=14)
         layout.setStretch(1, 1)
         return card(layout)

@@ -9,20 +9,20 @@ from PyQt6.QtWidgets import QListWidget
 
 from labapp.console.parts import settings
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.fields import PathField
+from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import (
     STRETCH,
-    Page,
-    Text,
+    Label,
+    View,
     button,
     card,
     column,
     form,
     row,
 )
-from labapp.console.work import tasks
+from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.study.folder import Study
 from labapp.study.rig import load_rig
@@ -46,16 +46,16 @@ class NewStudyDialog(Dialog):
         text = (
             "A study is one folder: its protocols, recordings and reports. It is made if need be."
         )
-        self.present(Text(text, "muted"), form(("&Folder", self.folder)), width=620)
+        self.present(Label(text, "muted"), form(("&Folder", self.folder)), width=620)
 
     def submit(self) -> None:
-        task = partial(tasks.create_study, self.folder.path())
+        task = partial(menu_tasks.create_study, self.folder.path())
         self.work(self._shell.worker, task, lambda study: self._open_study(study.root))
 
 
 class RestoreDialog(Dialog):
     def __init__(self, shell: Shell, open_study: Opener) -> None:
-        from labapp.store.backup import backup_of  # The window must start without pandas.
+        from labapp.store.study_copy import backup_of  # The window must start without pandas.
 
         super().__init__(shell, "Restore from a backup", "Restore")
         self._shell, self._open_study = shell, open_study
@@ -70,19 +70,19 @@ class RestoreDialog(Dialog):
             "joins the data of two testing rooms. Where the two differ, both versions are kept."
         )
         fields = form(("The study in the &backup", self.backup), ("Restore &into", self.folder))
-        self.present(Text(text, "muted"), fields, width=680)
+        self.present(Label(text, "muted"), fields, width=680)
         shell.background.close()
 
     def submit(self) -> None:
-        def show(restored: tuple[Path, tasks.Result]) -> None:
+        def show(restored: tuple[Path, menu_tasks.TaskResult]) -> None:
             self._open_study(restored[0])
             show_result(self._shell, restored[1])
 
-        task = partial(tasks.restore, self.backup.path(), self.folder.path())
+        task = partial(menu_tasks.restore, self.backup.path(), self.folder.path())
         self.work(self._shell.worker, task, show)
 
 
-class WelcomePage(Page):
+class WelcomePage(View):
     def __init__(
         self, new: Callable[[], object], browse: Callable[[], object], opener: Opener
     ) -> None:
@@ -96,7 +96,7 @@ class WelcomePage(Page):
         self.recent.itemActivated.connect(lambda item: opener(Path(item.text())))
         self.new_button = button("New study…", new, "primary")
         buttons = row(self.new_button, button("Open a study…", browse), STRETCH)
-        recent = [Text("Recent studies", "strong"), self.recent] if self.recent.count() else []
+        recent = [Label("Recent studies", "strong"), self.recent] if self.recent.count() else []
         welcome = card(self.title, self.subtitle, buttons, *recent, width=560)
         self.setLayout(column(STRETCH, row(STRETCH, welcome, STRETCH), STRETCH, STRETCH))
         self.setFocusProxy(self.recent if recent else self.new_button)

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from functools import partial
 
-from labapp.console.parts.dialogs import Dialog, Question
-from labapp.console.parts.fields import PathField
+from labapp.console.parts.dialogs import Dialog, QuestionDialog
+from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import STRETCH, Text, button, choice, form, row
-from labapp.console.work import tasks
+from labapp.console.parts.widgets import STRETCH, Label, button, choice, form, row
+from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.study.rig import load_rig
 
@@ -34,11 +34,11 @@ class SystemCheckDialog(Dialog):
         if has_sounds:
             player = button(f"Play the sounds of {shell.protocol_name}…", self._ask_to_play)
             fields.addRow("Loudness", row(player, STRETCH))
-        self.present(Text(text, "muted"), fields)
+        self.present(Label(text, "muted"), fields)
 
     def submit(self) -> None:
         chosen = self.source.currentData(), self.recording.optional_path()
-        task = partial(tasks.check_system, self._shell.study, *chosen)
+        task = partial(menu_tasks.check_system, self._shell.study, *chosen)
         self.work(self._shell.worker, task, partial(show_result, self._shell))
 
     def _ask_to_play(self) -> None:
@@ -46,8 +46,8 @@ class SystemCheckDialog(Dialog):
             "Nobody should be wearing the headphones. The sounds play at once, at their full "
             "level and for longer than in a session, so that a sound level meter can read them."
         )
-        Question(self, "Are the headphones off?", text, "They are off: play", self._play)
+        QuestionDialog(self, "Are the headphones off?", text, "They are off: play", self._play)
 
     def _play(self) -> None:
-        task = partial(tasks.play_sounds, self._shell.study, self._shell.protocol_name)
+        task = partial(menu_tasks.play_sounds, self._shell.study, self._shell.protocol_name)
         self.work(self._shell.worker, task, partial(show_result, self._shell))

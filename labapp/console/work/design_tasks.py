@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from labapp.console.work.tasks import Result
+from labapp.console.work.menu_tasks import TaskResult
 from labapp.progress import Progress
 from labapp.study.folder import Study
-from labapp.study.stimuli.exclusions import Sheet
+from labapp.study.stimuli.excluded_pictures import StimulusSheet
 from labapp.workflows import protocol_preview
 from labapp.workflows.protocol_editing import Draft, save_draft
 
-Built = tuple[Sheet, Result]
+Built = tuple[StimulusSheet, TaskResult]
 """The stimuli that were chosen, and what there is to say of them."""
 STIMULI_DO_NOT_FIT = (
     "The stimuli that were chosen do not fit these conditions and counts. Once this is saved, "
@@ -46,20 +46,24 @@ def build_stimuli(study: Study, way: str, options: dict[str, Any], progress: Pro
         "clips": stimuli.build_clips,
     }
     built = ways[way](study, progress=progress, **options)
-    result = Result("How the sets match", warnings=built.notes)
+    result = TaskResult("How the sets match", warnings=built.notes)
     if built.figure:
         table = list(built.summary), built.summary.to_numpy().tolist()
-        result = Result(result.title, (), built.notes, [("Open the figure", built.figure)], *table)
+        result = TaskResult(
+            result.title, (), built.notes, [("Open the figure", built.figure)], *table
+        )
     return sheet(study, options["protocol"], progress), result
 
 
-def sheet(study: Study, name: str, _: Progress) -> Sheet:
+def sheet(study: Study, name: str, _: Progress) -> StimulusSheet:
     from labapp.workflows.stimulus_sheet import sheet_of
 
     return sheet_of(study, name)
 
 
-def set_exclusion(study: Study, name: str, term: str, is_on: bool, progress: Progress) -> Sheet:
+def set_exclusion(
+    study: Study, name: str, term: str, is_on: bool, progress: Progress
+) -> StimulusSheet:
     from labapp.workflows.stimulus_sheet import leave_out, take_back
 
     (leave_out if is_on else take_back)(study, name, term)

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from labapp.console.plots.outline import Zoomable
+from labapp.console.plots.decimation import Zoomable
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
-from labapp.link.live import Trace
-from labapp.link.meeting import Meeting, running_meetings
 from labapp.link.messages import Status
+from labapp.link.recent_signals import RecentTrace
+from labapp.link.run_folder import RunFolder, active_run_folders
 from labapp.link.verdicts import Reading
 from labapp.progress import Progress
 from labapp.roles import in_order
 from labapp.run.outcome import Outcome
 from labapp.run.signal_check import SignalCheck, judge_reading
 from labapp.study.folder import Study
-from labapp.workflows.guided_steps import Finding, Step
+from labapp.workflows.guided_steps import Finding, GuidedStep
 from labapp.workflows.live_estimate import Estimate
 from labapp.workflows.overview import Attendance, UsableTrials, attendance_of, usable_trials
 from labapp.workflows.review_marks import Marks
@@ -45,30 +45,30 @@ def count_usable(folders: Sequence[Path], progress: Progress) -> dict[Path, Usab
     return counts
 
 
-def runs_under_way(study: Study, _: Progress) -> dict[str, Meeting]:
+def runs_under_way(study: Study, _: Progress) -> dict[str, RunFolder]:
     found = {}
-    for meeting in running_meetings(study):
+    for run_folder in active_run_folders(study):
         with suppress(OSError):  # It has ended just now.
-            if (briefing := meeting.read_briefing()).presenter_pid:
-                found[briefing.record.participant] = meeting
+            if (briefing := run_folder.read_briefing()).presenter_pid:
+                found[briefing.record.participant] = run_folder
     return found
 
 
 @dataclass(frozen=True)
-class Arrival:
+class ArrivalFacts:
     briefing: Briefing
     headline: str
     warnings: tuple[str, ...]
     last_notes: str
 
 
-def prepare(study: Study, request: dict[str, Any], progress: Progress) -> Arrival:
+def prepare(study: Study, request: dict[str, Any], progress: Progress) -> ArrivalFacts:
     from labapp.run.preparation import RunRequest
-    from labapp.workflows.run import prepare_run
+    from labapp.workflows.run_session import prepare_run
 
     prepared = prepare_run(study, RunRequest(**request), progress)
     notes = (prepared.previous or prepared.briefing.record).notes
-    return Arrival(prepared.briefing, prepared.headline, prepared.warnings, notes)
+    return ArrivalFacts(prepared.briefing, prepared.headline, prepared.warnings, notes)
 
 
 def judge_live(reading: Reading, _: Progress) -> SignalCheck:
@@ -76,7 +76,7 @@ def judge_live(reading: Reading, _: Progress) -> SignalCheck:
 
 
 def judge_guided(
-    traces: Mapping[str, Trace], steps: Sequence[Step], mains_hz: float, _: Progress
+    traces: Mapping[str, RecentTrace], steps: Sequence[GuidedStep], mains_hz: float, _: Progress
 ) -> list[Finding]:
     from labapp.workflows.guided_check import judge_guided_check
 
@@ -85,14 +85,14 @@ def judge_guided(
 
 def learn_earlier_sessions(briefing: Briefing, progress: Progress) -> float:
     """Gives how many seconds before each onset the predictor needs."""
-    from labapp.features.live import LEAD_S
+    from labapp.features.live_measures import LEAD_S
     from labapp.workflows.live_prediction import LivePrediction
 
     _open["predictor"] = LivePrediction(briefing, progress)
     return LEAD_S
 
 
-def predict(traces: Mapping[str, Trace], trial: Mapping, _: Progress) -> list[Estimate]:
+def predict(traces: Mapping[str, RecentTrace], trial: Mapping, _: Progress) -> list[Estimate]:
     return _open["predictor"].after_trial(traces, trial)
 
 
@@ -101,7 +101,7 @@ def outcome(briefing: Briefing, status: Status, _: Progress) -> Outcome:
 
 
 @dataclass(frozen=True)
-class Channel:
+class ReviewChannel:
     signal: Zoomable
     unit: str
     row_names: Sequence[str]
@@ -109,7 +109,7 @@ class Channel:
 
 @dataclass(frozen=True)
 class Reviewed:
-    channels: dict[str, Channel]
+    channels: dict[str, ReviewChannel]
     duration_s: float
     marks: Marks
     warnings: Sequence[str]
@@ -127,7 +127,7 @@ def open_review(folder: Path, progress: Progress) -> Reviewed:
             spread = np.linspace(0, len(rows) - 1, min(len(rows), EEG_ROWS)).round().astype(int)
             rows, names = rows[spread], [signal.channel_names[at] for at in spread]
         zoomable = Zoomable(np.ascontiguousarray(rows, np.float32), signal.rate).with_levels()
-        channels[role] = Channel(zoomable, signal.unit, names)
+        channels[role] = ReviewChannel(zoomable, signal.unit, names)
     duration_s = max(signal.duration_s for signal in signals.values())
     return Reviewed(channels, duration_s, review.marks(), review.session.warnings)
 

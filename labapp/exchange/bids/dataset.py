@@ -8,10 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from labapp.errors import LabappError
-from labapp.exchange.bids.events import REST_KEYS, write_events
-from labapp.exchange.bids.signals import write_eeg, write_json, write_physio
+from labapp.exchange.bids.bids_events import REST_KEYS, write_events
+from labapp.exchange.bids.bids_signals import write_eeg, write_json, write_physio
 from labapp.files import write_text
-from labapp.formats.bids import OWN_KEY
+from labapp.formats.read_bids import OWN_KEY
 from labapp.progress import Progress, portion
 from labapp.store.corrections import read_corrections
 from labapp.store.session import Session

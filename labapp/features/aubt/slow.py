@@ -5,8 +5,13 @@ import math
 import numpy as np
 from scipy import signal
 
-from labapp.features.aubt.statistics import band_shares, describe, local_maxima, round_half_up
-from labapp.features.dictionary import (
+from labapp.features.aubt.series_statistics import (
+    band_shares,
+    describe,
+    local_maxima,
+    round_half_up,
+)
+from labapp.features.picture_dictionary import (
     BREATHING_SERIES,
     DIFFERENCED_SERIES,
     WITH_EXTREMA,

@@ -7,7 +7,7 @@ from av import AudioFifo, AudioFrame, AudioResampler
 from numba import njit
 from scipy import fft
 
-from labapp.features.scenes.dictionary import MFCC_COUNT
+from labapp.features.scenes.scene_dictionary import MFCC_COUNT
 
 RATE_HZ = 16_000
 WINDOW = 512

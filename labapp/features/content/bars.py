@@ -6,7 +6,7 @@ import numpy as np
 from av import VideoFrame
 from av.video.reformatter import Interpolation
 
-from labapp.features.content.frames import HEIGHT, WIDTH
+from labapp.features.content.thumbnails import HEIGHT, WIDTH
 from labapp.study.stimuli.media import rgb_pixels
 
 BLACK_BELOW = 16  # of 255

@@ -7,7 +7,7 @@ import numpy as np
 from av import VideoFrame, VideoStream
 
 from labapp.features.content.bars import Bars, Thumbnails
-from labapp.features.content.frames import HEIGHT, WIDTH, compare_frames, describe_frame
+from labapp.features.content.thumbnails import HEIGHT, WIDTH, compare_frames, describe_frame
 
 STEP_S = 0.155
 """Just under every fourth frame of a film, so that rounded time stamps pick the same frames."""

@@ -5,7 +5,14 @@ protocol's scoring. It gives a value for each window, or the reason why there is
 family chooses its measures. Importing this needs no SciPy, so a cached table opens fast.
 """
 
-from labapp.features.registry import breathing, heart, levels, muscle, skin, startle  # noqa: F401
+from labapp.features.registry import (  # noqa: F401
+    breathing_measures,
+    heart_measures,
+    levels,
+    muscle,
+    skin_measures,
+    startle,
+)
 from labapp.features.registry.measure import (
     SIGNAL_UNIT,
     Feature,
@@ -14,7 +21,7 @@ from labapp.features.registry.measure import (
     measure_named,
     measures_of,
 )
-from labapp.features.registry.windows import Values, Windows
+from labapp.features.registry.measure_inputs import Values, Windows
 
 __all__ = [
     "SIGNAL_UNIT",

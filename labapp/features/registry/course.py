@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from labapp.features.registry.measure import measure
-from labapp.features.registry.windows import Values, Windows
+from labapp.features.registry.measure_inputs import Values, Windows
 from labapp.roles import Family
 from labapp.study.scoring import Scoring
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from labapp.features.registry.course import add_course_statistics
 from labapp.features.registry.measure import SIGNAL_UNIT, measure
-from labapp.features.registry.windows import Values, Windows
+from labapp.features.registry.measure_inputs import Values, Windows
 from labapp.roles import Family
 from labapp.study.scoring import Scoring
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from labapp.features.registry.windows import Values, Windows
+from labapp.features.registry.measure_inputs import Values, Windows
 from labapp.roles import FEATURE_PREFIXES, REGISTRY, TITLES, Family, role_of
 from labapp.study.scoring import OF_EACH_VALUE, Scoring
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from labapp.features.registry.course import add_course_statistics
 from labapp.features.registry.measure import MICROVOLTS, SIGNAL_UNIT, measure
-from labapp.features.registry.windows import Values, Windows
+from labapp.features.registry.measure_inputs import Values, Windows
 from labapp.study.scoring import Scoring
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from labapp.features.registry.measure import MICROVOLTS, measure
-from labapp.features.registry.windows import Values, Windows
+from labapp.features.registry.measure_inputs import Values, Windows
 from labapp.study.scoring import Scoring
 
 if TYPE_CHECKING:

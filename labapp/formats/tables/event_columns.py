@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labapp.errors import LabappError
-from labapp.formats.tables.layout import name_key
+from labapp.formats.tables.table_layout import name_key
 from labapp.wording import some_of
 
 # For each field, patterns from the most to the least telling, on names as `_key` leaves them.
@@ -69,14 +69,16 @@ _NOT_SHOWN = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class ColumnSource:
     """Where a field is: in one column, or in several of which each row fills one."""
 
     names: tuple[str, ...]
     declared_unit: str = ""
 
 
-def find_columns(path: Path, names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, Source]:
+def find_columns(
+    path: Path, names: Sequence[str], chosen: Mapping[str, str]
+) -> dict[str, ColumnSource]:
     """The columns of each field that the table has. `chosen` is the user's `--column`."""
     columns = dict(_named(path, names, field, name) for field, name in chosen.items())
     # The runs of a condition can be declared to be blocks.
@@ -96,7 +98,7 @@ def find_columns(path: Path, names: Sequence[str], chosen: Mapping[str, str]) ->
                 f'as in --column "{field}={found[0]}", or several if each row fills one of them: '
                 f'"{field}={found[0]},{found[1]}".'
             )
-        columns[field] = Source((found[0],))
+        columns[field] = ColumnSource((found[0],))
     return {field: source for field, source in columns.items() if source.names}
 
 
@@ -138,7 +140,7 @@ def _key(name: str) -> str:
     return re.sub(r"\W", "", name_key(name))
 
 
-def _named(path: Path, names: Sequence[str], field: str, wanted: str) -> tuple[str, Source]:
+def _named(path: Path, names: Sequence[str], field: str, wanted: str) -> tuple[str, ColumnSource]:
     """`onset_ms=Start` names a column and its unit."""
     bare, unit = field.rpartition("_")[0], time_unit(field)
     field, unit = (bare, unit) if unit and bare in TIMES else (field, "")
@@ -148,7 +150,7 @@ def _named(path: Path, names: Sequence[str], field: str, wanted: str) -> tuple[s
     for parts in ([wanted], wanted.split(",")):
         found = [spelt.get(part) or spelt.get(_key(part), "") for part in parts]
         if all(found):
-            return field, Source(tuple(found), unit)
+            return field, ColumnSource(tuple(found), unit)
     if wanted.lower() != "none":
         raise LabappError(f"{path.name} has no column {wanted!r}. It has {some_of(names, 60)}.")
-    return field, Source(())
+    return field, ColumnSource(())

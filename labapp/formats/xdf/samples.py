@@ -13,7 +13,7 @@ import numpy as np
 
 from labapp.formats.clock.offsets import corrected_stamps
 from labapp.formats.streams import NUMERIC_FORMATS, StreamInfo
-from labapp.formats.xdf import layout as xdf
+from labapp.formats.xdf import xdf_constants as xdf
 
 _LENGTHS = {1: struct.Struct("<B"), 4: struct.Struct("<I"), 8: struct.Struct("<Q")}
 _STAMP = struct.Struct("<d")

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from labapp.report.wording import NOTHING, decimal, p_text
+from labapp.report.number_text import NOTHING, decimal, p_text
 
 
 def signed(value: float, digits: int) -> str:

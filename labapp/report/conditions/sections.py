@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from labapp.analysis.conditions.courses import mean_courses
+from labapp.analysis.conditions.across_sessions import MIN_PEOPLE
+from labapp.analysis.conditions.condition_analysis import ConditionFindings, Source
+from labapp.analysis.conditions.condition_courses import mean_courses
 from labapp.analysis.conditions.observations import PERSON, SESSION, Observations
-from labapp.analysis.conditions.sessions import MIN_PEOPLE
-from labapp.analysis.conditions.study import Findings, Source
 from labapp.analysis.conditions.trial_table import LEFT_OUT, Measured
-from labapp.report.conditions import answer, figures, tables, weeks
-from labapp.report.frame import Answer, Answers, Block, Bullets, Heading, Note, Section, Table
+from labapp.report.conditions import condition_answer, condition_figures, tables, weeks
+from labapp.report.page_parts import (
+    AnswerCard,
+    Answers,
+    Block,
+    Bullets,
+    Heading,
+    Note,
+    Section,
+    Table,
+)
 from labapp.wording import counted, listed
 
 TITLE = "Do the conditions differ?"
@@ -20,7 +29,7 @@ _WHOLE_TITLES: dict[Source, str] = {
 }
 
 
-def opening_section(findings: Findings, sessions: Measured) -> Section:
+def opening_section(findings: ConditionFindings, sessions: Measured) -> Section:
     """The three tables that every analysis writes are here, whatever the data give."""
     blocks: list[Block] = [
         Table("trials", "", findings.trials.table),
@@ -29,13 +38,16 @@ def opening_section(findings: Findings, sessions: Measured) -> Section:
     trials = findings.comparisons.get("trial")
     if trials is None or trials.pairs.empty:
         blocks.append(Table("contrasts", "", tables.contrasts(findings, ())))
-    if why_not := answer.why_not_compared(findings):
+    if why_not := condition_answer.why_not_compared(findings):
         blocks.append(why_not)
     else:
-        blocks += [Note(answer.summary(findings)), *map(Note, answer.cautions(findings))]
-        cards = answer.cards(findings)
+        blocks += [
+            Note(condition_answer.summary(findings)),
+            *map(Note, condition_answer.cautions(findings)),
+        ]
+        cards = condition_answer.cards(findings)
         blocks += filter(None, (Answers(cards), _how_to_read(findings, cards)))
-    blocks.append(Bullets(answer.warnings_of(findings)))
+    blocks.append(Bullets(condition_answer.warnings_of(findings)))
     if len(findings.planned.tests):
         blocks.append(tables.planned_table(findings))
     if trials and (not why_not or trials.observed.between):
@@ -48,12 +60,12 @@ def opening_section(findings: Findings, sessions: Measured) -> Section:
             blocks.append(Table("cell_means", "", tables.wide_means(findings, observed.within)))
         if len(courses := mean_courses(sessions, observed)):
             blocks.append(Table("condition_courses", "", courses))
-            if len(observed.conditions) <= len(figures.COLOURS):
-                blocks.append(figures.course_figure(courses, observed))
+            if len(observed.conditions) <= len(condition_figures.COLOURS):
+                blocks.append(condition_figures.course_figure(courses, observed))
     return Section(TITLE, blocks)
 
 
-def _how_to_read(findings: Findings, cards: Sequence[Answer]) -> str:
+def _how_to_read(findings: ConditionFindings, cards: Sequence[AnswerCard]) -> str:
     table = findings.trials.table
     reasons = table[LEFT_OUT][table[LEFT_OUT] != ""].value_counts(sort=False)
     parts = []
@@ -80,7 +92,7 @@ def _other_factors(observed: Observations) -> list[str]:
 
 
 def _means_figure(
-    findings: Findings, kind: Source, name: str, factor: str | None
+    findings: ConditionFindings, kind: Source, name: str, factor: str | None
 ) -> Iterator[Block]:
     comparison = findings.comparisons[kind]
     observed, leading = comparison.observed, findings.leading(comparison)
@@ -88,14 +100,14 @@ def _means_figure(
     if factor:
         known = observed.table[observed.table[factor].notna()]
         shown = [x for x in shown if known[x].notna().any()]
-    most = len(figures.COLOURS) * (1 if factor else 2)
+    most = len(condition_figures.COLOURS) * (1 if factor else 2)
     can_draw = observed.is_group or factor is None or factor in observed.units.labels
     if shown and can_draw and len(observed.conditions) <= most:
         variables = [findings.variables[x] for x in shown]
-        yield figures.means_figure(name, observed, variables, factor, kind)
+        yield condition_figures.means_figure(name, observed, variables, factor, kind)
 
 
-def further_sections(findings: Findings) -> Iterator[Section]:
+def further_sections(findings: ConditionFindings) -> Iterator[Section]:
     if (trials := findings.comparisons.get("trial")) is None:
         return
     sheets, observed = tables.Sheets(findings, trials), trials.observed
@@ -115,7 +127,7 @@ def further_sections(findings: Findings) -> Iterator[Section]:
         yield Section("Reliability", blocks)
 
 
-def _across_sessions(findings: Findings, sheets: tables.Sheets) -> Iterator[Block]:
+def _across_sessions(findings: ConditionFindings, sheets: tables.Sheets) -> Iterator[Block]:
     observed = sheets.observed
     by_session = observed.table.groupby(SESSION, observed=True)
     if twins := [x for x in _other_factors(observed) if by_session[x].nunique().eq(1).all()]:
@@ -127,7 +139,7 @@ def _across_sessions(findings: Findings, sheets: tables.Sheets) -> Iterator[Bloc
         yield table.folded() if twins or len(observed.conditions) > 2 else table
 
 
-def period_blocks(findings: Findings, of_sessions: Sequence[Table]) -> Iterator[Block]:
+def period_blocks(findings: ConditionFindings, of_sessions: Sequence[Table]) -> Iterator[Block]:
     """`of_sessions` are the tables with each session's own values."""
     has_trials = "trial" in findings.comparisons
     yield from (x.folded() if len(findings.trials.days) > _FEW_SESSIONS else x for x in of_sessions)

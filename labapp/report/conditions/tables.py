@@ -7,20 +7,20 @@ from typing import Any
 import pandas as pd
 
 from labapp.analysis.chance import SIGNIFICANCE
-from labapp.analysis.conditions.anova import MAX_CELLS, MIXED_MODEL, cell_count
 from labapp.analysis.conditions.compare import Comparison, means_by_level
+from labapp.analysis.conditions.condition_analysis import ConditionFindings
+from labapp.analysis.conditions.condition_anova import MAX_CELLS, MIXED_MODEL, cell_count
 from labapp.analysis.conditions.contrasts import TEST_COLUMNS
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
-from labapp.analysis.conditions.study import Findings
-from labapp.report.conditions.answer import MOST_NAMED, planned_name
+from labapp.report.conditions.condition_answer import MOST_NAMED, planned_name
 from labapp.report.conditions.numbers import (
     TEST_HEADERS,
     degrees,
     pair_name,
     test_cells,
 )
-from labapp.report.frame import Block, Table, shown_table
-from labapp.report.wording import decimal, p_text
+from labapp.report.number_text import decimal, p_text
+from labapp.report.page_parts import Block, Table, shown_table
 from labapp.wording import listed
 
 CONTRAST_COLUMNS = (
@@ -37,7 +37,9 @@ Cells = Callable[[Any, int], Iterable[object]]
 class Sheets:
     """The tables of one comparison. Those of blocks, films and periods have a `prefix`."""
 
-    def __init__(self, findings: Findings, comparison: Comparison, prefix: str = "") -> None:
+    def __init__(
+        self, findings: ConditionFindings, comparison: Comparison, prefix: str = ""
+    ) -> None:
         self.comparison, self.observed = comparison, comparison.observed
         self._variables, self._prefix = findings.variables, prefix
         self._leading, self._digits = findings.leading(comparison), comparison.digits
@@ -193,7 +195,7 @@ def how_tested(observed: Observations) -> str:
     )
 
 
-def planned_table(findings: Findings) -> Table:
+def planned_table(findings: ConditionFindings) -> Table:
     tests = findings.planned.tests
     tests = tests.sort_values("measure", key=lambda x: x.map(findings.primary.index), kind="stable")
     rows = [
@@ -213,12 +215,12 @@ def planned_table(findings: Findings) -> Table:
     return Table("planned", "Planned tests", tests, shown, note, 1, has_headings=True)
 
 
-def contrasts(findings: Findings, kinds: Sequence[str]) -> pd.DataFrame:
+def contrasts(findings: ConditionFindings, kinds: Sequence[str]) -> pd.DataFrame:
     tables = [x.pairs for kind, x in findings.comparisons.items() if kind in kinds and len(x.pairs)]
     return pd.concat(tables or [pd.DataFrame()]).reindex(columns=list(CONTRAST_COLUMNS))
 
 
-def wide_means(findings: Findings, factors: Sequence[str] = ()) -> pd.DataFrame:
+def wide_means(findings: ConditionFindings, factors: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each participant, and a column for each measure, condition and factor's level."""
     trials = findings.trials
     people = trials.days[[PERSON, *trials.fields]].drop_duplicates(PERSON).set_index(PERSON)
@@ -233,7 +235,7 @@ def wide_means(findings: Findings, factors: Sequence[str] = ()) -> pd.DataFrame:
     return people.reset_index(names=PERSON)
 
 
-def dictionary(findings: Findings) -> Table:
+def dictionary(findings: ConditionFindings) -> Table:
     rows = [(x.name, x.title, x.unit, x.definition) for x in findings.variables.values()]
     table = pd.DataFrame(rows, columns=["measure", "title", "unit", "definition"])
     shown = table.drop(columns="title").rename(columns=str.capitalize)

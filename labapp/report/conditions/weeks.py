@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from labapp.analysis.conditions.across_sessions import MIN_PEOPLE
 from labapp.analysis.conditions.observations import SESSION
-from labapp.analysis.conditions.sessions import MIN_PEOPLE
 from labapp.report.conditions.numbers import TEST_HEADERS, interval, pair_name, test_cells
 from labapp.report.conditions.tables import Sheets
-from labapp.report.frame import Block
-from labapp.report.wording import NOTHING, decimal, p_text
+from labapp.report.number_text import NOTHING, decimal, p_text
+from labapp.report.page_parts import Block
 
 NO_RELIABILITY = (
     f"Reliability is not given: it is a correlation across people, and takes {MIN_PEOPLE} or more."

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import pandas as pd
 
-from labapp.analysis.conditions.columns import as_text
+from labapp.analysis.conditions.condition_analysis import ConditionFindings
+from labapp.analysis.conditions.named_columns import as_text
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
-from labapp.analysis.conditions.study import Findings
 from labapp.analysis.conditions.trial_table import EVERY_TRIAL, LEFT_OUT, SKIPPED
-from labapp.report.wording import percent, span
+from labapp.report.number_text import percent, span
 from labapp.store.record import SessionRecord
 from labapp.study.protocol import Protocol
 from labapp.study.steps.step import NOISE_S, WHITE_NOISE, Limited, Sound, Step
@@ -25,7 +25,7 @@ _STIMULI = {
 }
 
 
-def participants(records: Sequence[SessionRecord], findings: Findings) -> Iterator[str]:
+def participants(records: Sequence[SessionRecord], findings: ConditionFindings) -> Iterator[str]:
     per_person = Counter(record.participant for record in records)
     apiece = f", {span(per_person.values())} each" if 1 < len(per_person) < len(records) else ""
     yield (
@@ -52,7 +52,7 @@ def participants(records: Sequence[SessionRecord], findings: Findings) -> Iterat
         yield f"The groups by {name} were {listed(groups)} [how people were assigned to them]."
 
 
-def procedure(records: Sequence[SessionRecord], findings: Findings) -> Iterator[str]:
+def procedure(records: Sequence[SessionRecord], findings: ConditionFindings) -> Iterator[str]:
     trials, run = findings.trials.table, [record for record in records if record.plan.trials]
     if len(trials):
         yield from _counts(trials, findings.factors.within)
@@ -183,7 +183,7 @@ def _as_imported(trials: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def analysed_window(findings: Findings, cut_to_s: Sequence[float]) -> Iterator[str]:
+def analysed_window(findings: ConditionFindings, cut_to_s: Sequence[float]) -> Iterator[str]:
     trials = findings.trials.table
     if "duration_s" in trials:
         lengths_s = trials["duration_s"][trials[LEFT_OUT] != SKIPPED].dropna()

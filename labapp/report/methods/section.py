@@ -3,34 +3,34 @@
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 
-from labapp.analysis.conditions.study import Findings
+from labapp.analysis.conditions.condition_analysis import ConditionFindings
 from labapp.report.conditions.tables import dictionary
-from labapp.report.frame import Block, Heading, Section
-from labapp.report.methods import signals
-from labapp.report.methods.exclusions import exclusions
+from labapp.report.methods import recording_text
+from labapp.report.methods.exclusion_text import exclusions
 from labapp.report.methods.procedure import analysed_window, participants, procedure
-from labapp.report.methods.statistics import statistics
-from labapp.report.sessions import MeasuredSession
+from labapp.report.methods.statistics_text import statistics
+from labapp.report.page_parts import Block, Heading, Section
+from labapp.report.session_overview import MeasuredSession
 
 _TITLE = "Methods"
 _TO_FILL_IN = "What labapp cannot know is in square brackets, for you to fill in."
 
 
 def methods_section(
-    sessions: Sequence[MeasuredSession], findings: Findings, published: Sequence[Block]
+    sessions: Sequence[MeasuredSession], findings: ConditionFindings, published: Sequence[Block]
 ) -> Section:
     """`published` are a published study's own paragraphs."""
     records = [each.record for each in sessions]
     cut_to_s = [each.measures.window_s for each in sessions if each.measures.window_s]
-    measured = [*analysed_window(findings, cut_to_s), *signals.measures(sessions, findings)]
+    measured = [*analysed_window(findings, cut_to_s), *recording_text.measures(sessions, findings)]
     parts: dict[str, list[Block]] = {
         "Participants and procedure": [
             " ".join(participants(records, findings)),
             " ".join(procedure(records, findings)),
         ],
         "Recording and processing": [
-            " ".join(signals.recording(sessions)),
-            *signals.processing(sessions),
+            " ".join(recording_text.recording(sessions)),
+            *recording_text.processing(sessions),
         ],
         "Measures": [" ".join(measured), dictionary(findings)],
         "Exclusions": [" ".join(exclusions(sessions, findings))],

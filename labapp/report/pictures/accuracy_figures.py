@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from labapp.analysis.pictures.feedback import AT_RANDOM, WHEN_UNSURE
-from labapp.analysis.pictures.trials import CHANNELS
+from labapp.analysis.pictures.picture_trials import CHANNELS
 from labapp.analysis.scores import (
     ADAPTIVE,
     FORWARD,
@@ -22,14 +22,14 @@ from labapp.analysis.scores import (
 )
 from labapp.report.beside_chance import CHANCE_BAND, draw_beside_chance
 from labapp.report.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, drawing, finished
-from labapp.report.frame import Figure
-from labapp.report.pictures.findings import TARGET_TITLES, Findings
+from labapp.report.page_parts import Figure
+from labapp.report.pictures.picture_findings import TARGET_TITLES, PictureFindings
 from labapp.report.pictures.published import CHANNEL_MEANS
 
 _LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 4, "columnspacing": 1.6}
 
 
-def _panels(drawn: Drawing, findings: Findings) -> list[tuple[Axes, str]]:
+def _panels(drawn: Drawing, findings: PictureFindings) -> list[tuple[Axes, str]]:
     axes = drawn.subplots(1, len(findings.tested), sharex=True, sharey=True, squeeze=False)[0]
     for panel, target in zip(axes, findings.tested, strict=True):
         panel.set_title(TARGET_TITLES[target])
@@ -41,7 +41,7 @@ def _mark(colour: str, label: str, **style: Any) -> Line2D:
     return Line2D([], [], color=colour, label=label, **style)
 
 
-def strategy_figure(findings: Findings) -> Figure:
+def strategy_figure(findings: PictureFindings) -> Figure:
     order = [
         strategy
         for strategy in (ADAPTIVE, FORWARD, RULE, STATIC_STANDARD, *STRATEGIES[1:])
@@ -73,7 +73,7 @@ def strategy_figure(findings: Findings) -> Figure:
         return finished(drawn, "strategies", caption + " Means of the group." * findings.is_group)
 
 
-def channel_figure(findings: Findings) -> Figure:
+def channel_figure(findings: PictureFindings) -> Figure:
     channels = [name for name in CHANNELS if any(s.channel == name for s in findings.overall)]
     titles = {"W-PF": "W-PF, told the test labels", ADAPTIVE: "Day-adaptive, no test labels"}
     colours = {"valence": BLUE, "arousal": RED}
@@ -100,7 +100,7 @@ def _mean_percent(scores: Sequence[Score | None]) -> np.ndarray:
     return 100 * np.mean(pairs or [(np.nan, np.nan)], axis=0)
 
 
-def session_figure(findings: Findings) -> Figure:
+def session_figure(findings: PictureFindings) -> Figure:
     sessions = list(dict.fromkeys(name for trials in findings.people for name in trials.sessions))
     colours = {ADAPTIVE: BLUE, FORWARD: GREEN}
     with drawing(2.7) as drawn:
@@ -124,7 +124,7 @@ def session_figure(findings: Findings) -> Figure:
         return finished(drawn, "sessions", caption)
 
 
-def feedback_figure(findings: Findings) -> Figure:
+def feedback_figure(findings: PictureFindings) -> Figure:
     curves = (
         ("W-PF", AT_RANDOM, ORANGE, "o"),
         ("W-PF", WHEN_UNSURE, ORANGE, "^"),

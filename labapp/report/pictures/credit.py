@@ -6,9 +6,14 @@ import numpy as np
 
 from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.scores import ADAPTIVE, RULE, STATIC_STANDARD, Score, score_table
-from labapp.report.frame import Block, Heading, Table, shown_table
-from labapp.report.pictures.findings import STAR_NOTE, TARGET_TITLES, TESTED_COLUMNS, Findings
-from labapp.report.wording import NOTHING, decimal, percent, star
+from labapp.report.number_text import NOTHING, decimal, percent, star
+from labapp.report.page_parts import Block, Heading, Table, shown_table
+from labapp.report.pictures.picture_findings import (
+    STAR_NOTE,
+    TARGET_TITLES,
+    TESTED_COLUMNS,
+    PictureFindings,
+)
 
 _HEADERS = {
     "D-CV": ("Toolbox features", "D-CV"),
@@ -18,7 +23,7 @@ _HEADERS = {
 }
 
 
-def credit_blocks(findings: Findings) -> Iterator[Block]:
+def credit_blocks(findings: PictureFindings) -> Iterator[Block]:
     """Nothing for a table from elsewhere, whose strategies all have the same features."""
     strategies = [x for x in _HEADERS if any(findings.of(y, x) for y in findings.targets)]
     if not {RULE, STATIC_STANDARD} & set(strategies):
@@ -51,7 +56,7 @@ def credit_blocks(findings: Findings) -> Iterator[Block]:
     )
 
 
-def shares_sentence(findings: Findings) -> str:
+def shares_sentence(findings: PictureFindings) -> str:
     """Over the people and targets that have all three scores, so that the parts add up."""
     steps = ("D-CV", STATIC_STANDARD, ADAPTIVE)
     cases = (

@@ -15,25 +15,25 @@ from labapp.analysis.scores import (
     Score,
     score_table,
 )
-from labapp.report.frame import Block, Heading, Section, Table, shown_table
+from labapp.report.number_text import FIGURE_SPACE, NOTHING, percent
+from labapp.report.page_parts import Block, Heading, Section, Table, shown_table
 from labapp.report.pictures.accuracy_figures import feedback_figure, session_figure
-from labapp.report.pictures.findings import (
+from labapp.report.pictures.picture_findings import (
     CELL_NOTE,
     NO_LABELS,
     STAR_NOTE,
     TARGET_TITLES,
     TESTED_COLUMNS,
     TOLD_LABELS,
-    Findings,
+    PictureFindings,
     cell,
 )
 from labapp.report.pictures.signal_figures import movement_figure
-from labapp.report.wording import FIGURE_SPACE, NOTHING, percent
 
 _FEEDBACK_SHOWN = (*map(at_random, (0, 0.1, 0.5, 1)), *map(when_unsure, (0.25, 0.9)))
 
 
-def further_section(findings: Findings) -> Section:
+def further_section(findings: PictureFindings) -> Section:
     blocks = [
         *_live(findings),
         *_block_starts(findings),
@@ -43,7 +43,7 @@ def further_section(findings: Findings) -> Section:
     return Section("Further analyses", blocks)
 
 
-def _live(findings: Findings) -> Iterator[Block]:
+def _live(findings: PictureFindings) -> Iterator[Block]:
     yield Heading("Predicting live")
     yield (
         "Day-adaptive also learns from later days, and needs the whole test day before it can "
@@ -71,7 +71,7 @@ def _live(findings: Findings) -> Iterator[Block]:
         yield Table("by_session", "", score_table(by_session, ("session", *TESTED_COLUMNS)))
 
 
-def _block_starts(findings: Findings) -> Iterator[Block]:
+def _block_starts(findings: PictureFindings) -> Iterator[Block]:
     if all(len(trials.blocks) == len(trials.numbers) for trials in findings.people):
         return
     yield Heading("Where the last label is no help")
@@ -94,7 +94,7 @@ def _block_starts(findings: Findings) -> Iterator[Block]:
     )
 
 
-def _feedback(findings: Findings) -> Iterator[Block]:
+def _feedback(findings: PictureFindings) -> Iterator[Block]:
     if not (scores := [s for s in findings.everyone if not pd.isna(s.feedback_share)]):
         return
     yield Heading("How much feedback does Winnow need?")
@@ -130,7 +130,7 @@ def _rationed(score: Score | None) -> str:
     return cell(score) + percent(score.feedback_share).rjust(5, FIGURE_SPACE) if score else NOTHING
 
 
-def _movement(findings: Findings) -> Iterator[Block]:
+def _movement(findings: PictureFindings) -> Iterator[Block]:
     moved = [
         (x, table) for x in findings.people if len(x.days) > 1 and len(table := day_movement(x))
     ]

@@ -5,10 +5,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from labapp.analysis.pictures.normalise import normal_score, ranks
-from labapp.analysis.pictures.trials import CHANNELS, CLASSES, Trials, channel_of, has_our_features
-from labapp.features.dictionary import HEADLINE_FEATURES
+from labapp.analysis.pictures.picture_trials import (
+    CHANNELS,
+    CLASSES,
+    Trials,
+    channel_of,
+    has_our_features,
+)
+from labapp.features.picture_dictionary import HEADLINE_FEATURES
 from labapp.report.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, drawing, finished
-from labapp.report.frame import Figure
+from labapp.report.page_parts import Figure
 from labapp.roles import TITLES
 
 _CLASS_COLOURS = {"negative": RED, "positive": BLUE, "low": GREEN, "high": PURPLE}

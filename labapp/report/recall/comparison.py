@@ -8,20 +8,20 @@ from matplotlib.axes import Axes
 
 from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.recall.classifiers import CLASSIFIERS
-from labapp.analysis.recall.evaluate import EEG, FUSION, PERIPHERAL, SELECTED, TARGETS
+from labapp.analysis.recall.recall_accuracies import EEG, FUSION, PERIPHERAL, SELECTED, TARGETS
 from labapp.analysis.scores import ACCURACY_COLUMNS, Score, score_table
 from labapp.report.beside_chance import draw_beside_chance
 from labapp.report.drawing import BLUE, GREY, PAGE_WIDTH_IN, drawing, finished
-from labapp.report.frame import Block, Figure, Section, Table, shown_table
-from labapp.report.recall.findings import (
+from labapp.report.number_text import NOTHING, decimal, p_text, percent, span, star
+from labapp.report.page_parts import Block, Figure, Section, Table, shown_table
+from labapp.report.recall.recall_findings import (
     CLASS_TITLES,
     PAIRS,
     TARGET_TITLES,
     THREE_CLASSES,
-    Findings,
+    RecallFindings,
     method_title,
 )
-from labapp.report.wording import NOTHING, decimal, p_text, percent, span, star
 from labapp.wording import listed
 
 _EXPLAINED = {
@@ -36,7 +36,7 @@ _CHANGES = (
 )
 
 
-def comparison_section(findings: Findings) -> Section:
+def comparison_section(findings: RecallFindings) -> Section:
     sets = dict.fromkeys(feature_set for feature_set, _ in findings.methods)
     about = (
         "Each feature set went to linear discriminant analysis (LDA) and to a linear support "
@@ -55,7 +55,7 @@ def comparison_section(findings: Findings) -> Section:
     return Section("Feature sets and classifiers", blocks)
 
 
-def _changes(findings: Findings) -> str:
+def _changes(findings: RecallFindings) -> str:
     texts = []
     for first, second, title in _CHANGES:
         differences = [
@@ -70,7 +70,7 @@ def _changes(findings: Findings) -> str:
     return "; ".join(texts)
 
 
-def _figure(findings: Findings) -> Figure:
+def _figure(findings: RecallFindings) -> Figure:
     methods = findings.methods
     with drawing(1.0 + 0.27 * len(methods)) as drawn:
         axes = drawn.subplots(1, len(findings.targets), sharex=True, sharey=True, squeeze=False)[0]
@@ -90,7 +90,7 @@ def _figure(findings: Findings) -> Figure:
         return finished(drawn, "accuracy", caption + " Means of the group." * findings.is_group)
 
 
-def _accuracy_table(findings: Findings) -> Table:
+def _accuracy_table(findings: RecallFindings) -> Table:
     scores = [s for who in findings.who for x in TARGETS for s in findings.all_of(x, who)]
     table = score_table(scores, (*ACCURACY_COLUMNS, "trials"))
     table["p_corrected"] = [findings.corrected_p(score) for score in scores]
@@ -119,7 +119,7 @@ def _accuracy_table(findings: Findings) -> Table:
     return Table("accuracy", caption, table, shown, note)
 
 
-def _cells(findings: Findings, score: Score | None) -> list[str]:
+def _cells(findings: RecallFindings, score: Score | None) -> list[str]:
     if score is None:
         return [NOTHING] * 2
     accuracy, chance = (decimal(100 * x, 1) for x in (score.accuracy, score.chance))
@@ -129,7 +129,7 @@ def _cells(findings: Findings, score: Score | None) -> list[str]:
     ]
 
 
-def confusion_section(findings: Findings) -> Section:
+def confusion_section(findings: RecallFindings) -> Section:
     blocks: list[Block] = [
         "In each matrix, a row is the class that was cued and a column the class that was "
         "predicted, so correct predictions lie on the diagonal."
@@ -141,7 +141,7 @@ def confusion_section(findings: Findings) -> Section:
     return Section("Which classes are confused?", [*blocks, _confusion_table(findings)])
 
 
-def _three_class_figure(findings: Findings) -> Figure:
+def _three_class_figure(findings: RecallFindings) -> Figure:
     scores = findings.all_of(THREE_CLASSES)
     columns = len(scores) // len(CLASSIFIERS)
     with drawing(4.6, min(PAGE_WIDTH_IN, 1.2 + 2.1 * columns)) as drawn:
@@ -168,7 +168,7 @@ def _draw_matrix(panel: Axes, counts: np.ndarray) -> None:
     panel.spines[:].set_visible(False)
 
 
-def _confusion_table(findings: Findings) -> Table:
+def _confusion_table(findings: RecallFindings) -> Table:
     data = [
         (*key, TARGETS[key[1]][cued], TARGETS[key[1]][predicted], count)
         for key, counts in findings.results.confusions.items()

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from labapp.analysis.recall.contrasts import CONTRASTS, contrasts, people_with
+from labapp.analysis.recall.class_differences import CONTRASTS, contrasts, people_with
 from labapp.analysis.recall.folds import FOLDS
-from labapp.features.recall.eeg import split_name
+from labapp.features.recall.eeg_features import split_name
 from labapp.features.registry import Feature
 from labapp.report.beside_chance import CHANCE_BAND
 from labapp.report.drawing import BLUE, GREY, drawing, finished
-from labapp.report.frame import Block, Figure, Section, Table, shown_table
-from labapp.report.recall.findings import PAIRS, TARGET_TITLES, Findings
-from labapp.report.wording import NOTHING
+from labapp.report.number_text import NOTHING
+from labapp.report.page_parts import Block, Figure, Section, Table, shown_table
+from labapp.report.recall.recall_findings import PAIRS, TARGET_TITLES, RecallFindings
 
 _TITLES = dict(zip(CONTRASTS, ("Positive less negative", "Excited less calm"), strict=True))
 _LEAST_SCALE = 8.0  # so that chance looks pale
@@ -22,7 +22,7 @@ _SHOWN_SELECTIONS = 5
 
 
 def differences_section(
-    findings: Findings, table: pd.DataFrame, features: Mapping[str, Feature]
+    findings: RecallFindings, table: pd.DataFrame, features: Mapping[str, Feature]
 ) -> Section:
     blocks: list[Block] = [
         "These figures describe all usable trials, and the classifiers never saw them. Chance "
@@ -92,7 +92,7 @@ def _eeg_figure(found: pd.DataFrame, people: int) -> Figure:
         return finished(drawn, "eeg_differences", caption + meaning)
 
 
-def _selection_table(findings: Findings) -> Table:
+def _selection_table(findings: RecallFindings) -> Table:
     selected = {x: own for x in PAIRS if (own := findings.results.selected.get(x))}
     data = [(x, *entry) for x, own in selected.items() for entry in own.most_common()]
     tops = [own.most_common(_SHOWN_SELECTIONS) for own in selected.values()]

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from labapp.analysis.chance import SIGNIFICANCE
-from labapp.analysis.scenes.scores import DISTANCE, training_means
+from labapp.analysis.scenes.rating_errors import DISTANCE, training_means
 from labapp.analysis.scenes.viewers import SOURCES
-from labapp.features.scenes.dictionary import CONTENT, PHYSIOLOGY
+from labapp.features.scenes.scene_dictionary import CONTENT, PHYSIOLOGY
 from labapp.report.cards import smallest_p_sentence
-from labapp.report.frame import Block, Section, Table
-from labapp.report.scenes.figures import estimates_figure, participants_figure, plane_figure
-from labapp.report.scenes.findings import SOURCE_TITLES, Findings
-from labapp.report.wording import FIGURE_SPACE, NOTHING, decimal, p_text, percent, span, star
+from labapp.report.number_text import FIGURE_SPACE, NOTHING, decimal, p_text, percent, span, star
+from labapp.report.page_parts import Block, Section, Table
+from labapp.report.scenes.scene_figures import estimates_figure, participants_figure, plane_figure
+from labapp.report.scenes.scene_findings import SOURCE_TITLES, SceneFindings
 
 PUBLISHED = {
     "physiology": (0.22, 0.18, 0.21, 0.21, 0.25, 0.28, 0.18, 0.19),
@@ -28,7 +28,7 @@ _FEATURES_SHOWN = 5
 _MIN_SHARE_SHOWN = 0.25
 
 
-def results_section(findings: Findings) -> Section:
+def results_section(findings: SceneFindings) -> Section:
     blocks: list[Block] = [_table_1(findings), _gain_table(findings)]
     if len(findings.audience.axes) > 1:
         blocks.append(
@@ -45,20 +45,20 @@ def results_section(findings: Findings) -> Section:
     return Section("Estimates against ratings", [*blocks, _estimates(findings)])
 
 
-def _starred(findings: Findings, source: str, measure: str, who: str) -> str:
+def _starred(findings: SceneFindings, source: str, measure: str, who: str) -> str:
     score = findings.of(source, measure, who)
     if score is None:
         return NOTHING
     return decimal(score.error, 3) + star(score.beats_baseline)
 
 
-def _widest(findings: Findings, measure: str, who: str) -> pd.Series:
+def _widest(findings: SceneFindings, measure: str, who: str) -> pd.Series:
     """The row that covers the most scenes: in a group, a source may lack a participant."""
     own = findings.scores.query("participant == @who and measure == @measure")
     return own.loc[own["scenes"].idxmax()]
 
 
-def _table_1(findings: Findings) -> Table:
+def _table_1(findings: SceneFindings) -> Table:
     rows, cells = [], []
     for who in findings.who:
         scores = {source: findings.of(source, DISTANCE, who) for source in SOURCES}
@@ -101,7 +101,7 @@ def _table_1(findings: Findings) -> Table:
     )
 
 
-def _gain_table(findings: Findings) -> Table:
+def _gain_table(findings: SceneFindings) -> Table:
     def cell(source: str, who: str) -> str:
         if not (score := findings.of(source, DISTANCE, who)):
             return NOTHING
@@ -113,7 +113,7 @@ def _gain_table(findings: Findings) -> Table:
     return Table("scores", "Gain over the baseline, with its 95% interval", findings.scores, shown)
 
 
-def _axis_table(findings: Findings) -> Table:
+def _axis_table(findings: SceneFindings) -> Table:
     axes, cells = findings.audience.axes, []
     for who in findings.who:
         cells.append([who])
@@ -131,7 +131,7 @@ def _axis_table(findings: Findings) -> Table:
     )
 
 
-def _estimates(findings: Findings) -> Table:
+def _estimates(findings: SceneFindings) -> Table:
     tables = []
     for each in findings.validations:
         viewer = each.viewer
@@ -145,7 +145,7 @@ def _estimates(findings: Findings) -> Table:
     return Table("estimates", "", pd.concat(tables, ignore_index=True))
 
 
-def features_section(findings: Findings) -> Section:
+def features_section(findings: SceneFindings) -> Section:
     table = pd.DataFrame(
         list(_feature_rows(findings)),
         columns=["source", "scale", "feature", "share_of_folds", "mean_weight", "correlation"],
@@ -184,7 +184,7 @@ def features_section(findings: Findings) -> Section:
     return Section("What the estimates rest on", blocks)
 
 
-def _feature_rows(findings: Findings) -> Iterator[tuple]:
+def _feature_rows(findings: SceneFindings) -> Iterator[tuple]:
     for source in findings.sources:
         own = findings.of_source(source)
         for at, axis in enumerate(findings.audience.axes):
@@ -204,7 +204,7 @@ def _correlations(features: pd.DataFrame, ratings: np.ndarray) -> pd.Series:
     return features.assign(rating=ratings).corr(min_periods=3)["rating"].drop("rating")
 
 
-def feature_files(findings: Findings) -> list[Table]:
+def feature_files(findings: SceneFindings) -> list[Table]:
     scenes = findings.audience.scenes.rename(columns={"clip": "checksum"}).dropna(axis=1, how="all")
     used = [each for name, each in (PHYSIOLOGY | CONTENT).items() if name in scenes]
     dictionary = pd.DataFrame(

@@ -9,7 +9,7 @@ from labapp.errors import LabappError, os_error_sentence
 from labapp.files import is_start_of
 from labapp.store.identity import own_raw_files, session_id_of
 from labapp.store.listing import CONFLICT_MARK, session_folders
-from labapp.store.merge.session import is_one_session
+from labapp.store.merge.merge_session import is_one_session
 from labapp.store.record import SessionRecord, read_record
 from labapp.study.folder import Study, session_folder_name
 

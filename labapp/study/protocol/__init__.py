@@ -4,13 +4,7 @@
 conditions and steps from a few numbers. `load_protocol` reads either.
 """
 
-from labapp.study.protocol.files import (
-    load_protocol,
-    parse_protocol,
-    protocol_name,
-    stored_protocol,
-    with_counts,
-)
+from labapp.study.protocol.base_protocol import Protocol
 from labapp.study.protocol.kinds import (
     QUADRANTS,
     RECALL_CONDITIONS,
@@ -18,8 +12,14 @@ from labapp.study.protocol.kinds import (
     RecallProtocol,
     SceneProtocol,
 )
-from labapp.study.protocol.model import Protocol
-from labapp.study.protocol.parts import MAX_TRIALS, Condition, Quadrants
+from labapp.study.protocol.protocol_files import (
+    load_protocol,
+    parse_protocol,
+    protocol_name,
+    stored_protocol,
+    with_counts,
+)
+from labapp.study.protocol.protocol_tables import MAX_TRIALS, Condition, Quadrants
 
 __all__ = [
     "MAX_TRIALS",

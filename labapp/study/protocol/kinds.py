@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import Field, model_validator
 
 from labapp.study import screens
-from labapp.study.protocol.model import ManifestName, Protocol
-from labapp.study.protocol.parts import MAX_TRIALS, Condition, Design
+from labapp.study.protocol.base_protocol import ManifestName, Protocol
+from labapp.study.protocol.protocol_tables import MAX_TRIALS, Condition, Design
 from labapp.study.steps import Blank, Clip, Figures, Fixation, Grid, Picture, Rest, Text
 from labapp.study.steps.step import Step
 from labapp.study.toml_model import KeyMistake, StrictModel

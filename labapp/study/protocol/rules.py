@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from labapp.study.order import is_possible
-from labapp.study.protocol.fields import FIELD, OF_THE_MOMENT, field_name, text_fields
-from labapp.study.protocol.model import NamedStep, Protocol
-from labapp.study.protocol.parts import MAX_TRIALS
+from labapp.study.protocol.base_protocol import NamedStep, Protocol
+from labapp.study.protocol.placeholders import FIELD, OF_THE_MOMENT, field_name, text_fields
+from labapp.study.protocol.protocol_tables import MAX_TRIALS
 from labapp.study.steps import Figures, Grid, SoundStep, Text
 from labapp.study.steps.step import Limited, Step
 from labapp.study.toml_model import KeyMistake

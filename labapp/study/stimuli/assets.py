@@ -35,7 +35,7 @@ def load_assets(protocol: Protocol, folder: Path) -> Assets:
 
 def read_items(path: Path) -> tuple[Item, ...]:
     """A row for each item. `score` may name several sums, with spaces between them."""
-    from labapp.formats.tables.read import read_table
+    from labapp.formats.tables.read_table import read_table
 
     table = read_table(path, text=_COLUMNS).astype(object).fillna("")
     if missing := [column for column in _COLUMNS[:3] if column not in table]:

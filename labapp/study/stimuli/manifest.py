@@ -42,7 +42,7 @@ def write_manifest(path: Path, stimuli: Sequence[Stimulus]) -> None:
     """Files inside the study are listed relative to it, so that the study can be moved."""
     import pandas as pd  # The console's window reads this module, and must start without pandas.
 
-    from labapp.formats.tables.write import write_csv
+    from labapp.formats.tables.write_table import write_csv
 
     rows = [asdict(item) | {"columns": ""} | item.columns for item in stimuli]
     table = pd.DataFrame(rows, dtype=object).replace("", None).dropna(axis=1, how="all")
@@ -62,7 +62,7 @@ def read_manifest(path: Path, conditions: Collection[str] = QUADRANTS) -> list[S
 
 def read_stimulus_table(path: Path, folder: Path, conditions: Collection[str]) -> list[Stimulus]:
     """Only `file` is required; it is relative to `folder`. `conditions` give the right spelling."""
-    from labapp.formats.tables.read import read_table
+    from labapp.formats.tables.read_table import read_table
 
     table = read_table(path, expected=_NUMBERS, text=_TEXT)
     if "file" not in table:

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from labapp.errors import LabappError, OptionError
-from labapp.formats.tables.layout import name_key
-from labapp.formats.tables.read import numeric_column, read_table
+from labapp.formats.tables.read_table import numeric_column, read_table
+from labapp.formats.tables.table_layout import name_key
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.wording import some_of
 

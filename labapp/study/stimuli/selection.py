@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from labapp.errors import LabappError
 from labapp.study.protocol import Protocol
-from labapp.study.stimuli.exclusions import is_excluded
+from labapp.study.stimuli.excluded_pictures import is_excluded
 from labapp.study.stimuli.manifest import ANY, NEUTRAL, PRACTICE, SCENE, SPARE, Stimulus
 
 _PLAIN_PRACTICE_S = 5.0

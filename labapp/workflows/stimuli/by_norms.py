@@ -9,13 +9,17 @@ import pandas as pd
 
 from labapp.errors import LabappError
 from labapp.progress import Progress, portion, silent
-from labapp.report.pictures.selection import draw_selection
+from labapp.report.pictures.chosen_pictures import draw_selection
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.protocol import (
     Protocol,
     with_counts,
 )
-from labapp.study.stimuli.exclusions import is_excluded, study_exclusions, unmatched_exclusions
+from labapp.study.stimuli.excluded_pictures import (
+    is_excluded,
+    study_exclusions,
+    unmatched_exclusions,
+)
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.study.stimuli.norms import NormColumns, Scale, read_norms
 from labapp.study.stimuli.origin import ManifestOrigin, write_origin

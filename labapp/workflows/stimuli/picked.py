@@ -13,7 +13,11 @@ from labapp.progress import Progress, silent
 from labapp.study.folder import Study
 from labapp.study.protocol import with_counts
 from labapp.study.stimuli.check import check_fits_protocol
-from labapp.study.stimuli.exclusions import is_excluded, study_exclusions, unmatched_exclusions
+from labapp.study.stimuli.excluded_pictures import (
+    is_excluded,
+    study_exclusions,
+    unmatched_exclusions,
+)
 from labapp.study.stimuli.hand_picked import dealt, picked_from
 from labapp.study.stimuli.manifest import PRACTICE, SPARE
 from labapp.study.stimuli.media import checked_duration_s

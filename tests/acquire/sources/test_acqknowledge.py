@@ -7,9 +7,9 @@ import pytest
 
 from labapp.acquire.sources import acqknowledge
 from labapp.errors import LabappError
-from tests.standins.acqknowledge import AcqKnowledgeStandIn
-from tests.standins.reading import read_chunks, samples_of, source_from
-from tests.waiting import wait_until
+from testbed.standins.acqknowledge import AcqKnowledgeStandIn
+from testbed.standins.reading import read_chunks, samples_of, source_from
+from testbed.waiting import wait_until
 
 
 @pytest.fixture

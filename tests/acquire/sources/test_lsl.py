@@ -14,8 +14,8 @@ from labapp.acquire.sources import lsl_streams
 from labapp.errors import LabappError
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.link.lsl_config import LabSettings, lab_settings, load_lsl
-from tests.standins.lsl_device import LslDevice
-from tests.standins.reading import read_chunks, samples_of, source_from
+from testbed.standins.lsl_device import LslDevice
+from testbed.standins.reading import read_chunks, samples_of, source_from
 
 MIXED = (("Pulse", "", ""), ("EKG", "ECG", "microvolts"), ("GSR", "GSR", "uS"))
 
@@ -93,7 +93,9 @@ def test_a_labs_own_session_id_and_ports_are_used(tmp_path):
     settings.write_text(f"{ours}machine\n", encoding="utf-8")
     send = "import pylsl; o = pylsl.StreamOutlet(pylsl.StreamInfo('cap', nominal_srate=0)); input()"
     rig_text = '[[setups.a.sources]]\nkind = "lsl"\nstream = "cap"'
-    find = f"from tests.standins.reading import *; print(source_from({rig_text!r}).open()[0].name)"
+    find = (
+        f"from testbed.standins.reading import *; print(source_from({rig_text!r}).open()[0].name)"
+    )
     environment = os.environ | {"LSLAPICFG": str(settings)}
     with subprocess.Popen([sys.executable, "-c", send], stdin=subprocess.PIPE, env=environment):
         found = subprocess.run([sys.executable, "-c", find], capture_output=True, env=environment)

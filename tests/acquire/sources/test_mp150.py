@@ -11,10 +11,10 @@ import pytest
 from labapp.acquire.sources import mp150
 from labapp.errors import LabappError
 from labapp.formats.clock.fit import fit_stretches
-from tests.standins.mp150 import Mp150StandIn
-from tests.standins.reading import read_chunks, samples_of, source_from
-from tests.standins.wine import wine_setting
-from tests.waiting import wait_until
+from testbed.standins.mp150 import Mp150StandIn
+from testbed.standins.reading import read_chunks, samples_of, source_from
+from testbed.standins.wine import wine_setting
+from testbed.waiting import wait_until
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def source(unit):
 
 
 def opened_by_another_process(unit):
-    script = f"from tests.standins.reading import *; source_from({unit.rig_text()!r}).open()"
+    script = f"from testbed.standins.reading import *; source_from({unit.rig_text()!r}).open()"
     command = [sys.executable, "-X", "utf8", "-c", script]
     done = subprocess.run(command, capture_output=True)
     return done.stderr.decode().splitlines()[-1]

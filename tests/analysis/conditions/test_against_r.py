@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from benchmarks.inputs.group_studies import Layout, observations, study_table
-from labapp.analysis.conditions.anova import analyse_variance
+from labapp.analysis.conditions.across_sessions import Sessions
+from labapp.analysis.conditions.condition_anova import analyse_variance
 from labapp.analysis.conditions.contrasts import Contrast, difference_of
-from labapp.analysis.conditions.sessions import Sessions
+from testbed.inputs.group_studies import Layout, observations, study_table
 
 HERE = Path(__file__).parent
 LAYOUTS = {

@@ -5,13 +5,13 @@ import pytest
 from scipy import stats
 
 from benchmarks.bench_conditions import errors, null_study
-from benchmarks.inputs.group_studies import Layout, observations, study_table
+from labapp.analysis.conditions.across_sessions import Sessions
 from labapp.analysis.conditions.compare import compare
+from labapp.analysis.conditions.condition_courses import margins
 from labapp.analysis.conditions.contrasts import Contrast
-from labapp.analysis.conditions.courses import margins
 from labapp.analysis.conditions.planned import planned_tests
-from labapp.analysis.conditions.sessions import Sessions
 from labapp.study.analysis_plan import AnalysisPlan
+from testbed.inputs.group_studies import Layout, observations, study_table
 
 
 def test_nothing_is_rarely_called_something():

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.bench_classifier import directed_days, mimicry_trials, percents
-from benchmarks.inputs.day_tables import Recipe, day_table
 from labapp.analysis.chance import balanced_accuracy
 from labapp.analysis.pictures.adaptive import Days, classes_from
-from labapp.analysis.pictures.trials import split_participants
+from labapp.analysis.pictures.picture_trials import split_participants
+from testbed.inputs.day_tables import Recipe, day_table
 
 ROUGH = Recipe(features=120, drift=0.7, heavy_tails=True, missing=0.1, rating_bias=0.4, effect=1.2)
 

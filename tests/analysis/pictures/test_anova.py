@@ -6,15 +6,20 @@ import pytest
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
-from benchmarks.inputs.day_tables import Recipe, day_table
-from labapp.analysis.pictures.anova import AS_PRINTED, PAPER_STRATEGIES, REPEATED, analyse_variance
+from labapp.analysis.pictures.accuracy_anova import (
+    AS_PRINTED,
+    PAPER_STRATEGIES,
+    REPEATED,
+    analyse_variance,
+)
 from labapp.analysis.pictures.describe import (
     agreement,
     day_movement,
     subsampling_losses,
     top_features,
 )
-from labapp.analysis.pictures.trials import CHANNELS, CLASSES, split_participants
+from labapp.analysis.pictures.picture_trials import CHANNELS, CLASSES, split_participants
+from testbed.inputs.day_tables import Recipe, day_table
 
 
 def accuracies(participants="ABCD"):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import labapp
-from benchmarks.inputs.day_tables import Recipe, day_table
 from labapp.analysis.pictures.adaptive import Days
-from labapp.analysis.pictures.trials import split_participants
+from labapp.analysis.pictures.picture_trials import split_participants
+from testbed.inputs.day_tables import Recipe, day_table
 
 TABLE = day_table(Recipe(features=12, days=3, effect=1.5, missing=0.05), 0)
 NONE = np.zeros(12)  # No feature has a known direction.

@@ -8,9 +8,9 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
 import labapp
-from benchmarks.inputs.day_tables import Recipe, day_table
-from labapp.analysis.pictures.paper import balanced_subsample, repeat_last
+from labapp.analysis.pictures.paper_strategies import balanced_subsample, repeat_last
 from labapp.analysis.pictures.voting import vote
+from testbed.inputs.day_tables import Recipe, day_table
 
 
 def table_one(votes, labels, on_error):

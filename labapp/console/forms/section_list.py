@@ -1,0 +1,107 @@
+"""The list at the left of an editor, of which each entry opens one part of the file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
+
+from labapp.console.parts.widgets import Action, Label, holding, menu_button, row
+from labapp.study.shapes import KeyPath, Model
+
+_DETAIL_WIDTH = 95
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The form of the table at `path`: all of its `model`, or only `keys`.
+
+    `actions` are the buttons above it. A heading has `additions`, and no form. `shows` is what the
+    preview has, if that is not the table itself. `above` makes a widget to go before the form.
+    """
+
+    title: str
+    path: KeyPath = ()
+    model: Model | None = None
+    keys: tuple[str, ...] | None = None
+    detail: str = ""
+    note: str = ""
+    actions: Sequence[Action] = ()
+    is_heading: bool = False
+    additions: Sequence[Action] = ()
+    shows: KeyPath | None = None
+    above: Callable[[], QWidget] | None = None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.shows or self.path, self.keys and self.keys[:1]
+
+    def closeness_to(self, path: KeyPath) -> int:
+        """How many of the keys that lead to a value it has; -1 if the value is not in its form."""
+        depth = len(self.path)
+        if path[:depth] != self.path:
+            return -1
+        if self.keys is None:
+            return depth
+        return depth + 1 if path[depth:] and path[depth] in self.keys else -1
+
+
+class SectionList(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setProperty("kind", "outline")
+        self.setFixedWidth(270)
+        self.setResizeMode(self.ResizeMode.Adjust)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.entries: list[Entry] = []
+        self._drawn: object = None
+
+    @property
+    def entry(self) -> Entry:
+        return self.entries[max(self.currentRow(), 0)]
+
+    def fill(self, entries: list[Entry], wrong: set[int]) -> None:
+        """The selection stays where it was, and no signal is sent."""
+        selected = self.entry.identity if self.entries else None
+        self.entries = entries
+        drawn = [(e.identity, e.title, e.detail) for e in entries], wrong
+        if drawn == self._drawn:
+            return
+        self._drawn = drawn
+        self.blockSignals(True)
+        while self.count() > len(entries):
+            self.takeItem(self.count() - 1)
+        for at, entry in enumerate(entries):
+            item = self.item(at) or QListWidgetItem(self)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, entry.title)
+            item.setSizeHint(
+                QSize(0, self.fontMetrics().height() + (16 if entry.is_heading else 9))
+            )
+            is_idle = entry.is_heading and not entry.additions
+            usual = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+            item.setFlags(Qt.ItemFlag.NoItemFlags if is_idle else usual)
+            self.setItemWidget(item, self._row_of(at, at in wrong))
+        self.setCurrentRow(self.row_of(selected))
+        self.blockSignals(False)
+
+    def row_of(self, identity: object) -> int:
+        return next((at for at, e in enumerate(self.entries) if e.identity == identity), 0)
+
+    def _row_of(self, at: int, is_wrong: bool) -> QWidget:
+        entry = self.entries[at]
+        title = Label(kind="section" if entry.is_heading else "", wrap=False)
+        title.say(entry.title, "bad" if is_wrong else None)
+        title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        detail = self.fontMetrics().elidedText(
+            entry.detail, Qt.TextElideMode.ElideRight, _DETAIL_WIDTH
+        )
+        layout = row(title, Label(detail, "muted", wrap=False), spacing=4)
+        layout.setStretch(0, 1)
+        if entry.additions:
+            adder = menu_button("+ Add", entry.additions, "quiet")
+            adder.setAccessibleName(f"Add to {entry.title}")
+            layout.addWidget(adder)
+        widget = holding(layout)
+        layout.setContentsMargins(*((8, 6, 2, 0) if entry.is_heading else (18, 0, 8, 0)))
+        return widget

@@ -1,0 +1,156 @@
+"""The protocol's editor, with the screen of whatever is selected and the session's length."""
+
+import copy
+from dataclasses import replace
+from functools import partial
+
+from PyQt6.QtWidgets import QApplication, QWidget
+
+from labapp.console.forms.editor_page import EditorPage
+from labapp.console.forms.section_list import Entry
+from labapp.console.parts.console_words import in_console_words
+from labapp.console.parts.dialogs import Waiting
+from labapp.console.parts.shell import Shell
+from labapp.console.parts.widgets import STRETCH, BigNumber, Label, button, card, row, scrolling
+from labapp.console.protocol.entries import ProtocolEntries
+from labapp.console.protocol.protocol_dialogs import InUseDialog, NewProtocolDialog, save_protocol
+from labapp.console.protocol.screen_preview import Screens
+from labapp.console.work import design_tasks
+from labapp.console.work.worker import Failure
+from labapp.run.changes import changes_between
+from labapp.study.protocol import Protocol, parse_protocol
+from labapp.study.protocol.protocol_files import model_of
+from labapp.study.shapes import KeyPath
+from labapp.wording import counted
+from labapp.workflows.protocol_editing import Draft, open_draft, real_sessions
+from labapp.workflows.protocol_preview import Preview
+
+
+def edit_protocol(shell: Shell) -> None:
+    _open(shell, open_draft(shell.study, shell.protocol_name))
+
+
+def new_protocol(shell: Shell) -> None:
+    NewProtocolDialog(shell, partial(_open, shell))
+
+
+def _open(shell: Shell, draft: Draft) -> None:
+    if model_of(draft.values) is None:
+        draft.protocol(shell.study)  # which says what kinds there are
+    shell.show_page(ProtocolPage(shell, draft))
+
+
+class ProtocolPage(EditorPage):
+    def __init__(self, shell: Shell, draft: Draft) -> None:
+        model, path = model_of(draft.values) or Protocol, draft.path(shell.study)
+        title = f"{'New protocol' if draft.is_new else 'Protocol'}: {draft.name}"
+        values = copy.deepcopy(draft.values)
+        self.parts = ProtocolEntries(values, model, self.show_entry, self.show_new_entry)
+        super().__init__(shell, title, path, model, values, self.parts.hints)
+        self._draft, self._asked_for, self._focused = draft, "", tuple[str | int, ...]()
+        self.preview: Preview | None = None
+        self._sessions_run = 0 if draft.is_new else len(real_sessions(shell.study, draft.name))
+        self.subtitle.setText("Nothing changes until you save.")
+        if self._sessions_run:
+            run = counted(self._sessions_run, "real session")
+            self.subtitle.say(f"It has {run}. A change would make later ones differ.", "warn")
+        self.screens, self.notes = Screens(), Label(kind="banner")
+        self.length, self._trials = BigNumber("A session takes about"), BigNumber("Trials")
+        self.try_button = button("&Try three trials", partial(self.if_right, self._try))
+        side = card(
+            Label("What the participant sees", "strong"),
+            self.screens,
+            row(self.length, STRETCH, self._trials, STRETCH),
+            scrolling(self.notes),
+            self.try_button,
+            width=434,
+        )
+        QApplication.instance().focusChanged.connect(self._follow_focus)  # type: ignore[union-attr]
+        self.present(beside=[side])
+
+    @property
+    def draft(self) -> Draft:
+        return replace(self._draft, values=copy.deepcopy(self.values))
+
+    @property
+    def has_changes(self) -> bool:
+        return self._draft.is_new or super().has_changes
+
+    def entries(self) -> list[Entry]:
+        if not self.wrong_paths:
+            self.parts.last_valid = parse_protocol(self.values, self.path)
+        return self.parts.all()
+
+    def checked(self) -> None:
+        asked = "" if self.wrong_paths else repr(self.values)
+        if asked and asked != self._asked_for:
+            task = partial(design_tasks.preview, self.shell.study, self.draft)
+            self.shell.ask(self, task, partial(self._take, asked), partial(self._take, asked))
+        self._asked_for = asked
+        if self.wrong_paths:
+            self._take("", None)
+
+    def _take(self, asked: str, found: Preview | Failure | None) -> None:
+        if asked != self._asked_for:
+            return
+        self.preview = found if isinstance(found, Preview) else None
+        self.length.value.setText(_minutes(self.preview.lengths_s) if self.preview else "–")
+        protocol = self.parts.last_valid if self.preview else None
+        self._trials.value.setText(str(protocol.trial_count) if protocol else "–")
+        self.notes.say("")
+        if isinstance(found, Failure):
+            self.notes.say(in_console_words(found.sentence), "bad")
+        elif found and found.stimuli_problem:
+            self.notes.say(design_tasks.STIMULI_DO_NOT_FIT, "warn")
+        self._show_screens()
+
+    def opened(self) -> None:
+        self._focused = ()
+        self._show_screens()
+
+    def _follow_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
+        """Where a form has several texts, the one that is being typed is shown."""
+        for path, field in self.builder.fields().items():
+            if field is focused and path[0] == "texts":
+                self._focused = path
+                self._show_screens()
+
+    def _show_screens(self) -> None:
+        entry, screens = self.outline.entry, self.preview.screens if self.preview else {}
+        first_text: KeyPath = (*entry.path, *(entry.keys or ())[:1])
+        wanted = (self._focused, entry.shows, entry.path, first_text, ("texts", "instructions"))
+        displays = next((screens[path] for path in wanted if path in screens), [])
+        is_stuck = self.wrong_paths or self.notes.text()
+        self.screens.show_displays(
+            displays, "Shown once the mistake is put right" if is_stuck else ""
+        )
+
+    def _try(self) -> None:
+        protocol = parse_protocol(self.values, self.path)
+        text = "They open in a window of their own. Nothing is recorded."
+        text += " They have sounds, so turn the volume down first." * protocol.has_sounds
+        task = partial(design_tasks.try_trials, self.shell.study, self.draft)
+        Waiting(self, "Trying three trials", self.shell.worker, task, lambda _: None, text)
+
+    def save(self) -> None:
+        study, draft = self.shell.study, self.draft
+        run = [] if draft.is_new else real_sessions(study, draft.name)
+        if run and self.has_changes:
+            changes = changes_between(
+                self._in_full(self.stored), self._in_full(self.values), self.model
+            )
+            InUseDialog(self.shell, draft, len(run), changes)
+        else:
+            save_protocol(self.shell, draft)
+
+    def _in_full(self, values: dict) -> dict:
+        """With the defaults, unless they are those of a file that had mistakes."""
+        try:
+            return parse_protocol(values, self.path).model_dump(mode="json")
+        except ValueError:
+            return values
+
+
+def _minutes(lengths_s: tuple[float, float]) -> str:
+    minutes = sorted({max(round(length_s / 60), 1) for length_s in lengths_s})
+    return f"{' to '.join(map(str, minutes))} min"

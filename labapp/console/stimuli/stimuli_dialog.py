@@ -1,0 +1,145 @@
+"""Choosing a protocol's pictures, clips or sounds: by hand, or pictures by their norms."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtWidgets import QCheckBox
+
+from labapp.console.parts.collapsible import Fold
+from labapp.console.parts.dialogs import Dialog
+from labapp.console.parts.form_fields import Number, PathField, line, typed_list, typed_scale
+from labapp.console.parts.shell import Shell
+from labapp.console.parts.widgets import Label, choice, form, holding, row
+from labapp.console.work import design_tasks
+from labapp.study.protocol import MAX_TRIALS, Protocol
+from labapp.study.stimuli.origin import ManifestOrigin, read_origin
+from labapp.wording import some_of
+
+_COLUMNS = ("id", "valence", "arousal", "description")
+
+
+class StimuliDialog(Dialog):
+    """`then` is given what was built."""
+
+    def __init__(self, shell: Shell, then: Callable[[design_tasks.Built], object]) -> None:
+        protocol = self._protocol = shell.protocol()
+        super().__init__(shell, f"Choose the {protocol.medium}s", "Use these")
+        self._shell, self._then = shell, then
+        manifest = shell.study.manifest_file(str(protocol.manifest))
+        origin = read_origin(manifest)
+        self.way = choice(_ways(protocol), _likely_way(protocol, origin))
+        self._about = Label(kind="muted")
+        is_table = self.way.currentData() == "table"
+        folder = origin.folder or ("" if is_table else origin.picked)
+        self.folder = PathField(f"folder of {protocol.medium}s", "folder", folder)
+        self.table = PathField("table", "open", origin.picked if is_table else "")
+        self.norms = PathField("table of norms", "open", origin.norms)
+        self.exclude = line("words or ids that nobody sees, such as: erotic, 3000")
+        self.sessions = Number(f"as in the protocol ({protocol.sessions})", 99)
+        counts = some_of(dict.fromkeys(c.count for c in protocol.every_condition.values()))
+        self.count = Number(f"as in the protocol ({counts})", MAX_TRIALS)
+        self.replace = QCheckBox("Replace sets that are in use")
+        ends = " to ".join(f"{end:g}" for end in origin.scale or ())
+        self.scale = line("such as 1 to 7", ends)
+        self.columns = {name: line(name, origin.columns.get(name, "")) for name in _COLUMNS}
+        count_caption = (
+            "Trials of each condition" if all(protocol.every_condition) else "Scenes per session"
+        )
+        self._main = form(
+            ("Chosen &by", self.way),
+            ("", self._about),
+            ("Table of &norms", self.norms),
+            ("&Folder", self.folder),
+            ("&Table", self.table),
+        )
+        self._column_row = row(*self.columns.values(), spacing=6)
+        self._more = form(
+            ("&Leave out", self.exclude),
+            ("&Sessions", self.sessions),
+            (count_caption, self.count),
+            ("Columns of the norms", self._column_row),
+            ("&Rating scale", self.scale),
+            ("", self.replace),
+        )
+        self._more.setRowVisible(self.replace, manifest.exists())
+        self.settings = {
+            "sessions": ("Sessions", self.sessions),
+            "count": (count_caption, self.count),
+            "scale": ("Rating scale", self.scale),
+            "replace_in_use": (self.replace.text(), self.replace),
+            **{f"{n}_column": ("Columns of the norms", edit) for n, edit in self.columns.items()},
+        }
+        more = Fold("More settings", holding(self._more))
+        more.opener.toggled.connect(self.fit)
+        self.way.currentIndexChanged.connect(self._show_what_applies)
+        self.present(self._main, more, width=720)
+        self._show_what_applies()
+
+    def _show_what_applies(self) -> None:
+        way, names = self.way.currentData(), some_of(self._protocol.every_condition, 8)
+        about = {
+            "folders": f"The folder has a subfolder for each condition: {names}. One named "
+            "practice has those for the practice trials.",
+            "table": f"It has the columns file and condition ({names}). Any others go with the "
+            "trials into the results.",
+            "norms": "Those that fit each condition best are dealt into matched sets. The norms "
+            "of IAPS and OASIS are read as they come.",
+            "clips": "A clip is a neutral baseline if its name, or its subfolder's, starts with "
+            "“neutral”. Any other is a scene.",
+        }
+        self._about.setText(about[way])
+        self._main.setRowVisible(self.way, self.way.count() > 1)
+        shown = {
+            self.norms: way == "norms",
+            self.folder: way != "table",
+            self.table: way == "table",
+        }
+        for field, applies in shown.items():
+            self._main.setRowVisible(field, applies)
+        self._more.setRowVisible(self.exclude, way != "clips")
+        self._more.setRowVisible(self._column_row, way == "norms")
+        self._more.setRowVisible(self.scale, way == "norms")
+        next(field for field, applies in shown.items() if applies).setFocus()
+        self.fit()
+
+    def submit(self) -> None:
+        shell, way, count = self._shell, self.way.currentData(), self.count.chosen()
+        options: dict[str, Any] = {
+            "protocol": shell.protocol_name,
+            "sessions": self.sessions.chosen(),
+            "replace_in_use": self.replace.isChecked(),
+        }
+        if way == "clips":
+            options |= {"folder": self.folder.path(), "per_session": count}
+        elif way == "norms":
+            options |= {"norms": self.norms.path(), "images": self.folder.path()}
+            options |= {"scale": typed_scale(self.scale), "per_quadrant": count}
+            options["columns"] = {name: edit.text().strip() for name, edit in self.columns.items()}
+        else:
+            source = self.table if way == "table" else self.folder
+            options |= {"source": source.path(), "per_condition": count}
+        if way != "clips":
+            options["exclude"] = typed_list(self.exclude)
+        task = partial(design_tasks.build_stimuli, shell.study, way, options)
+        self.work(shell.worker, task, self._then)
+
+
+def _ways(protocol: Protocol) -> list[tuple[str, object]]:
+    if not all(protocol.every_condition):  # Film scenes, which have no conditions.
+        return [("A folder", "clips")]
+    by_hand: list[tuple[str, object]] = [
+        ("Hand: a folder for each condition", "folders"),
+        ("Hand: a table that lists the files", "table"),
+    ]
+    return by_hand + [("Their norms, such as those of IAPS or OASIS", "norms")] * (
+        protocol.medium == "picture"
+    )
+
+
+def _likely_way(protocol: Protocol, origin: ManifestOrigin) -> str:
+    if origin.picked:
+        return "table" if Path(origin.picked).is_file() else "folders"
+    conditions = protocol.every_condition.values()
+    return "norms" if all(each.is_defined_by_norms for each in conditions) else "folders"

@@ -1,0 +1,214 @@
+"""The menu's commands as the worker runs them: each calls a workflow and words its result.
+
+They import their workflow when called, which keeps pandas, SciPy and Numba out of the window's
+process. The last argument of each is the progress callback.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from labapp.progress import Progress
+from labapp.study.analysis_plan import Options
+from labapp.study.folder import Study
+from labapp.wording import counted
+
+if TYPE_CHECKING:
+    from labapp.store.merge.report import MergeReport
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """`opens` pairs a button's text with a file or folder."""
+
+    title: str
+    lines: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    opens: Sequence[tuple[str, Path]] = ()
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[object]] = ()
+    findings: Sequence[tuple[str, str, str]] = ()
+    """A verdict, what was checked, and what was found."""
+
+
+def create_study(folder: Path, _: Progress) -> Study:
+    from labapp.workflows.study_setup import init_study
+
+    return init_study(folder)
+
+
+def store_participant(
+    study: Study,
+    code: str,
+    is_new: bool,
+    consent_on: date | None,
+    terms: list[str],
+    fields: dict[str, str],
+    _: Progress,
+) -> list[str]:
+    from labapp.workflows.people import set_fields
+    from labapp.workflows.study_setup import add_participant, update_participant
+
+    warnings = (add_participant if is_new else update_participant)(study, code, consent_on, terms)
+    return warnings + (set_fields(study, code, fields) if fields else [])
+
+
+def read_participants(study: Study, table: Path, protocol: str, _: Progress) -> TaskResult:
+    from labapp.workflows import people
+
+    read = people.read_participants(study, table, protocol)
+    days = f", and of {counted(read.session_count, 'session')}" * bool(read.session_count)
+    stored = f"The table's values of {counted(read.participant_count, 'participant')}{days}"
+    consent = "Consent is never read from a table. Enter it under Participant ▸ Details."
+    return TaskResult("The table is read", [f"{stored} are stored.", consent], read.notes)
+
+
+def withdraw(study: Study, code: str, note: str, _: Progress) -> None:
+    from labapp.workflows.study_setup import withdraw_participant
+
+    withdraw_participant(study, code, note)
+
+
+def drop_out(study: Study, code: str, _: Progress) -> None:
+    from labapp.workflows.study_setup import record_drop_out
+
+    record_drop_out(study, code)
+
+
+def rejoin(study: Study, code: str, _: Progress) -> None:
+    from labapp.workflows.study_setup import rejoin_participant
+
+    rejoin_participant(study, code)
+
+
+def erase(study: Study, code: str, _: Progress) -> TaskResult:
+    from labapp.workflows.erase import erase_participant
+
+    kept = "The code and the date of withdrawal stay, so that the code is never used again."
+    return TaskResult(f"{code}'s data are erased", [kept], erase_participant(study, code))
+
+
+def void(study: Study, folder: Path, reason: str, _: Progress) -> None:
+    from labapp.workflows.run_session import void_and_back_up
+
+    void_and_back_up(study, folder, reason)
+
+
+def store_notes(folder: Path, notes: str, _: Progress) -> None:
+    from labapp.store.after_recording import update_record
+
+    update_record(folder, notes=notes)
+
+
+def simulate(study: Study, code: str, protocol: str, count: int | None, progress: Progress) -> None:
+    from labapp.workflows import simulate as workflow
+
+    workflow.simulate(study, code, protocol, count, progress=progress)
+
+
+def extract_features(
+    study: Study, codes: list[str], protocol: str, out: Path, progress: Progress
+) -> TaskResult:
+    from labapp.workflows.feature_export import export_features
+
+    files = export_features(study, codes, out, protocol, progress=progress)
+    lines = [
+        f"{counted(files.features, 'feature')} of {counted(files.trials, 'trial')} in "
+        f"{counted(files.sessions, 'session')} are in {files.table}.",
+        f"{files.dictionary.name} explains each column, and {files.missing.name} each empty cell.",
+        f"The folder {files.further.name} has every standard measure, the periods, time bins and "
+        "beat intervals.",
+    ]
+    return TaskResult(
+        "Features extracted", lines, files.warnings, [("Open the folder", out.parent)]
+    )
+
+
+def analysis_options(study: Study, protocol: str, _: Progress) -> Options:
+    from labapp.workflows.analysis_options import options_of
+
+    return options_of(study, protocol)
+
+
+def analyze(
+    study: Study, codes: list[str], protocol: str, choices: dict[str, list[str]], progress: Progress
+) -> TaskResult:
+    from labapp.workflows import analyze as workflow
+
+    done = workflow.analyze(study, codes, protocol, None, progress, **choices)
+    opens = [("Open the &report", done.report), ("Open its folder", done.report.parent)]
+    return TaskResult("Analysis finished", done.headline, done.warnings, opens)
+
+
+def tag_clips(
+    study: Study, code: str, folder: Path, out: Path, protocol: str, progress: Progress
+) -> TaskResult:
+    from labapp.workflows import tag_clips as workflow
+
+    tags = workflow.tag_clips(study, code, folder, out, protocol, progress)
+    title = f"Estimates for {counted(tags.tagged, 'clip')}"
+    return TaskResult(title, tags.accuracy, tags.warnings, [("Open the table", tags.table)])
+
+
+def export_bids(
+    study: Study, folder: Path, include: dict[str, bool], progress: Progress
+) -> TaskResult:
+    from labapp.workflows import export_bids as workflow
+
+    done = workflow.export_bids(study, folder, workflow.Include(**include), progress)
+    opens = [("Open the folder", done.folder)]
+    return TaskResult("BIDS dataset written", [done.summary], done.warnings, opens)
+
+
+def back_up(study: Study, progress: Progress) -> TaskResult:
+    from labapp.workflows.backup import back_up_study
+
+    report = back_up_study(study, progress)
+    return _merge_result(
+        "The backup is incomplete" if report.problems else "Backup verified", report
+    )
+
+
+def restore(backup: Path, folder: Path, progress: Progress) -> tuple[Path, TaskResult]:
+    from labapp.workflows.backup import restore_study
+
+    report = restore_study(backup, folder, progress)
+    title = "The study is restored only in part" if report.problems else "The study is restored"
+    return report.target, _merge_result(title, report)
+
+
+def _merge_result(title: str, report: "MergeReport") -> TaskResult:
+    return TaskResult(
+        title, [report.summary], list(dict.fromkeys(report.problems + report.conflicts))
+    )
+
+
+def check_system(
+    study: Study, source: str | None, recording: Path | None, progress: Progress
+) -> TaskResult:
+    from labapp.workflows.doctor import doctor
+
+    found = doctor(study, source, progress, recording=recording)
+    checks = sorted(found.checks, key=lambda check: check.verdict != "failed")
+    failures = len(found.failures)
+    title = f"System check: {failures} failed" if failures else "System check: nothing failed"
+    return TaskResult(title, findings=[(c.verdict, c.topic, c.plain or c.text) for c in checks])
+
+
+def play_sounds(study: Study, protocol: str, progress: Progress) -> TaskResult:
+    from labapp.workflows import sound_level
+
+    check = sound_level.play_sounds(study, protocol, progress)
+    return TaskResult(
+        f"The sounds of {protocol}", findings=[(check.verdict, check.topic, check.text)]
+    )
+
+
+def save_problem_report(study: Study, logs: Path, progress: Progress) -> TaskResult:
+    from labapp.workflows import problem_report
+
+    saved = problem_report.save_problem_report(study, None, progress, logs)
+    opens = [("&Read it", saved), ("Open its &folder", saved.parent)]
+    return TaskResult("The problem report is saved", [problem_report.WHAT_IT_HOLDS], opens=opens)

@@ -1,0 +1,176 @@
+"""Measures of the heartbeats in an ECG or a pulse."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from labapp.features.registry.course import add_course_statistics
+from labapp.features.registry.measure import SIGNAL_UNIT, measure
+from labapp.features.registry.measure_inputs import Values, Windows
+from labapp.roles import Family
+from labapp.signals.spans import range_sums
+from labapp.study.scoring import Scoring
+
+if TYPE_CHECKING:
+    from labapp.features.detections import Heart
+
+HEARTS: tuple[Family, ...] = ("ecg", "pulse")
+BANDS_HZ = {"hf": (0.15, 0.4), "lf": (0.04, 0.15)}
+_PHASE_S = 3.0
+_MIN_INTERVALS = 5
+_RATE = "plausible heart rate"
+_heart_measure = partial(measure, HEARTS, transforms_key="heart_transforms")
+
+
+def _half_seconds(
+    heart: "Heart", windows: Windows, span_s: tuple[float, float] | None, phase: int
+) -> tuple[np.ndarray, np.ndarray]:
+    phase_s = np.minimum(_PHASE_S, windows.duration_s / 2)
+    window = windows.part(span_s or (phase * phase_s, (phase + 1) * phase_s))
+    return window.steps(heart.rate_bpm, 0.5)
+
+
+def _plausible_s(heart: "Heart", start_s: float, end_s: float) -> np.ndarray:
+    """The plausible intervals that lie inside, or NaNs if they are too few."""
+    each = heart.intervals
+    inside = slice(np.searchsorted(each.start_s, start_s), np.searchsorted(each.end_s, end_s))
+    seconds = each.seconds[inside][each.plausible[inside]]
+    return seconds if len(seconds) >= _MIN_INTERVALS else np.full(2, np.nan)
+
+
+@measure(
+    HEARTS,
+    "rate",
+    "beats/min",
+    "Heart rate, from the mean of the plausible beat intervals.",
+    ("period",),
+)
+def rate(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    return windows.each(lambda *span_s: 60 / _plausible_s(heart, *span_s).mean(), _RATE)
+
+
+@_heart_measure(
+    "rate-deceleration",
+    "beats/min",
+    "Lowest half-second heart rate from {deceleration}, less the baseline's. Slowing is negative.",
+)
+def deceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    rates_bpm, is_step = _half_seconds(heart, windows, scoring.heart_deceleration_s, 0)
+    lowest = windows.values(np.where(is_step, rates_bpm, np.inf).min(axis=1), _RATE)
+    return lowest.less(rate_baseline(heart, windows, scoring))
+
+
+@_heart_measure(
+    "rate-acceleration",
+    "beats/min",
+    "Highest half-second heart rate from {acceleration}, less the baseline's.",
+)
+def acceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    rates_bpm, is_step = _half_seconds(heart, windows, scoring.heart_acceleration_s, 1)
+    highest = windows.values(np.where(is_step, rates_bpm, -np.inf).max(axis=1), _RATE)
+    return highest.less(rate_baseline(heart, windows, scoring))
+
+
+@_heart_measure(
+    "rate-change", "beats/min", "Mean heart rate during {heart_window}, less the baseline's."
+)
+def rate_change(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    return rate_mean(heart, windows, scoring).less(rate_baseline(heart, windows, scoring))
+
+
+@_heart_measure(
+    "rmssd",
+    "ms",
+    "Root mean square of the differences between successive plausible beat intervals that end "
+    "during the {stimulus}.",
+    ("standard", "period"),
+    scale="level",
+)
+def rmssd(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    each = heart.intervals
+    steps_s = np.diff(np.where(each.plausible, each.seconds, np.nan), append=np.nan)
+    first, last = np.searchsorted(each.end_s, (windows.start_s, windows.end_s))
+    last = np.maximum(last - 1, 0)
+    counts = range_sums(np.isfinite(steps_s), first, last)
+    mean_squares = range_sums(np.nan_to_num(steps_s) ** 2, first, last) / np.maximum(counts, 1)
+    values = windows.values(1000 * np.sqrt(mean_squares))
+    return values.unless(counts < 2, "fewer than three plausible beat intervals in a row")
+
+
+@_heart_measure("rate-mean", "beats/min", "Mean heart rate during {heart_window}.", scale="level")
+def rate_mean(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    return windows.part(scoring.heart_window_s).mean(heart.rate_bpm, _RATE)
+
+
+@_heart_measure("rate-baseline", "beats/min", "Mean heart rate in the baseline.", scale="level")
+def rate_baseline(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    return windows.baseline.mean(heart.rate_bpm, _RATE)
+
+
+@measure(HEARTS, "sdnn", "ms", "Standard deviation of the plausible beat intervals.", ("period",))
+def sdnn(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    return windows.each(lambda *span_s: 1000 * _plausible_s(heart, *span_s).std(ddof=1), _RATE)
+
+
+def _ln_power(band_hz: tuple[float, float], heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    from labapp.signals.variability import band_power_ms2
+
+    spans_s = zip(windows.start_s.tolist(), windows.end_s.tolist(), strict=True)
+    found = [band_power_ms2(heart.intervals, *span_s, band_hz) for span_s in spans_s]
+    numbers = np.array([np.nan if isinstance(each, str) else each for each in found])
+    return Values(numbers, np.array([x if isinstance(x, str) else "" for x in found], object)).log()
+
+
+for _band, _hz in BANDS_HZ.items():
+    _definition = "Natural log of the beat intervals' power from {:g} to {:g} Hz.".format(*_hz)
+    measure(HEARTS, f"ln-{_band}", "ln(ms²)", _definition, ("period",))(partial(_ln_power, _hz))
+
+
+def _share_of_beats(heart: "Heart", windows: Windows, times_s: np.ndarray) -> Values:
+    ends_s = windows.start_s, windows.end_s
+    counts, beats = (
+        np.diff(np.searchsorted(each_s, ends_s), axis=0)[0]
+        for each_s in (np.sort(times_s), heart.intervals.end_s)
+    )
+    return Values.of(counts / np.where(beats > 0, beats, np.nan), "no beats")
+
+
+@measure(
+    HEARTS,
+    "corrected-share",
+    "share",
+    "Beats that a reviewer added, moved or deleted, over all beats.",
+    ("period",),
+)
+def corrected_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    return _share_of_beats(heart, windows, np.array(heart.edited_s))
+
+
+@measure(
+    HEARTS,
+    "left-out-share",
+    "share",
+    "Beat intervals that were left out as implausible or flagged, over all intervals.",
+    ("period",),
+)
+def left_out_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    return _share_of_beats(heart, windows, heart.intervals.end_s[~heart.intervals.plausible])
+
+
+@measure("pulse", "wave-mean", SIGNAL_UNIT, "Mean of the pulse wave.", ("paper",))
+def wave_mean(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    assert heart.wave
+    return windows.mean(heart.wave)
+
+
+@measure("pulse", "wave-std", SIGNAL_UNIT, "Standard deviation of the pulse wave.", ("paper",))
+def wave_std(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    wave = heart.wave
+    assert wave
+    return windows.each(lambda *s: part.std() if len(part := wave.between(*s)) else np.nan)
+
+
+add_course_statistics(
+    HEARTS, "rate", "beats/min", "heart rate", lambda heart: heart.rate_bpm, ("std", "slope")
+)

@@ -1,0 +1,263 @@
+"""An XDF file from any recorder as channels and markers on one time line."""
+
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+
+from labapp.errors import LabappError
+from labapp.formats.clock.fit import Stretch, fit_stretches
+from labapp.formats.clock.paces import SAME_RATE
+from labapp.formats.clock.rates import at_rate, other_rates, usual_rate_hz
+from labapp.formats.recording import (
+    MAX_DURATION_S,
+    MAX_MARKERS,
+    Marker,
+    RecordedChannel,
+    Recording,
+    check_count,
+    check_rate,
+)
+from labapp.formats.streams import lag_s_of
+from labapp.formats.xdf.samples import XdfStream
+from labapp.formats.xdf.xdf_reader import read_xdf
+
+RESET_S = 1.0  # Time that runs back by more than this is a clock that was reset.
+RESET_GAP_S = 2.0
+STEADY_S = 0.02  # The least late stamps of a real amplifier stay this close to a line.
+
+
+@dataclass
+class _Era:
+    """The time between two resets of the clock, and what moves it onto the time line."""
+
+    start_s: float
+    end_s: float
+    shift_s: float
+
+
+def read_xdf_recording(path: Path) -> Recording:
+    file = read_xdf(path)
+    warnings: list[str] = []
+    fits: list[tuple[XdfStream, list[Stretch]]] = []
+    streams = [_without_lag(stream, warnings) for stream in file.streams]
+    for stream in streams:
+        if not stream.samples.size:
+            warnings.append(f'The stream "{stream.info.name}" is empty.')
+        if stream.info.is_signal:
+            fits.append((stream, _fit(path, stream, warnings)))
+    every_eras = [_eras(stretches) for _, stretches in fits if stretches]
+    eras = min(every_eras, key=len, default=[])
+    if len(eras) > 1:
+        warnings.append(
+            "The clock was reset, and the file does not say for how long recording paused. The "
+            f"{len(eras)} parts follow each other after gaps of {RESET_GAP_S:g} s."
+        )
+    fits = [(stream, _placed(stream, stretches, eras, warnings)) for stream, stretches in fits]
+    zero_s = min((stretches[0].start_s for _, stretches in fits if stretches), default=0.0)
+    _check_one_clock(path, fits, zero_s)
+    channels = [each for fit in fits for each in _channels(*fit, zero_s, warnings)]
+    markers = [
+        marker
+        for stream in streams
+        if not stream.info.is_signal
+        for marker in _markers(path, stream, eras, zero_s, warnings)
+    ]
+    recording = Recording(
+        path,
+        "XDF",
+        tuple(channels),
+        tuple(sorted(markers, key=lambda marker: marker.time_s)),
+        joins_s=tuple(era.start_s + era.shift_s - zero_s for era in eras[1:]),
+        clock_start_s=zero_s,
+    )
+    if file.lost_bytes or not file.has_footers:
+        warnings.append(
+            "The file is cut off or damaged: it was not closed, or some of it is unreadable. "
+            f"Every whole chunk was read, and {recording.duration_s:.1f} s survive."
+        )
+    return replace(recording, warnings=tuple(warnings))
+
+
+def _without_lag(stream: XdfStream, warnings: list[str]) -> XdfStream:
+    declared = stream.info.declared_lag
+    lag_s = lag_s_of(declared)
+    said = f'The stream "{stream.info.name}" declares a lag of {declared:.20} s'
+    if lag_s is None:
+        warnings.append(f"{said}, which cannot be right. Its times are left as they are.")
+    elif lag_s:
+        warnings.append(f"{said}, which is taken off its times.")
+        return replace(stream, stamps_s=stream.stamps_s - lag_s)
+    return stream
+
+
+def _fit(path: Path, stream: XdfStream, warnings: list[str]) -> list[Stretch]:
+    count, nominal_hz = stream.samples.shape[1], stream.info.nominal_rate_hz
+    check_rate(path, nominal_hz)
+    sane = np.abs(stream.stamps_s) < 1e12
+    indices, stamps_s = stream.stamp_indices, stream.stamps_s
+    if not sane.all():
+        indices, stamps_s = indices[sane], stamps_s[sane]
+    stretches = fit_stretches(indices, stamps_s, count, nominal_hz)
+    for stretch in stretches:
+        check_rate(path, stretch.rate_hz)
+    rate_hz = usual_rate_hz(stretches, nominal_hz) if stretches else nominal_hz
+    if abs(rate_hz / nominal_hz - 1) > 0.01:
+        warnings.append(
+            f'The stream "{stream.info.name}" declares {nominal_hz:g} Hz, but its time stamps '
+            f"give {rate_hz:.1f} Hz. An import goes by the time stamps."
+        )
+    wander_s = _wander_s(indices, stamps_s, at_rate(stretches, rate_hz))
+    if wander_s > max(STEADY_S, 1 / nominal_hz):
+        warnings.append(
+            f'The time stamps of "{stream.info.name}" stray {wander_s:.2f} s or more from a steady '
+            "rate. Its samples are kept evenly spaced, so markers can be off by as much."
+        )
+    return stretches
+
+
+def _wander_s(indices: np.ndarray, stamps_s: np.ndarray, stretches: list[Stretch]) -> float:
+    """How far from the fit the best stamp of any half minute is. A stall does not last so long."""
+    wander_s = 0.0
+    for each in stretches:
+        first, stop = np.searchsorted(indices, each.first_index + np.array([0, each.sample_count]))
+        part_count = min(stop - first, int(each.sample_count / each.rate_hz / 30))
+        edges = np.linspace(first, stop, part_count + 1).astype(int)
+        for part in map(slice, edges, edges[1:]):
+            late_s = stamps_s[part] - (indices[part] - each.first_index) / each.rate_hz
+            wander_s = max(wander_s, late_s.min() - each.start_s)
+    return wander_s
+
+
+def _eras(stretches: list[Stretch]) -> list[_Era]:
+    eras = [_Era(stretches[0].start_s, stretches[0].end_s, 0.0)]
+    for stretch in stretches[1:]:
+        last = eras[-1]
+        if stretch.start_s < last.end_s - RESET_S:
+            shift_s = last.end_s + last.shift_s + RESET_GAP_S - stretch.start_s
+            eras.append(_Era(stretch.start_s, stretch.end_s, shift_s))
+        else:
+            last.end_s = stretch.end_s
+    return eras
+
+
+def _on_time_line(starts_s: np.ndarray, ends_s: np.ndarray, eras: list[_Era]) -> np.ndarray:
+    """Move things that come in order into their eras. NaN where the era cannot be told."""
+    runs = np.split(starts_s, 1 + np.flatnonzero(starts_s[1:] < ends_s[:-1] - RESET_S))
+    if len(runs) == len(eras):
+        bounds = [(-np.inf, era.end_s + RESET_GAP_S) for era in eras]
+        bounds[1:] = [(era.start_s - RESET_GAP_S, era.end_s + RESET_GAP_S) for era in eras[1:]]
+        bounds[-1] = (bounds[-1][0], np.inf)
+        moved = [
+            np.where((low <= run) & (run <= high), run + era.shift_s, np.nan)
+            for run, era, (low, high) in zip(runs, eras, bounds, strict=True)
+        ]
+        return np.concatenate(moved)
+    if len(eras) == 1:
+        return np.append(runs[0], np.full(len(starts_s) - len(runs[0]), np.nan))
+    inside = np.array([(e.start_s - RESET_S <= starts_s) & (starts_s <= e.end_s) for e in eras])
+    shifts_s = np.array([era.shift_s for era in eras])[inside.argmax(axis=0)]
+    return np.where(inside.sum(axis=0) == 1, starts_s + shifts_s, np.nan)
+
+
+def _placed(
+    stream: XdfStream, stretches: list[Stretch], eras: list[_Era], warnings: list[str]
+) -> list[Stretch]:
+    if not stretches:
+        return []
+    spans_s = np.array([(each.start_s, each.end_s) for each in stretches]).T
+    starts_s = _on_time_line(spans_s[0], spans_s[1], eras)
+    known = int(np.cumprod(np.isfinite(starts_s)).sum())
+    rates_hz = np.array([each.rate_hz for each in stretches])
+    change_count = np.count_nonzero(np.abs(np.diff(rates_hz)) > SAME_RATE * rates_hz[1:])
+    if known < len(stretches):
+        warnings.append(
+            f'The clock of "{stream.info.name}" was reset, and no other stream\'s with it. Its '
+            f"samples from number {stretches[known].first_index:,} on are left out."
+        )
+    elif len(stretches) > len(eras) + change_count:
+        lost_s = np.clip(starts_s[1:] - (starts_s + spans_s[1] - spans_s[0])[:-1], 0, None).sum()
+        warnings.append(
+            f'The stream "{stream.info.name}" comes in {len(stretches)} segments, with '
+            f"{lost_s:.1f} s missing between them. Gaps stay gaps."
+        )
+    return [replace(stretches[at], start_s=float(starts_s[at])) for at in range(known)]
+
+
+def _check_one_clock(
+    path: Path, fits: list[tuple[XdfStream, list[Stretch]]], zero_s: float
+) -> None:
+    for stream, stretches in fits:
+        if stretches and stretches[-1].start_s - zero_s > MAX_DURATION_S:
+            raise LabappError(
+                f'In {path.name}, samples of "{stream.info.name}" are stamped '
+                f"{stretches[-1].start_s - zero_s:,.0f} s after the first sample. The stamps "
+                "come from different clocks, so the file has no one time line."
+            )
+
+
+def _channels(
+    stream: XdfStream, stretches: list[Stretch], zero_s: float, warnings: list[str]
+) -> list[RecordedChannel]:
+    info = stream.info
+    timing = [replace(each, start_s=round(each.start_s - zero_s, 9)) for each in stretches]
+    rows = stream.samples[:, : sum(stretch.sample_count for stretch in stretches)]
+    rate_hz = usual_rate_hz(timing, info.nominal_rate_hz) if timing else info.nominal_rate_hz
+    if changes := other_rates(info.name, timing, rate_hz):
+        warnings += map(str, changes)
+        rows, timing = _only(rows, at_rate(timing, rate_hz))
+    alone = len(info.channels) == 1
+    return [
+        RecordedChannel(
+            channel.label or (info.name if alone else f"{info.name} {number}"),
+            channel.unit,
+            info.nominal_rate_hz,
+            samples,
+            stream=info.name,
+            content_type=channel.role or info.content_type,
+            timing=tuple(timing),
+        )
+        for number, (channel, samples) in enumerate(zip(info.channels, rows, strict=True), 1)
+    ]
+
+
+def _only(rows: np.ndarray, stretches: list[Stretch]) -> tuple[np.ndarray, list[Stretch]]:
+    """These stretches' samples with nothing between them, and the stretches numbered to match."""
+    parts = [rows[:, each.first_index :][:, : each.sample_count] for each in stretches]
+    firsts = accumulate((each.sample_count for each in stretches), initial=0)
+    pairs = zip(stretches, firsts, strict=False)
+    return np.hstack(parts), [replace(each, first_index=first) for each, first in pairs]
+
+
+def _markers(
+    path: Path, stream: XdfStream, eras: list[_Era], zero_s: float, warnings: list[str]
+) -> list[Marker]:
+    """Markers keep their own stamps, whatever rate their stream declares."""
+    info, count = stream.info, stream.samples.shape[1]
+    if info.channel_format != "string" and len(info.channels) > 1 and count:
+        warnings.append(f'The stream "{info.name}" has no regular sampling rate, and is left out.')
+        return []
+    check_count(path, "markers", count, MAX_MARKERS)
+    times_s = np.full(count, np.nan)
+    if len(stream.stamps_s):
+        every = np.arange(count)
+        before = np.maximum(np.searchsorted(stream.stamp_indices, every, side="right") - 1, 0)
+        steps = every - stream.stamp_indices[before]
+        times_s = stream.stamps_s[before] + steps / (info.nominal_rate_hz or np.inf)
+    if len(eras) > 1:
+        times_s = _on_time_line(times_s, times_s, eras)
+    known = np.flatnonzero(np.abs(times_s) < 1e12)
+    if len(known) < count:
+        warnings.append(
+            f'{count - len(known)} markers of "{info.name}" have no time on the clock of the '
+            "signals, and are left out."
+        )
+    return [
+        Marker(round(float(times_s[at]) - zero_s, 9), _label(stream.samples[:, at]), info.name)
+        for at in known
+    ]
+
+
+def _label(values: np.ndarray) -> str:
+    return " ".join(each if isinstance(each, str) else f"{each:.12g}" for each in values).strip()

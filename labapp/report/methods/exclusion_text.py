@@ -1,0 +1,131 @@
+"""The rules by which data were left out, and how much each took."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from labapp.analysis.conditions.condition_analysis import ConditionFindings
+from labapp.analysis.conditions.trial_table import LEFT_OUT, NO_CONDITION, SKIPPED
+from labapp.features.study_notes import non_responders
+from labapp.report.methods.recording_text import in_sentence, recorded_roles
+from labapp.report.number_text import percent
+from labapp.report.session_overview import MeasuredSession, stacked
+from labapp.roles import ARBITRARY_UNIT, EMG_ROLES, STORED_UNITS, TITLES
+from labapp.wording import counted, listed
+
+Sessions = Sequence[MeasuredSession]
+
+
+def exclusions(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]:
+    if roles := recorded_roles(sessions):
+        yield from _rules(sessions, roles)
+        yield from _rejected(sessions)
+    table = findings.trials.table
+    if "flag" in table:
+        yield "A trial that had not gone as planned lost all its signals, unless it was restored."
+    for why, words in ((SKIPPED, "that were skipped"), (NO_CONDITION, "without a condition")):
+        if count := (table[LEFT_OUT] == why).sum():
+            yield f"Trials {words} were left out ({count:,})."
+    plan, picked = findings.plan, findings.trials.picked
+    rules = [f"trials where {x} ({picked.get(x, 0):,})" for x in plan.leave_out]
+    rules += [
+        f"each trial after one where {x} ({picked.get(f'after {x}', 0):,} more)"
+        for x in plan.leave_out_after
+    ]
+    if picked and table.empty:
+        where = listed(f"{rule} ({count})" for rule, count in picked.items())
+        yield f"Sessions were left out where {where} [say why]."
+    elif picked:
+        yield (
+            f"Also left out were {listed(rules)} [say why], which left "
+            f"{len(findings.trials.used):,} of {counted(len(table), 'trial')}."
+        )
+    codes = Counter(
+        x.kind for x in non_responders([(x.record.participant, x.measures) for x in sessions])
+    )
+    for kind, count in codes.items():
+        yield f"Participants with no {kind} at all ({count}) were not left out for that."
+
+
+def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
+    from labapp.features.channel_flags import MAX_IMPLAUSIBLE_SHARE
+    from labapp.features.periods import MAX_FLAGGED_SHARE
+    from labapp.signals import fault_tests
+
+    has_trials = any(len(each.measures.trials) for each in sessions)
+    hum = f"{percent(fault_tests.HUM_SHARE)} of its variance"
+    if "ecg" in roles:
+        hum += f" ({percent(fault_tests.ECG_HUM_SHARE)} for the ECG)"
+    yield (
+        f"A signal was rejected automatically in any {'trial' if has_trials else 'stretch'} in "
+        f"which samples were missing, it was flat or clipped, or mains hum made up {hum}."
+    )
+    tests = []
+    if any(
+        role in each.measures.units and role not in each.measures.rectified
+        for each in sessions
+        for role in EMG_ROLES
+    ):
+        tests.append(
+            f"raw EMG above {fault_tests.EMG_QUIETEST_MV:g} mV RMS throughout, or "
+            f"{fault_tests.EMG_LOUDEST_MV:g} mV in any second"
+        )
+    if "sc" in roles:
+        tests.append(
+            "skin conductance outside {:g} to {:g} µS, or with a sudden jump of ".format(
+                *fault_tests.SKIN_RANGE_US
+            )
+            + f"over {fault_tests.LEAST_JUMP_US:g} µS and {fault_tests.LEAST_JUMP_SHARE:.1%} of its level"
+        )
+    if {"ecg", "pulse"} & set(roles):
+        share = percent(MAX_IMPLAUSIBLE_SHARE)
+        tests.append(f"a heart signal without plausible beats for {share} of the time")
+    if waves := [in_sentence(TITLES[role]) for role in ("rsp", "pulse") if role in roles]:
+        tests.append(f"{' or '.join(waves)} that was mostly fast noise")
+    if "temperature" in roles:
+        tests.append(
+            "skin temperature outside {:g} to {:g} °C".format(*fault_tests.SKIN_TEMPERATURE_C)
+        )
+    if "eeg" in roles:
+        tests.append("EEG with over a quarter of its channels flat, clipped or above 100 µV RMS")
+    if (limit := sessions[0].measures.scoring.emg_outlier_sd) and set(EMG_ROLES) & set(roles):
+        tests.append(
+            f"EMG whose mean in the window or baseline was over {limit:g} SD from the session's"
+        )
+    if tests:
+        yield f"Also rejected was {'; '.join(tests)}."
+    if any(ARBITRARY_UNIT in map(x.measures.units.get, STORED_UNITS) for x in sessions):
+        yield "A limit with a unit did not apply to a signal that had none."
+    if not has_trials:
+        yield f"A period with over {percent(MAX_FLAGGED_SHARE)} of a signal rejected lost it."
+
+
+def _rejected(sessions: Sessions) -> Iterator[str]:
+    quality = stacked(sessions, "quality")
+    if len(quality):
+        by_role = quality.groupby("role", sort=False)["usable"]
+        lost = [
+            f"{(~own).sum():,} of {len(own):,} for {in_sentence(TITLES[role])}"
+            for role, own in by_role
+            if not own.all()
+        ]
+        reasons = quality["reasons"][~quality["usable"]].str.split(", ").explode().value_counts()
+        why = listed(f"{reason or 'rejected by hand'} ({n:,})" for reason, n in reasons.items())
+        yield (
+            f"The rejected trials were {listed(lost)}, for these reasons: {why}. A trial's other "
+            "signals were kept."
+            if lost
+            else "No trial was rejected."
+        )
+    made = sum((Counter(each.measures.corrections) for each in sessions), Counter[str]())
+    kinds = {
+        "corrected beats": sum(n for action, n in made.items() if action.endswith("_beat")),
+        "corrected skin responses": sum(n for x, n in made.items() if x.endswith("_response")),
+        "rejected a signal or trial": made["reject"],
+        "restored one": made["restore"],
+    }
+    done = [f"{words} ({counted(n, 'time')})" for words, n in kinds.items() if n]
+    yield (
+        f"A reviewer {listed(done)} [say whether blind to the conditions]."
+        if done
+        else "Nothing was corrected by hand in labapp."
+    )

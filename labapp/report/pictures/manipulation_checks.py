@@ -1,0 +1,123 @@
+"""Whether the pictures worked: ratings against norms, and the body's responses by condition."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from labapp.analysis.pictures.describe import ALL_SESSIONS, agreement, class_differences
+from labapp.analysis.pictures.picture_trials import Trials, has_our_features
+from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES
+from labapp.features.registry import SIGNAL_UNIT
+from labapp.features.session_measures import Measures
+from labapp.report.course_figures import course_blocks
+from labapp.report.number_text import NOTHING, decimal, percent, span
+from labapp.report.page_parts import Block, Heading, Section, Table, shown_table
+from labapp.report.pictures import published
+from labapp.report.pictures.picture_findings import PictureFindings
+from labapp.report.session_overview import MeasuredSession
+
+Sessions = Sequence[MeasuredSession[Measures]]
+
+
+def checks_section(findings: PictureFindings, sessions: Sessions) -> Section:
+    blocks = [
+        Heading("Ratings"),
+        *_ratings(findings),
+        Heading("The body's responses"),
+        *course_blocks(sessions),
+        *_responses(findings.people, sessions),
+    ]
+    return Section("Did the pictures work?", blocks)
+
+
+def _ratings(findings: PictureFindings) -> Iterator[Block]:
+    table = agreement(findings.people)
+    if table.empty:
+        yield "No trial has both a norm and a rating, so the two cannot be compared."
+        return
+    overall = table[table["session"] == ALL_SESSIONS]
+    means = overall.groupby("dimension", sort=False)[["agreement", "kappa"]].mean()
+    yield " ".join(
+        f"Rated {dimension} matched the norms in {percent(row['agreement'])} of trials (Cohen's "
+        f"kappa {decimal(row['kappa'])}; published: {published.KAPPA[dimension]})."
+        for dimension, row in means.iterrows()
+    )
+    rows = [
+        [
+            who,
+            *(text for name in means.index for text in _kappa_cells(own[own["dimension"] == name])),
+        ]
+        for who, own in table.groupby("participant", sort=False)
+    ]
+    rows.append(["Published", *(x for n in means.index for x in ("", "", published.KAPPA[n], ""))])
+    columns = ("Trials", "Agreement", "Kappa", "Single days")
+    headers = [(name.capitalize(), column) for name in means.index for column in columns]
+    yield Table(
+        "kappa", "Ratings against norms", table, shown_table(rows, ["Participant", *headers])
+    )
+
+
+def _kappa_cells(own: pd.DataFrame) -> list[object]:
+    if own.empty:
+        return [NOTHING] * 4
+    overall, days = own.iloc[-1], own["kappa"].iloc[:-1].dropna()
+    single_days = span(days, 2) if len(days) else NOTHING
+    return [overall["rated"], percent(overall["agreement"]), decimal(overall["kappa"]), single_days]
+
+
+def _responses(people: Sequence[Trials], sessions: Sessions) -> Iterator[Block]:
+    if not people or not has_our_features(people[0].features):
+        return
+    names = [name for name in HEADLINE_FEATURES if name in people[0].features]
+    targets = [target for target in people[0].labels if target.endswith("_norm")]
+    rows = []
+    for target in targets:
+        days = pd.concat([class_differences(trials, target, names) for trials in people])
+        for name, own in days.items():
+            unit, mean = _unit(name, sessions), own.mean()
+            alike = int((np.sign(own) == np.sign(mean)).sum())
+            rows.append((target, name, unit, mean if unit else np.nan, alike, own.count()))
+    columns = ["target", "feature", "unit", "difference", "sessions_alike", "sessions"]
+    table = pd.DataFrame(rows, columns=columns)
+    if not table["sessions"].any():
+        return
+    cells = [
+        [name, own["unit"].iloc[0] or "varies"]
+        + [
+            text
+            for row in own.itertuples()
+            for text in (_signed(row.difference), f"{row.sessions_alike} of {row.sessions}")
+        ]
+        for name, own in table.groupby("feature", sort=False)
+    ]
+    titles = {"valence_norm": "Positive less negative", "arousal_norm": "High less low arousal"}
+    headers = [(titles[x], column) for x in targets for column in ("Difference", "Days alike")]
+    yield Table(
+        "responses",
+        "The standard measures by the pictures' norms",
+        table,
+        shown_table(cells, ["Measure", "Unit", *headers]),
+        "The mean of the sessions' differences, and how many sessions share its sign. Positive "
+        "pictures usually relax the corrugator and tense the zygomaticus; arousing ones give "
+        "larger skin responses.",
+    )
+
+
+def _unit(name: str, sessions: Sessions) -> str:
+    """Empty if the sessions differ in it."""
+    feature = next(
+        (x.measures.features[name] for x in sessions if name in x.measures.features), FEATURES[name]
+    )
+    if SIGNAL_UNIT not in feature.unit or not sessions:
+        return feature.unit
+    units = {each.measures.units.get(feature.role, "") for each in sessions} - {""}
+    return feature.unit.replace(SIGNAL_UNIT, units.pop()) if len(units) == 1 else ""
+
+
+def _signed(value: float) -> str:
+    return (
+        NOTHING
+        if np.isnan(value)
+        else f"{value:+z.{1 if abs(value) >= 10 else 3}f}".replace("-", "−")
+    )

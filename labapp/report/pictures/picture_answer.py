@@ -1,0 +1,214 @@
+"""The opening section: can valence and arousal be told on a new day?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from labapp.analysis.chance import SIGNIFICANCE
+from labapp.analysis.pictures.describe import hardly_permutes
+from labapp.analysis.pictures.picture_accuracies import accuracy_table
+from labapp.analysis.scores import ADAPTIVE, FORWARD, REPEAT_LAST, TRIAL_NUMBER, Score, score_table
+from labapp.report.cards import (
+    NOT_SHOWN,
+    OF_A_GROUP,
+    accuracy_card,
+    sentence,
+    smallest_p_sentence,
+    untested,
+)
+from labapp.report.contribution import OwnAnswer, unanswered
+from labapp.report.number_text import p_text, percent, span
+from labapp.report.page_parts import AnswerCard, Answers, Block, Note, Section, Table, shown_table
+from labapp.report.pictures.accuracy_figures import strategy_figure
+from labapp.report.pictures.credit import credit_blocks, shares_sentence
+from labapp.report.pictures.picture_findings import TARGET_TITLES, TESTED_COLUMNS, PictureFindings
+from labapp.wording import counted, listed
+
+_QUESTION = "Can valence and arousal be told on a new day?"
+# How far repeating the last label may beat its chance before the blocks are in doubt.
+_UNEXPLAINED_REPEATS = 0.1
+
+
+def own_answer(findings: PictureFindings) -> OwnAnswer:
+    file = Table("accuracy", "", accuracy_table(findings.scores))
+    if not findings.corrected_p():
+        why_not = f"Telling valence and arousal on a new day was not tested: {_why_not(findings)}"
+        return unanswered(_QUESTION, why_not, [file])
+    verdicts = [_verdict(findings, dimension) for dimension in ("valence", "arousal")]
+    if findings.is_group:
+        verdicts.append(_group_verdict(findings))
+    verdict, cautions = " ".join(verdicts), list(_cautions(findings))
+    cards = [_card(findings, target) for target in findings.targets]
+    blocks: list[Block] = [
+        Note(verdict),
+        Answers(cards),
+        _how_to_read(findings),
+        *map(Note, cautions),
+        strategy_figure(findings),
+        *_about_winnow(findings),
+        _headline_table(findings),
+        *credit_blocks(findings),
+        file,
+    ]
+    headline = [verdict, *map(sentence, cards), shares_sentence(findings), *cautions]
+    return OwnAnswer(Section(_QUESTION, blocks), list(filter(None, headline)))
+
+
+def _why_not(findings: PictureFindings) -> str:
+    if not findings.people:
+        return "no trial has both a measured signal and a label for valence or arousal."
+    if all(len(trials.days) == 1 for trials in findings.people):
+        return "that takes at least two sessions of one participant."
+    return "that takes usable trials on two days, and both classes on at least one of them."
+
+
+def _verdict(findings: PictureFindings, dimension: str) -> str:
+    sources = {f"{dimension}_norm": "the pictures' norms", f"{dimension}_self": "the ratings"}
+    corrected = findings.corrected_p()
+    scores = [score for target in sources if (score := findings.of(target, ADAPTIVE))]
+    if not scores:
+        return f"{dimension.capitalize()} could not be tested."
+    above = [score for score in scores if corrected[score.target] < SIGNIFICANCE]
+    others = [score for score in scores if corrected[score.target] >= SIGNIFICANCE]
+
+    def figures(some: list[Score]) -> str:
+        return listed(f"{percent(s.accuracy)} by {sources[s.target]}" for s in some)
+
+    if not above:
+        return (
+            f"{dimension.capitalize()} could not be told on a new day: chance could explain "
+            f"its accuracy of {figures(others)}."
+        )
+    but = f" Chance could explain the {figures(others)}." if others else ""
+    return (
+        f"{dimension.capitalize()} could be told on a new day, above chance, with an accuracy of "
+        f"{figures(above)}.{but}"
+    )
+
+
+def _group_verdict(findings: PictureFindings) -> str:
+    """A mean can beat chance through one person alone."""
+    targets = findings.corrected_p()
+    above = [_above_chance_in(findings, target) for target in targets]
+    # Somebody with one day, no signals or no ratings has no score to add.
+    counts = [s.participants for target in targets if (s := findings.of(target, ADAPTIVE))]
+    everyone = counted(len(findings.people), "participant")
+    who = everyone if min(counts) == len(findings.people) else f"{span(counts)} of the {everyone}"
+    return f"These are means of {who}; taken singly, {span(above)} of them beat chance" + (
+        ", depending on the target." if len(set(above)) > 1 else "."
+    )
+
+
+def _above_chance_in(findings: PictureFindings, target: str) -> int:
+    own = (findings.corrected_p(trials.participant) for trials in findings.people)
+    return sum(p_values.get(target, 1) < SIGNIFICANCE for p_values in own)
+
+
+def _card(findings: PictureFindings, target: str) -> AnswerCard:
+    title, score = TARGET_TITLES[target], findings.of(target, ADAPTIVE)
+    if score is None:
+        return untested(title, "Too few days with both classes.")
+    remarks = []
+    if findings.is_group:
+        above = _above_chance_in(findings, target)
+        remarks.append(f"Above chance in {above} of {counted(score.participants, 'participant')}.")
+    elif sessions := findings.by_session(target, ADAPTIVE):
+        remarks.append(f"Single days: {span(100 * s.accuracy for s in sessions)}%.")
+    return accuracy_card(title, score, findings.corrected_p()[target], remarks)
+
+
+def _how_to_read(findings: PictureFindings) -> str:
+    text = (
+        "These are balanced accuracies for single trials from the day-adaptive classifier. Each "
+        "day was predicted from the same person's other days, using its signals but none of its "
+        "labels. Chance is what the same procedure scores when blocks of trials swap their "
+        "labels; it varies as widely as the grey bars below. The p-values are corrected for "
+        f"{counted(len(findings.corrected_p()), 'target')}. "
+        + smallest_p_sentence(len(findings.corrected_p()))
+    )
+    if max(findings.corrected_p().values()) >= SIGNIFICANCE:
+        text += f" {NOT_SHOWN}"
+    if findings.is_group:
+        text += f" {OF_A_GROUP}"
+    if forward := [s for target in findings.tested if (s := findings.of(target, FORWARD))]:
+        text += (
+            " Predicting live, from earlier days and earlier trials only, gives "
+            f"{span(100 * s.accuracy for s in forward)}%, against "
+            f"{span(100 * s.chance for s in forward)}% by chance (see Further analyses)."
+        )
+    return text
+
+
+def _cautions(findings: PictureFindings) -> Iterator[str]:
+    controls = [s for target in findings.tested if (s := findings.of(target, TRIAL_NUMBER))]
+    # The same test as the headline's: is any of them clear after correcting for the targets?
+    if timed := [s for s in controls if s.p_value * len(controls) < SIGNIFICANCE]:
+        which = listed(f"{TARGET_TITLES[s.target].lower()} ({percent(s.accuracy)})" for s in timed)
+        yield (
+            f"Caution: a trial's number alone predicts {which}. The labels follow the time in the "
+            "session, so drift or tiredness could explain the accuracy above."
+        )
+    if in_runs := [
+        TARGET_TITLES[target].lower()
+        for target in findings.tested
+        if (s := findings.of(target, REPEAT_LAST))
+        and s.accuracy > max(s.chance + _UNEXPLAINED_REPEATS, *s.accuracies[1:])
+    ]:
+        yield (
+            f"Caution: the labels of {listed(in_runs)} come in longer runs than the blocks "
+            "explain, so chance and the p-values may be too low. Check that trials shown as one "
+            "block share a block number."
+        )
+    if stuck := [
+        trials.participant
+        for trials in findings.people
+        if any(hardly_permutes(trials, target) for target in trials.labels)
+    ]:
+        yield (
+            f"Caution: so few blocks of {listed(stuck)} can swap that permutations often repeat "
+            "the true labels. Chance is then too high, and even a real effect may not beat it. "
+            "Only blocks of one day and one length swap."
+        )
+
+
+def _headline_table(findings: PictureFindings) -> Table:
+    scores = findings.mixed([ADAPTIVE])
+    corrected = {who: findings.corrected_p(who) for who in findings.who}
+    table = score_table(scores, TESTED_COLUMNS)
+    table["p_holm"] = [corrected[score.participant][score.target] for score in scores]
+    if not findings.is_group:
+        return Table("headline", "", table)
+    rows = [
+        [who]
+        + [
+            text
+            for target in findings.tested
+            for score in [findings.of(target, ADAPTIVE, who=who)]
+            for text in (
+                percent(score.accuracy if score else np.nan, 1),
+                percent(score.chance if score else np.nan, 1),
+                p_text(corrected[who].get(target, np.nan)),
+            )
+        ]
+        for who in findings.who
+    ]
+    headers = [
+        (TARGET_TITLES[x], name) for x in findings.tested for name in ("Acc.", "Chance", "p")
+    ]
+    shown = shown_table(rows, ["Participant", *headers])
+    note = "Balanced accuracy. Each row's p-values have Holm's correction for its targets."
+    note += " The file has the intervals."
+    return Table("headline", "Day-adaptive, for each participant", table, shown, note)
+
+
+def _about_winnow(findings: PictureFindings) -> Iterator[str]:
+    target = findings.tested[0]
+    winnow, repeated = findings.of(target, "W-PF-on-error"), findings.of(target, REPEAT_LAST)
+    if winnow and repeated:
+        yield (
+            "The paper's Winnow strategies are told each trial's true label after predicting it, "
+            "so they answer another question. Where pictures come in blocks, the last label gives "
+            f"the next one away. For {TARGET_TITLES[target].lower()}, Winnow updating on errors "
+            f"scores {percent(winnow.accuracy)} here, and {percent(winnow.chance)} by chance; "
+            f"repeating the last label, with no physiology, scores {percent(repeated.accuracy)}."
+        )

@@ -1,0 +1,123 @@
+"""What the picture study adds to a report, from sessions or from a feature table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from labapp.analysis.chance import LimitedOrder
+from labapp.analysis.pictures.describe import limits
+from labapp.analysis.pictures.picture_accuracies import score_participants
+from labapp.analysis.pictures.picture_trials import (
+    CHANNELS,
+    Trials,
+    channel_of,
+    split_participants,
+)
+from labapp.features.picture_dictionary import FEATURES
+from labapp.features.session_measures import TARGETS
+from labapp.progress import Progress, portion
+from labapp.report.contribution import Contribution
+from labapp.report.page_parts import Block, Bullets, Heading, Section, Table, shown_table
+from labapp.report.pictures.credit import credit_blocks
+from labapp.report.pictures.further import further_section
+from labapp.report.pictures.manipulation_checks import Sessions, checks_section
+from labapp.report.pictures.paper_tables import paper_section
+from labapp.report.pictures.participant_scores import kept_scores
+from labapp.report.pictures.picture_answer import own_answer
+from labapp.report.pictures.picture_findings import PictureFindings
+from labapp.report.pictures.picture_methods import methods_paragraphs
+from labapp.report.session_overview import (
+    QUALITY_TITLE,
+    MeasuredSession,
+    feature_table,
+)
+from labapp.wording import counted, listed
+
+
+def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
+    table = feature_table(sessions)
+    can_classify = table.columns.isin(TARGETS).any() and table.columns.isin(FEATURES).any()
+    people = split_participants(table) if can_classify else []
+    return _contribution([_with_limits(x, sessions) for x in people], sessions, "", progress)
+
+
+def of_table(people: Sequence[Trials], name: str, progress: Progress) -> Contribution:
+    return _contribution(people, (), name, progress)
+
+
+def _contribution(
+    people: Sequence[Trials], sessions: Sessions, source: str, progress: Progress
+) -> Contribution:
+    folders = {each.record.participant: each.folder for each in reversed(sessions)}
+    score = partial(kept_scores, folders=folders) if sessions else score_participants
+    findings = PictureFindings(people, score(people, progress=portion(progress, 0, 0.8)))
+    progress("Drawing tables and figures", 0.8)
+    sections = [checks_section(findings, sessions), paper_section(findings)]
+    progress("Drawing tables and figures", 0.9)
+    if findings.tested:
+        sections.append(further_section(findings))
+    elif untrained := list(credit_blocks(findings)):
+        sections.insert(0, Section("A rule that needs no training", untrained))
+    methods = methods_paragraphs(findings, sessions, source)
+    return Contribution(own_answer(findings), sections, list(_limits(people)), methods=methods)
+
+
+def _with_limits(trials: Trials, sessions: Sequence[MeasuredSession]) -> Trials:
+    """Chance must be drawn from the orders that the protocol could have given."""
+    limits = {}
+    for record in (
+        each.record for each in sessions if each.record.participant == trials.participant
+    ):
+        design, planned = record.protocol.design, record.plan.trials
+        is_whole = len(planned) == record.protocol.trial_count or design.block_size == 1
+        if design.max_run and planned and is_whole and str(record.session) in trials.sessions:
+            order = LimitedOrder([t.condition for t in planned], design.block_size, design.max_run)
+            limits[trials.sessions.index(str(record.session))] = order
+    return replace(trials, limits=limits)
+
+
+def _limits(people: Sequence[Trials]) -> Iterator[str]:
+    for trials in people:
+        yield from limits(trials)
+        measured = {channel_of(name) for name in trials.features.dropna(axis=1, how="all")}
+        if measured != {None} and (absent := [x for x in CHANNELS[1:] if x not in measured]):
+            yield (
+                f"{trials.participant} lacks usable {listed(absent)}, so mixed means the other "
+                "channels."
+            )
+
+
+def table_quality(people: Sequence[Trials], remarks: Sequence[str]) -> Section:
+    rows = []
+    for trials in people:
+        for session, day in zip(trials.sessions, trials.days, strict=True):
+            missing = trials.features.iloc[day].isna()
+            counts = [(labels[day] >= 0).sum() for labels in trials.labels.values()]
+            usable = (~missing.all(axis=1)).sum()
+            rows.append(
+                [
+                    trials.participant,
+                    session,
+                    len(missing),
+                    usable,
+                    missing.mean(axis=None),
+                    *counts,
+                ]
+            )
+    targets = list(people[0].labels)
+    table = pd.DataFrame(
+        rows, columns=["participant", "session", "trials", "usable", "share_missing", *targets]
+    )
+    headers = ["Participant", "Session", "Trials", "Usable", "Values missing"]
+    cells = [[*row[:4], f"{row[4]:.1%}", *row[5:]] for row in rows]
+    shown = shown_table(cells, [*headers, *(("Labelled trials", target) for target in targets)])
+    blocks: list[Block] = [
+        f"The table has {counted(people[0].features.shape[1], 'feature')}. The signals behind them "
+        "could not be checked; a trial counts as usable if it has any feature.",
+        Table("sessions", "Sessions", table, shown, key_columns=1),
+    ]
+    if remarks:
+        blocks += [Heading("To bear in mind"), Bullets(remarks)]
+    return Section(QUALITY_TITLE, blocks)

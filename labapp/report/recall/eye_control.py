@@ -1,0 +1,51 @@
+"""A control: what the eye channels alone can classify."""
+
+from collections.abc import Sequence
+
+from labapp.analysis.recall.classifiers import SVM
+from labapp.analysis.recall.recall_accuracies import PERIPHERAL, evaluate_recall
+from labapp.analysis.scores import score_table
+from labapp.features.recall.recall_measures import RecallMeasures
+from labapp.features.session_measures import joined_table
+from labapp.progress import Progress
+from labapp.report.number_text import percent
+from labapp.report.page_parts import Note, Section, Table, shown_table
+from labapp.report.recall.recall_findings import TARGET_TITLES, RecallFindings
+from labapp.report.session_overview import MeasuredSession
+from labapp.wording import counted, listed
+
+
+def eye_sections(
+    sessions: Sequence[MeasuredSession[RecallMeasures]], progress: Progress
+) -> tuple[list[Section], list[str]]:
+    """Its section and its sentence for the headline; neither without eye channels."""
+    tables = [each.measures.eyes.table for each in sessions if each.measures.eyes.features]
+    findings = RecallFindings(evaluate_recall(joined_table(tables), progress)) if tables else None
+    if findings is None or not findings.targets:
+        return [], []
+    # The analysis takes whatever is not EEG for its peripheral source.
+    scores = [score for x in findings.targets if (score := findings.of(x, PERIPHERAL, SVM))]
+    told = [TARGET_TITLES[x.target].lower() for x in findings.overall if findings.beats_chance(x)]
+    verdict = "The eye channels alone did not tell the classes apart above chance."
+    if told:
+        verdict = (
+            f"The eye channels alone told classes apart ({listed(dict.fromkeys(told))}). What "
+            "regression left of the eyes may add to the EEG's accuracy."
+        )
+    rows = [
+        [
+            TARGET_TITLES[x.target],
+            percent(x.accuracy),
+            percent(x.chance),
+            f"{findings.corrected_p(x):.3f}",
+        ]
+        for x in scores
+    ]
+    shown = shown_table(rows, ["Comparison", "Accuracy", "Chance", "Corrected p"])
+    table = score_table(findings.results.scores).assign(channel="eyes")
+    note = (
+        f"The SVM, in the {counted(len(tables), 'session')} with eye channels. Those channels also "
+        "pick up the front of the brain, so this may overstate the eyes' part."
+    )
+    control = Table("eyes_alone", "Classifying from the eye channels alone", table, shown, note)
+    return [Section("Could it be the eyes?", [Note(verdict), control])], [verdict]

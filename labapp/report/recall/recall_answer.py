@@ -1,0 +1,170 @@
+"""The opening section: can the recalled emotion be told from a single trial?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from labapp.analysis.recall.recall_accuracies import (
+    EEG,
+    FUSION,
+    MIN_TRIALS_PER_CLASS,
+    PERIPHERAL,
+    SELECTED,
+    TARGETS,
+)
+from labapp.analysis.scores import Score
+from labapp.report.cards import (
+    NOT_SHOWN,
+    OF_A_GROUP,
+    accuracy_card,
+    sentence,
+    smallest_p_sentence,
+    untested,
+)
+from labapp.report.contribution import OwnAnswer, unanswered
+from labapp.report.number_text import NOTHING, p_text, percent
+from labapp.report.page_parts import AnswerCard, Answers, Block, Note, Section, Table, shown_table
+from labapp.report.recall.recall_findings import TARGET_TITLES, RecallFindings, method_title
+from labapp.wording import counted, listed
+
+_QUESTION = "Can the recalled emotion be told from a single trial?"
+_QUESTIONS = dict(
+    zip(
+        TARGETS,
+        (
+            "the three classes apart",
+            "negative from positive",
+            "negative from calm",
+            "positive from calm",
+        ),
+        strict=True,
+    )
+)
+_SOURCES = {
+    PERIPHERAL: "peripheral signals",
+    EEG: "EEG",
+    SELECTED: "EEG after FCBF",
+    FUSION: "fused EEG and peripheral signals",
+}
+_FEW_TRIALS = 100
+
+
+def own_answer(findings: RecallFindings, on_eyes: Sequence[str]) -> OwnAnswer:
+    if not findings.targets:
+        return unanswered(
+            _QUESTION,
+            "Telling the recalled emotion was not tested: that takes a session with at least "
+            f"{MIN_TRIALS_PER_CLASS} usable trials in each of two classes.",
+        )
+    verdict, cards = _verdict(findings), [_card(findings, target) for target in TARGETS]
+    blocks: list[Block] = [Note(verdict), Answers(cards), *_how_to_read(findings)]
+    if findings.is_group:
+        blocks.append(_participant_table(findings))
+    return OwnAnswer(Section(_QUESTION, blocks), [verdict, *map(sentence, cards), *on_eyes])
+
+
+def _verdict(findings: RecallFindings) -> str:
+    mains = list(filter(None, map(findings.main, findings.targets)))
+    told = [score.target for score in mains if findings.beats_chance(score)]
+    untold = [_QUESTIONS[x] for x in findings.targets if x not in told]
+    untested = [_QUESTIONS[x] for x in TARGETS if x not in findings.targets]
+    rest = f" There were too few trials for telling {listed(untested)}." if untested else ""
+    if any(_rival(findings, score) for score in mains):
+        rest += " A method that was not fixed beforehand did beat chance: take that as exploratory."
+    if not told:
+        if _has_few_trials(findings):
+            rest += " With so few trials, only a large effect could have shown."
+        return (
+            "The recalled emotion could not be told: the main classifier did no better than chance "
+            f"could explain, given the {counted(len(mains), 'comparison')} made.{rest}"
+        )
+    if len(told) == len(TARGETS):
+        return (
+            "The recalled emotion could be told above chance: among the three classes, and in "
+            "each pair of them."
+        )
+    but = f" Chance could explain its accuracy at telling {listed(untold)}." if untold else ""
+    which = listed(map(_QUESTIONS.get, told))
+    return f"The main classifier beat chance at telling {which}.{but}{rest}"
+
+
+def _has_few_trials(findings: RecallFindings) -> bool:
+    return max(score.trials for score in findings.overall) < _FEW_TRIALS
+
+
+def _method(score: Score) -> str:
+    return f"{score.strategy} on {_SOURCES[score.channel]}"
+
+
+def _rival(findings: RecallFindings, main: Score) -> str:
+    """Another method may beat chance where the main one does not."""
+    above = list(filter(findings.beats_chance, findings.all_of(main.target)))
+    if findings.beats_chance(main) or not above:
+        return ""
+    best = min(above, key=findings.corrected_p)
+    return (
+        f"But {_method(best)} beat chance, with {percent(best.accuracy)} "
+        f"(p\u00a0=\u00a0{p_text(findings.corrected_p(best))})."
+    )
+
+
+def _card(findings: RecallFindings, target: str) -> AnswerCard:
+    title, score = TARGET_TITLES[target], findings.main(target)
+    if score is None:
+        return untested(title, "Too few usable trials.")
+    remarks = [f"{method_title(score.channel, score.strategy)}; {counted(score.trials, 'trial')}."]
+    if findings.is_group:
+        own = [findings.of(target, score.channel, score.strategy, x) for x in findings.participants]
+        above = sum(map(findings.beats_chance, filter(None, own)))
+        remarks.append(f"Above chance in {above} of {counted(score.participants, 'participant')}.")
+    rival = _rival(findings, score)
+    answer = accuracy_card(title, score, findings.corrected_p(score), [*remarks, rival])
+    return replace(answer, verdict="Not by this method", tone="unknown") if rival else answer
+
+
+def _how_to_read(findings: RecallFindings) -> list[str]:
+    mains = list(filter(None, map(findings.main, findings.targets)))
+    text = (
+        f"These are balanced accuracies of the {listed(dict.fromkeys(map(_method, mains)))}: the "
+        "method that was fixed beforehand, not the best of those below. Each trial was predicted "
+        "from other parts of the same session. Chance is what the whole procedure scores when the "
+        f"labels are shuffled. The p-values are corrected for {counted(len(mains), 'comparison')}. "
+        + smallest_p_sentence(len(mains))
+    )
+    if not all(map(findings.beats_chance, mains)):
+        text += f" {NOT_SHOWN}"
+    if findings.is_group:
+        text += f" {OF_A_GROUP}"
+    limits = (
+        "The classes are what each cue asked for; nobody checked what was felt. Whatever differs "
+        "between them counts, including eye movements, muscle tension and the effort of "
+        "remembering. Nothing here shows that a classifier would work on another day or person."
+    )
+    if _has_few_trials(findings):
+        limits += " Accuracies from so few trials are rough."
+    return [text, limits]
+
+
+def _participant_table(findings: RecallFindings) -> Table:
+    rows, data = [], []
+    for who in findings.who:
+        cells = []
+        for score in (findings.main(target, who) for target in findings.targets):
+            if score is None:
+                cells += [NOTHING] * 2
+                continue
+            p_value = findings.corrected_p(score)
+            cells += [percent(score.accuracy, 1), p_text(p_value)]
+            figures = score.accuracy, score.chance, p_value, score.ci_low, score.ci_high
+            data.append((who, score.target, score.channel, *figures))
+        sources = dict.fromkeys(row[2] for row in data if row[0] == who)
+        rows.append([who, ", ".join(sources), *cells])
+    headers = [(TARGET_TITLES[x], name) for x in findings.targets for name in ("Accuracy", "p")]
+    columns = ["participant", "target", "channel", "accuracy", "chance", "p_corrected"]
+    columns += ["ci_low", "ci_high"]
+    note = (
+        "The SVM's balanced accuracy. Each row's p-values are corrected for its comparisons. "
+        "The group's mean is for the signals named, over the participants who have them. The "
+        "file has the intervals."
+    )
+    shown = shown_table(rows, ["Participant", "Signals", *headers])
+    return Table("headline", "Each participant", shown_table(data, columns), shown, note)

@@ -1,0 +1,63 @@
+"""The top of the report: whether each source beats guessing the mean."""
+
+from labapp.analysis.scenes.viewers import MIN_SCENES, SOURCES
+from labapp.report.cards import DISTANCE, Result, card, interval_text, sentence, untested
+from labapp.report.contribution import OwnAnswer, unanswered
+from labapp.report.number_text import decimal
+from labapp.report.page_parts import AnswerCard, Answers, Block, Note, Section
+from labapp.report.scenes.scene_findings import SceneFindings
+from labapp.report.session_overview import QUALITY_TITLE
+
+_QUESTION = "Can a viewer's rating of a scene be estimated?"
+_QUESTIONS = {
+    "physiology": "From physiology",
+    "content": "From the clip's content",
+    "fusion": "From both together",
+}
+_FEW_SCENES = 30
+
+
+def own_answer(findings: SceneFindings) -> OwnAnswer:
+    needs = f"needs {MIN_SCENES} rated scenes that have its features."
+    if not findings.validations:
+        why_not = f"Estimating the ratings was not tested: a model {needs}"
+        return unanswered(_QUESTION, " ".join((why_not, *findings.audience.notes)))
+    cards = [_card(findings, source) for source in SOURCES]
+    blocks: list[Block] = [
+        Answers(cards),
+        "These are distances between a scene's estimate and the viewer's own rating, so smaller is "
+        "better. Valence and arousal each run from 0 to 1, and one step on a scale is 0.125. Each "
+        "scene is estimated by a model that learnt from the same viewer's other scenes. The "
+        "baseline always guesses the mean rating of those scenes; the gain is how much closer the "
+        "model comes. A model counts as better if the gain's whole interval is above zero, and "
+        "shuffled ratings seldom do as well (corrected p\u00a0<\u00a00.05).",
+    ]
+    counts = [len(each.viewer.scenes) for each in findings.validations]
+    if len(findings.sources) < len(SOURCES):
+        blocks.append(Note(f"A model {needs} “{QUALITY_TITLE}” says what is lacking."))
+    if min(counts) < _FEW_SCENES:
+        blocks.append(
+            Note(
+                f"With as few as {min(counts)} rated scenes, where the paper had 64, only a strong "
+                "effect can show. “No better than the baseline” does not mean that there is none."
+            )
+        )
+    return OwnAnswer(Section(_QUESTION, blocks), [*map(sentence, cards), *findings.audience.notes])
+
+
+def _card(findings: SceneFindings, source: str) -> AnswerCard:
+    question, score = _QUESTIONS[source], findings.of(source)
+    if score is None:
+        return untested(question, f"Fewer than {MIN_SCENES} rated scenes have the features.")
+    gain, ends = score.baseline_error - score.error, (score.gain_low, score.gain_high)
+    remarks = [f"Gain {decimal(gain, 3)} ({interval_text(DISTANCE, *ends)})."]
+    # Means of different viewers do not compare.
+    if source == "fusion" and len({len(findings.of_source(name)) for name in SOURCES}) == 1:
+        single = min(findings.of(name).error for name in SOURCES if name != source)
+        remarks.append(f"The better single source gives {decimal(single, 3)}.")
+    if findings.is_group:
+        own = [findings.of(source, who=who) for who in findings.who[:-1]]
+        better = [each.beats_baseline for each in own if each]
+        remarks.append(f"Better in {sum(better)} of {len(better)} participants, tested one by one.")
+    result = Result(score.error, score.baseline_error, score.corrected_p, score.beats_baseline)
+    return card(question, DISTANCE, result, remarks)

@@ -1,0 +1,196 @@
+"""Writing participants' feature table, with its data dictionary."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from labapp.errors import LabappError, OptionError
+from labapp.features.comparable import why_not_comparable
+from labapp.features.study_notes import scoring_notes
+from labapp.features.table import current_scoring, on_common_window, session_measures
+from labapp.files import atomic_file
+from labapp.formats.tables.write_table import write_csv
+from labapp.progress import Progress, silent
+from labapp.roles import TITLES
+from labapp.store.listing import SessionEntry, list_sessions, rehearsed_participants
+from labapp.study.folder import Study
+from labapp.study.participants import load_participant
+from labapp.study.protocol import protocol_name
+from labapp.wording import said_once
+from labapp.workflows.feature_files import (
+    DICTIONARY_COLUMNS,
+    INTERVALS_SUFFIX,
+    MISSING_COLUMNS,
+    REHEARSALS,
+    Measured,
+    feature_tables,
+    further_tables,
+    interval_files,
+    session_name,
+)
+
+_DICTIONARY_SUFFIX = ".dictionary.csv"
+_TABLE_START = ("participant", "session", "trial", "block")
+_FURTHER_FOLDER_SUFFIX = ".measures"
+_FURTHER_TABLE = re.compile(r"(trials|periods|probes|bins)(\.dictionary|\.missing)?\.csv")
+
+
+@dataclass(frozen=True)
+class FeatureFiles:
+    table: Path
+    dictionary: Path
+    missing: Path
+    further: Path
+    sessions: int
+    trials: int
+    features: int
+    warnings: tuple[str, ...]
+
+
+def export_features(
+    study: Study,
+    participants: Sequence[str],
+    out: Path,
+    protocol: str | None = None,
+    keep_flagged: bool = False,
+    progress: Progress = silent,
+) -> FeatureFiles:
+    """Write the table to `out`, and beside it its dictionary and why values are missing.
+
+    A folder beside it gets every standard measure, the periods, probes, bins and beat intervals.
+    """
+    dictionary, missing = out.with_suffix(_DICTIONARY_SUFFIX), out.with_suffix(".missing.csv")
+    check_table_destination(out, _TABLE_START if dictionary.exists() else None)
+    check_table_destination(dictionary, DICTIONARY_COLUMNS)
+    check_table_destination(missing, MISSING_COLUMNS)
+    folder = out.with_suffix(_FURTHER_FOLDER_SUFFIX)
+    earlier = _earlier_files(folder)
+    participants, withdrawn = without_withdrawn(study, participants)
+    entries = sessions_of(study, participants, protocol)
+    entries, measured = measure_each(entries, keep_flagged, progress)
+    folders = [entry.folder for entry, _ in measured]
+    common = on_common_window(folders, [measures for _, measures in measured], keep_flagged)
+    measured = [(entry, measures) for (entry, _), measures in zip(measured, common, strict=True)]
+    unlike = islice(why_not_comparable(folders, common), 5)
+    warnings = (*withdrawn, *unlike, *_warnings(entries, measured))
+    if not any(len(each.table) or each.periods.features for _, each in measured):
+        raise LabappError(" ".join(("There is no finished trial to measure yet.", *warnings)))
+    progress("Writing the table", 1)
+    tables = dict(zip((out, dictionary, missing), feature_tables(measured).values(), strict=True))
+    tables |= {folder / f"{name}.csv": x for name, x in further_tables(measured)}
+    texts = {folder / "intervals" / name: text for name, text in interval_files(measured)}
+    with ExitStack() as drafts:
+        for path, contents in tables.items():
+            write_csv(contents, drafts.enter_context(atomic_file(path)))
+        for path, text in texts.items():
+            drafts.enter_context(atomic_file(path)).write_text(text, "ascii")
+    for path in earlier - tables.keys() - texts.keys():  # They would pass for this run's.
+        path.unlink()
+    features = len({name for _, measures in measured for name in measures.features})
+    return FeatureFiles(
+        out, dictionary, missing, folder, len(measured), len(tables[out]), features, warnings
+    )
+
+
+def _earlier_files(folder: Path) -> set[Path]:
+    """Those that this command wrote there. A user's own files beside them stay."""
+    if folder.is_file():
+        raise LabappError(f"{folder} is a file, and is in the way. Choose another name.")
+    tables = {path for path in folder.glob("*.csv") if _FURTHER_TABLE.fullmatch(path.name)}
+    for path in tables:
+        is_dictionary = path.name.endswith(_DICTIONARY_SUFFIX)
+        check_table_destination(path, DICTIONARY_COLUMNS if is_dictionary else _TABLE_START[:2])
+    return tables | set(folder.glob(f"intervals/*{INTERVALS_SUFFIX}"))
+
+
+def measure_each(
+    entries: Sequence[SessionEntry], keep_flagged: bool, progress: Progress
+) -> tuple[list[SessionEntry], Measured]:
+    """The entries again, with any damage that measuring found, and the others' measures."""
+    checked, measured = list(entries), []
+    for entry in [entry for entry in entries if entry.can_be_read][:1]:
+        current_scoring(entry.folder)  # A mistake in the protocol file is no damage to a session.
+    for at, entry in enumerate(entries):
+        if entry.can_be_read:
+            progress(f"Measuring {session_name(entry)}", at / len(entries))
+            try:
+                measured.append((entry, session_measures(entry.folder, keep_flagged)))
+            except LabappError as error:
+                checked[at] = entry.with_problem(str(error))
+    return checked, measured
+
+
+def rehearsals_noted_beside(table: Path) -> list[str]:
+    """The participants whom a table's dictionary marks as rehearsals."""
+    try:
+        dictionary = table.with_suffix(_DICTIONARY_SUFFIX).read_text("utf-8", errors="replace")
+    except (OSError, ValueError):
+        return []
+    noted = re.search(rf"{REHEARSALS} ([\w -]+)", dictionary)
+    return noted[1].split() if noted else []
+
+
+def check_table_destination(out: Path, first_columns: Sequence[str] | None) -> None:
+    """Only an earlier table of the same kind, which begins with `first_columns`, is replaced."""
+    if out.suffix.lower() != ".csv" or out.is_dir():
+        raise LabappError(f"{out} is not the name of a CSV file. Name one such as features.csv.")
+    if out.exists() and out.stat().st_size:
+        with out.open("rb") as file:
+            if first_columns and file.readline(1000).startswith(",".join(first_columns).encode()):
+                return
+        raise LabappError(
+            f"{out} exists, and is not a table that this command wrote. Choose another name."
+        )
+
+
+def without_withdrawn(study: Study, codes: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The codes whose data may be used, and a sentence on the others."""
+    withdrawn = [code for code in codes if load_participant(study, code).withdrawn_on]
+    notes = [f"Left out, having withdrawn: {', '.join(withdrawn)}."] if withdrawn else []
+    if withdrawn and len(withdrawn) == len(codes):
+        raise LabappError(
+            f"{notes[0]} The data of someone who withdrew are never analysed or exported. If they "
+            "only stopped coming, record that they dropped out instead."
+        )
+    return [code for code in codes if code not in withdrawn], notes
+
+
+def sessions_of(
+    study: Study, participants: Sequence[str], protocol: str | None
+) -> list[SessionEntry]:
+    """Of one protocol only, since each protocol numbers its sessions from 1."""
+    protocol = protocol and protocol_name(study, protocol)
+    entries = []
+    for code in dict.fromkeys(map(study.participant_code, participants)):
+        if not (own := list_sessions(study, code, protocol)):
+            which = f"{protocol} sessions" if protocol else "sessions"
+            raise LabappError(f"{code} has no {which}. `labapp sessions` lists those there are.")
+        entries += own
+    protocols = sorted({entry.protocol for entry in entries if not entry.problem})
+    if len(protocols) > 1:
+        raise OptionError(
+            f"These sessions follow the protocols {' and '.join(protocols)}.",
+            "protocol",
+            "Choose one with --protocol.",
+        )
+    return entries
+
+
+def _warnings(entries: list[SessionEntry], measured: Measured) -> Iterator[str]:
+    if rehearsed := rehearsed_participants(entries):
+        yield f"The data of {', '.join(rehearsed)} are a rehearsal, not a study's results."
+    for entry in entries:
+        if not entry.can_be_read:
+            yield f"{session_name(entry)} is left out: {entry.why_left_out}"
+    yield from scoring_notes([(entry.participant, each) for entry, each in measured])
+    yield from said_once((session_name(x), note) for x, each in measured for note in each.notes)
+    for entry, measures in measured:
+        excluded = measures.missing[measures.missing["feature"] == "all"]
+        for role, reasons in excluded.groupby("role")["reason"]:
+            yield (
+                f"{session_name(entry)}: {TITLES[role]} is left out of {len(reasons)} of "
+                f"{len(measures.table)} trials ({'; '.join(reasons.unique())})."
+            )
