@@ -118,7 +118,7 @@ class Storage:
             writer.record.notes_changed_at = now()
             writer.record.speed = max(writer.record.speed, record.speed)
             writer.record.autopilot |= record.autopilot
-            writer.record.backup.pop("verified_at", None)
+            writer.record.backup = writer.record.backup.changed(verified_at=None)
             writer.save_record()
         else:
             self._writer = SessionWriter.start(briefing.study, record, delay_s)

@@ -38,9 +38,7 @@ class SignalWatch:
 
     def __init__(self, briefing: Briefing, intake: Intake, now: Callable[[], float]) -> None:
         self._briefing, self._intake, self._now = briefing, intake, now
-        check = briefing.record.signal_check
-        last_check = (check.get("on_resuming") or [check])[-1]
-        overridden = {role for role, found in last_check.get("problems", {}).items() if found}
+        overridden = briefing.record.signal_check.overridden_roles
         # A rehearsal's signals have not been judged before it began.
         self._leads = LeadWatch(ROLES if briefing.record.rehearsal else overridden)
         self._rates = LeadWatch(overridden)

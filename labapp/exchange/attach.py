@@ -61,7 +61,7 @@ class _Piece:
 def session_as_run(folder: Path) -> Session:
     """Without any recording that was attached to it since."""
     record = read_record(folder)
-    attached = record.provenance.get("attached_parts", ())
+    attached = record.provenance.attached_parts
     parts = (*record.parts_before_attaching, *record.parts)
     record.parts = [part for part in parts if part.file not in attached]
     return assemble_session(

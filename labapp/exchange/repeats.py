@@ -1,17 +1,17 @@
 """The same trials on two days would be classified perfectly across them, so none comes in twice."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labapp.errors import LabappError
 from labapp.formats.recording import Recording
-from labapp.store.listing import list_sessions, read_record_json, share_signals
+from labapp.store.listing import list_sessions, read_record_json
+from labapp.store.record_parts import Provenance
 from labapp.store.session import load_session
 from labapp.study.folder import Study
 
@@ -36,7 +36,7 @@ class Known:
     protocol: str
     session: int
     folder: Path
-    provenance: Mapping[str, Any]
+    provenance: Provenance
     is_voided: bool = False
     trials: pd.DataFrame | None = None
 
@@ -55,9 +55,8 @@ def known_sessions(study: Study) -> list[Known]:
     known = []
     for each in (entry for entry in list_sessions(study, voided=True) if not entry.problem):
         place = each.participant, each.protocol, each.session, each.folder
-        known.append(
-            Known(*place, read_record_json(each.folder)["provenance"], bool(each.void_reason))
-        )
+        provenance = Provenance(**read_record_json(each.folder)["provenance"])
+        known.append(Known(*place, provenance, bool(each.void_reason)))
     return known
 
 
@@ -69,7 +68,7 @@ def earlier_import(
         each
         for each in known
         if each is not new and each.protocol == new.protocol and not each.is_voided
-        if share_signals(each.provenance, new.provenance)
+        if each.provenance.shares_signals_with(new.provenance)
         or (path.suffix == ".xdf" and path.parent.resolve() == each.folder)
     ]
     if other := next((each for each in same if each.participant != new.participant), None):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from labapp.features.session_measures import Measures
 from labapp.roles import JUDGED_ROLES, STORED_UNITS, TITLES
-from labapp.store.listing import read_record_json, share_signals
+from labapp.store.listing import read_record_json
+from labapp.store.record_parts import Provenance
 
 _SAME_WINDOW_S = 0.15  # A picture lasts a frame or two more or less.
 _SAME_RATE = 1.05
@@ -55,7 +56,7 @@ def why_not_comparable(folders: Sequence[Path], measures: Sequence[Measures]) ->
 
 def _differences(one: dict, other: dict) -> Iterator[str]:
     both = f"Sessions {one['session']} and {other['session']} of {one['participant']}"
-    if share_signals(one["provenance"], other["provenance"]):
+    if Provenance(**one["provenance"]).shares_signals_with(Provenance(**other["provenance"])):
         yield (
             f"{both} are parts of one recording, and would count as two days. Void both, and "
             "import it as one session."

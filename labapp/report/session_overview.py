@@ -49,7 +49,7 @@ def measure_sessions(folders: Sequence[Path], progress: Progress) -> list[Measur
     records = [read_record(folder) for folder in folders]
     jobs, step = [partial(session_measures, folder) for folder in folders], "Measuring sessions"
     unread = sum(not is_surveyed(folder) for folder in folders)
-    if not unread or any("eeg" in record.timing.get("signals", {}) for record in records):
+    if not unread or any("eeg" in record.timing.signals for record in records):
         measures = run_jobs(jobs, step, progress, threads=1)  # An hour of EEG can take a gigabyte.
     elif unread < _WORTH_PROCESSES:
         measures = run_jobs(jobs, step, progress)
@@ -275,7 +275,7 @@ def _session_notes(sessions: Sequence[MeasuredSession]) -> Iterator[tuple[str, i
         own = [*each.record.warnings, *each.measures.notes]
         if each.state != "complete":
             own.append(f"The session was {each.state}; its finished trials are used.")
-        if reason := each.record.signal_check.get("override_reason"):
+        if reason := each.record.signal_check.override_reason:
             own.append(f"The signal check failed, and was overridden ({reason}).")
         if seen := each.measures.trials["seen_before"].sum():
             own.append(f"The stimulus had been seen before in {counted(seen, 'trial')}.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from labapp.store.record import SessionRecord
+from labapp.store.record_parts import RigAsRun
 from labapp.study.rig import Rig
 from labapp.study.setups import Setup
 from labapp.study.shapes import KeyPath, Model, Place, Shape, in_words, place_of, value_at
@@ -11,20 +12,20 @@ from labapp.study.shapes import KeyPath, Model, Place, Shape, in_words, place_of
 _CHANGES_NAMED = 6
 
 
-def rig_as_run(rig: Rig, setup: Setup | None) -> dict[str, Any]:
+def rig_as_run(rig: Rig, setup: Setup | None) -> RigAsRun:
     """The part of the rig that bears on a session's data."""
     general = rig.model_dump(mode="json", include={"mains_hz", "screen", "trigger"})
-    return general | {"setup": setup.model_dump(mode="json") if setup else None}
+    return RigAsRun.model_validate(general | {"setup": setup and setup.model_dump(mode="json")})
 
 
 def changes_since(earlier: SessionRecord, record: SessionRecord) -> list[str]:
     old, new = (each.protocol.model_dump(mode="json") for each in (earlier, record))
-    rigs = [
-        each.rig | {"setups": {record.source: each.rig.get("setup")}} for each in (earlier, record)
-    ]
+    rigs = [each.rig.model_dump(mode="json") for each in (earlier, record)]
+    for rig in rigs:  # laid out as in rig.toml, so that the rig's form can name each key
+        rig["setups"] = {record.source: rig.pop("setup", None)}
     found = {
         "protocol": changes_between(old, new, type(record.protocol)),
-        "rig": changes_between(rigs[0] | {"setup": None}, rigs[1] | {"setup": None}, Rig),
+        "rig": changes_between(rigs[0], rigs[1], Rig),
         "software": changes_between(earlier.versions, record.versions),
     }
     return [

@@ -5,7 +5,6 @@ import threading
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
@@ -14,6 +13,7 @@ from labapp.link.client import ANSWER_DUE_S, Client
 from labapp.link.messages import Command, Event, Status, Update, Watch
 from labapp.link.recent_signals import LiveSignals
 from labapp.link.run_folder import RunFolder, active_run_folder
+from labapp.store.record_parts import SignalCheckRecord
 
 _NO_RECORDER = "The recorder is not answering. The next trial waits until it is back."
 
@@ -72,7 +72,7 @@ class Run(Client):
         self,
         covariates: Mapping[str, str | float | None] | None = None,
         notes: str = "",
-        signal_check: Mapping[str, Any] | None = None,
+        signal_check: SignalCheckRecord | None = None,
     ) -> None:
         """Open the participant's window, and store these with the session."""
         if self.has_begun or self._status.phase != "checking":
@@ -80,11 +80,8 @@ class Run(Client):
         record = self.briefing.record
         record.covariates |= covariates or {}
         record.notes = "\n".join(dict.fromkeys(filter(None, (record.notes, notes.strip()))))
-        if signal_check and record.signal_check:
-            later = [*record.signal_check.get("on_resuming", ()), dict(signal_check)]
-            record.signal_check["on_resuming"] = later
-        elif signal_check:
-            record.signal_check = dict(signal_check)
+        if signal_check:
+            record.signal_check = record.signal_check.followed_by(signal_check)
         self.briefing.presenter_pid = launch("presenter", self.run_folder, self.briefing).pid
         self.run_folder.write_briefing(self.briefing)
         self._send(Command("begin", self.now()))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 from labapp.link.briefing import Briefing
 from labapp.link.messages import Status
 from labapp.roles import TITLES
 from labapp.store.listing import current_state
 from labapp.store.record import SessionRecord, read_record
+from labapp.store.record_parts import BackupRecord, TimingSummary
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,8 @@ class Outcome:
         record = self.record
         if record is None:
             return []
-        lines = [*_timing_lines(record.timing), _backup_line(record.backup)]
+        lines = _timing_lines(record.timing) if self.is_saved else []
+        lines.append(_backup_line(record.backup))
         if self.state != "complete":
             lines.append(
                 "With the electrodes still on, it can be resumed today. "
@@ -80,35 +81,29 @@ class Outcome:
         return lines
 
 
-def _timing_lines(timing: dict[str, Any]) -> list[str]:
-    if not timing:
-        return []
+def _timing_lines(timing: TimingSummary) -> list[str]:
     roles_by_text: dict[str, list[str]] = {}
-    for role, signal in timing["signals"].items():
-        gaps_s = [end_s - start_s for start_s, end_s in signal["gaps_s"]]
+    for role, signal in timing.signals.items():
+        gaps_s = [end_s - start_s for start_s, end_s in signal.gaps_s]
         text = (
-            f"{signal['measured_rate_hz']:.7g} Hz measured, "
-            f"{signal['nominal_rate_hz']:.7g} nominal; "
+            f"{signal.measured_rate_hz:.7g} Hz measured, "
+            f"{signal.nominal_rate_hz:.7g} nominal; "
             + (f"gaps: {len(gaps_s)}, {sum(gaps_s):.1f} s in all" if gaps_s else "no gaps")
         )
         roles_by_text.setdefault(text, []).append(TITLES[role])
     lines = [f"{', '.join(roles)}: {text}." for text, roles in roles_by_text.items()]
-    if not timing["signals"]:
+    if not timing.signals:
         lines.append("The session holds no signals. Attach its recording with `labapp import`.")
-    if with_gaps := timing["trials_with_gaps"]:
+    if with_gaps := timing.trials_with_gaps:
         lines.append(f"Trials flagged for a gap: {', '.join(map(str, with_gaps))}.")
-    if timing["frames_checked"]:
-        lines.append(f"Trials with late frames: {len(timing['late_frames_by_trial'])}.")
+    if timing.frames_checked:
+        lines.append(f"Trials with late frames: {len(timing.late_frames_by_trial)}.")
     return lines
 
 
-def _backup_line(backup: dict[str, Any]) -> str:
-    if "problem" in backup:
-        return (
-            f"NO WHOLE BACKUP. {backup['problem']}"
-            if "verified_at" in backup
-            else f"NO BACKUP. {backup['problem']}"
-        )
-    if "verified_at" in backup:
-        return f"Backup verified by checksum: {backup['folder']}."
+def _backup_line(backup: BackupRecord) -> str:
+    if backup.problem:
+        return f"{'NO WHOLE BACKUP' if backup.verified_at else 'NO BACKUP'}. {backup.problem}"
+    if backup.verified_at:
+        return f"Backup verified by checksum: {backup.folder}."
     return "No backup was made."

@@ -1,12 +1,12 @@
 """The check of the live signals before a run begins."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from labapp.errors import OptionError
 from labapp.link.verdicts import CHECK_S, Problems, Reading, quality_problems, take_reading
 from labapp.roles import TITLES
 from labapp.run.handle import Run
+from labapp.store.record_parts import SignalCheckRecord
 
 _REVERSED = (
     "The heartbeats point downwards, so its two leads may be the wrong way round. "
@@ -33,7 +33,7 @@ class SignalCheck:
     def failures(self) -> list[str]:
         return [f"{TITLES[role]}: {text}" for role, own in self.problems.items() for text in own]
 
-    def for_record(self, override_reason: str = "") -> dict[str, Any]:
+    def for_record(self, override_reason: str = "") -> SignalCheckRecord:
         """What to give `Run.begin`. A failed check needs a reason to go on."""
         if self.failures and not override_reason.strip():
             raise OptionError(
@@ -43,11 +43,11 @@ class SignalCheck:
                 "override_reason",
                 "For that, add --override REASON.",
             )
-        return {
-            "passed": not self.failures,
-            "problems": {role: list(own) for role, own in self.problems.items()},
-            "override_reason": override_reason.strip() if self.failures else "",
-        }
+        return SignalCheckRecord(
+            passed=not self.failures,
+            problems={role: list(own) for role, own in self.problems.items()},
+            override_reason=override_reason.strip() if self.failures else "",
+        )
 
 
 def check_signals(run: Run, judges_quality: bool = True) -> SignalCheck:

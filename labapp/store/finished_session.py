@@ -15,6 +15,7 @@ from labapp.store.admission import check_admission
 from labapp.store.events import Event
 from labapp.store.locks import remove_if_empty, writing
 from labapp.store.record import SessionRecord, read_record
+from labapp.store.record_parts import Provenance
 from labapp.store.session import Session
 from labapp.store.session_writer import SessionWriter
 from labapp.store.signal import Signal
@@ -53,7 +54,7 @@ def attach_recording(
     folder: Path,
     signals: Mapping[str, Signal],
     events: Iterable[Event],
-    provenance: Mapping[str, object],
+    provenance: Provenance,
     warnings: Iterable[str] = (),
     progress: Progress = silent,
 ) -> Session:
@@ -66,10 +67,12 @@ def attach_recording(
         state = "interrupted" if record.state == "running" else record.state
         record.parts_before_attaching += record.parts
         record.parts = []
-        record.provenance |= provenance
         record.warnings += warnings
         writer = SessionWriter(folder, record)
-        record.provenance.setdefault("attached_parts", []).append(record.parts[0].file)
+        attached = [*record.provenance.attached_parts, record.parts[0].file]
+        record.provenance = record.provenance.changed(
+            **provenance.model_dump(), attached_parts=attached
+        )
         try:
             _write_all(writer, signals, events, progress)
             return writer.finish(state)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -197,14 +197,3 @@ def session_entry(folder: Path) -> SessionEntry:
     except (AttributeError, KeyError, TypeError, ValueError):
         problem = f"{folder / RECORD_FILE} is damaged. {RESTORE}"
     return entry.with_problem(problem)
-
-
-def share_signals(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    """Whether two imports, by their provenance, took a channel of the same recording.
-
-    One file may hold each phase of a study as a channel of its own.
-    """
-    if one.get("fingerprint") is None or one["fingerprint"] != other.get("fingerprint"):
-        return False
-    places = one.get("channel_places"), other.get("channel_places")
-    return not (places[0] and places[1] and set(places[0]).isdisjoint(places[1]))

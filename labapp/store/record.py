@@ -5,7 +5,7 @@ import uuid
 from datetime import datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, WrapValidator
 
@@ -13,6 +13,13 @@ from labapp.errors import RESTORE, LabappError
 from labapp.files import write_text
 from labapp.store.checksums import Checksums
 from labapp.store.listing import FORMAT_VERSION, RECORD_FILE, read_record_json
+from labapp.store.record_parts import (
+    BackupRecord,
+    Provenance,
+    RigAsRun,
+    SignalCheckRecord,
+    TimingSummary,
+)
 from labapp.study.plan import Plan
 from labapp.study.protocol import Protocol, stored_protocol
 
@@ -65,16 +72,16 @@ class SessionRecord(BaseModel):
     warnings: list[str] = []
     covariates: dict[str, str | int | float | None] = {}
     answers: dict[str, str | int | float | None] = {}
-    signal_check: dict[str, Any] = {}
+    signal_check: SignalCheckRecord = SignalCheckRecord()
     speed: float = 1.0
     autopilot: bool = False
     mains_hz: float | None = Field(default=None, gt=0)
     parts: list[Part] = []
     parts_before_attaching: list[Part] = []
-    timing: dict[str, Any] = {}
-    backup: dict[str, Any] = {}
-    provenance: dict[str, Any] = {}
-    rig: dict[str, Any] = {}
+    timing: TimingSummary = TimingSummary()
+    backup: BackupRecord = BackupRecord()
+    provenance: Provenance = Provenance()
+    rig: RigAsRun = RigAsRun()
     versions: dict[str, str] = Field(default_factory=software_versions)
     protocol: Annotated[
         SerializeAsAny[Protocol], WrapValidator(lambda values, _: stored_protocol(values))
@@ -84,7 +91,7 @@ class SessionRecord(BaseModel):
     @property
     def is_dated(self) -> bool:
         """An import of a file without a date starts when it was imported."""
-        return self.origin != "imported" or bool(self.provenance.get("date_is_known"))
+        return self.origin != "imported" or bool(self.provenance.date_is_known)
 
     @property
     def every_part(self) -> list[Part]:

@@ -12,6 +12,7 @@ from labapp.store.merge.merge_study import merge_study
 from labapp.store.merge.places import has_sessions, is_copy_of
 from labapp.store.merge.report import MergeReport
 from labapp.store.record import now, read_record, write_record
+from labapp.store.record_parts import BackupRecord
 from labapp.study.folder import Study, depth_problem
 
 
@@ -54,30 +55,25 @@ def back_up(
         with suppress(OSError):  # A read-only study can be backed up too.
             study.ensure_id()
         report = merge_study(study, backup_of(study, backup), True, only, progress)
-    problem = (
-        {"problem": f"{report.problems[0]} Then run `labapp backup`."} if report.problems else {}
-    )
+    problem = f"{report.problems[0]} Then run `labapp backup`." if report.problems else ""
     for folder, copy in report.verified.items():
         with suppress(OSError, LabappError):
-            _note_copy(folder, copy, problem if only else {})
+            _note_copy(folder, copy, problem if only else "")
     for folder in set(only or ()) - set(report.verified):
         with suppress(OSError, LabappError):
-            update_record(folder, backup=read_record(folder).backup | problem)
+            update_record(folder, backup=read_record(folder).backup.changed(problem=problem))
     return report
 
 
-def _note_copy(folder: Path, copy: Path, problem: dict[str, str]) -> None:
+def _note_copy(folder: Path, copy: Path, problem: str) -> None:
     """A session of format 1 gets its checksums here, if it has none yet."""
     checksums = {p.file: p.checksums for p in read_record(copy).every_part if p.checksums}
-    note = {
-        "folder": str(copy),
-        "verified_at": now().isoformat(),
-        "sha256": {name: each.sha256 for name, each in checksums.items()},
-    }
+    sha256 = {name: each.sha256 for name, each in checksums.items()}
+    note = BackupRecord(folder=str(copy), verified_at=now(), sha256=sha256)
     update_record(copy, backup=note)
     with writing(folder):
         record = read_record(folder)
         for part in record.every_part:
             part.checksums = part.checksums or checksums.get(part.file)
-        record.backup = note | problem
+        record.backup = note.changed(problem=problem) if problem else note
         write_record(folder, record)

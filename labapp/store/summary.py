@@ -1,13 +1,13 @@
 """The files that describe a finished session: events.tsv and the timing in session.json."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from labapp.formats.tables.write_table import write_csv
 from labapp.store.checksums import take_checksums
 from labapp.store.record import SessionRecord, now, write_record
+from labapp.store.record_parts import SignalTiming, TimingSummary
 from labapp.store.session import Session
 
 EVENTS_FILE = "events.tsv"
@@ -35,21 +35,21 @@ def write_summary(session: Session) -> None:
     write_record(session.folder, record)
 
 
-def timing_summary(session: Session) -> dict[str, Any]:
+def timing_summary(session: Session) -> TimingSummary:
     trials = session.trials
     late = trials[trials["late_frames"].fillna(0) > 0]
     refresh_rates_hz = session.events.get("refresh_rate_hz")
-    return {
-        "signals": {
-            role: {
-                "nominal_rate_hz": signal.nominal_rate,
-                "measured_rate_hz": signal.rate,
-                "gaps_s": [[round(edge_s, 4) for edge_s in gap] for gap in signal.gaps_s()],
-            }
+    return TimingSummary(
+        signals={
+            role: SignalTiming(
+                nominal_rate_hz=signal.nominal_rate or signal.rate,
+                measured_rate_hz=signal.rate,
+                gaps_s=[(round(start_s, 4), round(end_s, 4)) for start_s, end_s in signal.gaps_s()],
+            )
             for role, signal in session.signals.items()
         },
-        "trials_with_gaps": trials["trial"][trials["gap"]].tolist(),
-        "refresh_rates_hz": [] if refresh_rates_hz is None else refresh_rates_hz.dropna().tolist(),
-        "frames_checked": bool(trials["late_frames"].notna().any()),
-        "late_frames_by_trial": {str(t.trial): int(t.late_frames) for t in late.itertuples()},
-    }
+        trials_with_gaps=trials["trial"][trials["gap"]].tolist(),
+        refresh_rates_hz=[] if refresh_rates_hz is None else refresh_rates_hz.dropna().tolist(),
+        frames_checked=bool(trials["late_frames"].notna().any()),
+        late_frames_by_trial={str(t.trial): int(t.late_frames) for t in late.itertuples()},
+    )

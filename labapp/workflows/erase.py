@@ -56,7 +56,7 @@ def erase_participant(study: Study, code: str) -> list[str]:
             unreached += _files_to_look_at(copy, code)
         except OSError as error:
             unreached.append(f"Not erased in {copy.root}: {os_error_sentence(error)}")
-    if originals := {str(r.provenance["file"]) for r in records if "file" in r.provenance}:
+    if originals := {record.provenance.file for record in records if record.provenance.file}:
         unreached.append(f"The imported files were left alone: {some_of(sorted(originals), 20)}.")
     return [
         *unreached,
@@ -97,7 +97,7 @@ def _backups(
     A name, a path or an id is no proof: a study that began as a copy of another has other people
     under the same codes.
     """
-    noted = (Path(record.backup["folder"]) for record in records if "folder" in record.backup)
+    noted = (Path(record.backup.folder) for record in records if record.backup.folder)
     roots, own = {folder.parent.parent.parent for folder in noted}, None
     try:
         backup = load_rig(study.rig_file).backup

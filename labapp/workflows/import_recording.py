@@ -30,7 +30,8 @@ from labapp.store.corrections import add_correction
 from labapp.store.events import Event, trial_table
 from labapp.store.finished_session import attach_recording, write_session
 from labapp.store.listing import SessionEntry, list_sessions, read_record_json
-from labapp.store.record import SessionRecord
+from labapp.store.record import SessionRecord, read_record
+from labapp.store.record_parts import Provenance
 from labapp.store.signal import Signal
 from labapp.study.folder import Study
 from labapp.study.protocol import Protocol, protocol_name
@@ -120,8 +121,8 @@ def _external_session(study: Study, code: str, options: ImportOptions) -> Sessio
 
 def _is_external(entry: SessionEntry) -> bool:
     """`source` may be the lab's own name for a set-up that holds the external source."""
-    setup = {} if entry.problem else read_record_json(entry.folder)["rig"].get("setup") or {}
-    return "external" in (entry.source, *(each["kind"] for each in setup.get("sources", ())))
+    sources = [] if entry.problem else read_record(entry.folder).rig.sources
+    return "external" in (entry.source, *(source.kind for source in sources))
 
 
 def _add_session(
@@ -135,12 +136,12 @@ def _add_session(
     events = _on_session_clock(found.events, clock)
     corrections = restore_facts(record, recording)
     record.started_at = recording.recorded_at or record.started_at
-    record.provenance = _provenance(job) | {
-        "trials_from": found.source,
-        "date_is_known": recording.recorded_at is not None,
-        "table_sha256": sha256_of(table) if table else "",
-        "log_columns": list(found.carried_columns),
-    }
+    record.provenance = _provenance(job).changed(
+        trials_from=found.source,
+        date_is_known=recording.recorded_at is not None,
+        table_sha256=sha256_of(table) if table else "",
+        log_columns=list(found.carried_columns),
+    )
     trials = trial_table(events, record.plan)
     new = _as_known(study, record, trials)
     known.append(new)  # before it is stored, so that an import on another thread sees it
@@ -175,7 +176,7 @@ def _add_session(
 def _may_replace(earlier: Known, session: int | None) -> bool:
     """Only an import can be made again, and only under its own number."""
     is_its_number = session in (None, earlier.session) and earlier.trials is None
-    return is_its_number and read_record_json(earlier.folder)["origin"] == "imported"
+    return is_its_number and read_record(earlier.folder).origin == "imported"
 
 
 def _as_known(study: Study, record: SessionRecord, trials: pd.DataFrame) -> Known:
@@ -198,11 +199,11 @@ def _attach(job: _Job, folder: Path) -> Imported:
     clock = SessionClock(opened.channels)
     signals = session_signals(opened.channels, clock, warnings) | fit.signals
     _note_missing_roles(run.record.protocol, signals, warnings)
-    provenance = _provenance(job) | {
-        "trials_from": fit.source,
-        "drift_ppm": round(fit.drift_ppm, 2),
-        "largest_pulse_error_s": round(fit.scatter_s, 5),
-    }
+    provenance = _provenance(job).changed(
+        trials_from=fit.source,
+        drift_ppm=round(fit.drift_ppm, 2),
+        largest_pulse_error_s=round(fit.scatter_s, 5),
+    )
     events = _on_session_clock(fit.events.to_dict("records"), clock)
     if not job.dry_run:
         attach_recording(
@@ -224,19 +225,19 @@ def _note_missing_roles(protocol: Protocol, present: Collection[str], warnings: 
         warnings.append(f"The protocol lists signals that the file lacks: {', '.join(missing)}.")
 
 
-def _provenance(job: _Job) -> dict[str, object]:
+def _provenance(job: _Job) -> Provenance:
     recording = job.opened.recording
     used = [channel.raw for own in job.opened.channels.values() for channel in own]
-    return {
-        "file": recording.path.name,
-        "format": recording.format,
-        "sha256": job.checksum.result(),
-        "fingerprint": fingerprint(recording),
-        "channel_places": [
+    return Provenance(
+        file=recording.path.name,
+        format=recording.format,
+        sha256=job.checksum.result(),
+        fingerprint=fingerprint(recording),
+        channel_places=[
             at for at, each in enumerate(recording.channels) if any(each.raw is x for x in used)
         ],
-        "choices": job.options.choices(),
-    }
+        choices=job.options.choices(),
+    )
 
 
 def _on_session_clock(events: list[Event], clock: SessionClock) -> list[Event]:

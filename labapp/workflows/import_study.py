@@ -186,7 +186,7 @@ def _seen_before(
     own = [each for each in known if (each.participant, each.protocol) == place]
     own = [each for each in own if file.session in (None, each.session)]
     checksum = checksum_of(file.path) if own else ""
-    same = [each for each in own if each.provenance.get("sha256") == checksum]
+    same = [each for each in own if each.provenance.sha256 == checksum]
     if not same:
         return None
     stored = min(same, key=lambda each: each.is_voided)
@@ -196,10 +196,7 @@ def _seen_before(
             file, "left out", "It was voided. To have it again, import it by itself."
         )
     tables = {sha256_of(log) for log in file.logs} or {""}
-    if (
-        stored.provenance.get("choices") == options.choices()
-        and stored.provenance.get("table_sha256", "") in tables
-    ):
+    if stored.provenance.choices == options.choices() and stored.provenance.table_sha256 in tables:
         return ImportOutcome(file, "already in")
     differs = "It came in with other choices, or another table. --replace imports it anew."
     return None if options.replace else ImportOutcome(file, "already in", warnings=(differs,))

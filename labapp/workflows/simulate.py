@@ -12,6 +12,7 @@ from labapp.store.admission import check_admission, participant_history
 from labapp.store.finished_session import write_session
 from labapp.store.listing import next_session_number
 from labapp.store.record import SessionRecord, now
+from labapp.store.record_parts import Provenance
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol, protocol_name
@@ -79,7 +80,7 @@ def simulate(
             source="simulated",
             started_at=now()
             - timedelta(days=design.days_between_sessions * (numbers[-1] - number)),
-            provenance={"effect": effect, "day_shift": day_shift, "seed": seed},
+            provenance=Provenance(effect=effect, day_shift=day_shift, seed=seed),
             protocol=design,
             plan=plan,
         )

@@ -126,8 +126,8 @@ def test_a_real_session_needs_consent_and_a_reason_to_override(console, brief_st
         lab.press("Stop")
         lab.wait(lambda: isinstance(lab.window.page, FinishPage) and lab.window.page.outcome)
     record = load_session(study.session_folder("P01", "recall", 1)).record
-    assert not record.rehearsal and not record.signal_check["passed"]
-    assert record.signal_check["override_reason"] == "Allergic to the gel"
+    assert not record.rehearsal and not record.signal_check.passed
+    assert record.signal_check.override_reason == "Allergic to the gel"
 
 
 def test_film_scenes_are_rehearsed(console, brief_study):

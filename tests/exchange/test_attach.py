@@ -81,7 +81,7 @@ def test_onsets_land_within_2_ms_after_an_hour(study, tmp_path):
     session, warnings = attach(study, path)
     assert np.abs(session.trials["onset_s"] - TRUE_S).max() < 0.0005
     assert "trials 1, 18, 19, 80" in warnings and "1 stray" in warnings
-    assert session.record.provenance["drift_ppm"] == pytest.approx(120, abs=0.5)
+    assert session.record.provenance.drift_ppm == pytest.approx(120, abs=0.5)
     same = ["stimulus", "condition", "valence_self", "code"]
     assert session.trials[same].equals(run.trials[same])
     assert session.state == "complete"

@@ -96,7 +96,7 @@ def test_a_run_outlives_its_starter_and_saves_itself(study, command, folder, tmp
     wait_until(lambda: not any(map(is_alive, others)))
     record = load_session(folder).record
     assert (record.state, record.trials_done) == ("complete", 6)
-    assert load_session(record.backup["folder"]).record == record
+    assert load_session(record.backup.folder).record == record
 
 
 def test_a_recorder_that_dies_after_its_starter_is_restarted_by_the_presenter(

@@ -153,7 +153,7 @@ def test_a_backup_keeps_a_voided_session_beside_its_repeat(study, tmp_path):
     folder = record_session(study)
     assert "cannot be reached" in back_up_study(study).problems[0]
     back_up_session(study, folder)
-    assert "problem" in read_record(folder).backup
+    assert read_record(folder).backup.problem
 
     (tmp_path / "drive").mkdir()
     back_up_study(study)

@@ -18,6 +18,7 @@ from labapp.files import sha256_of
 from labapp.link.messages import Watch
 from labapp.link.run_folder import active_run_folders
 from labapp.store.listing import list_sessions
+from labapp.store.record_parts import SignalCheckRecord
 from labapp.workflows.run_session import (
     attach_run,
     back_out,
@@ -37,7 +38,7 @@ def names(run):
 def test_a_run_is_saved_read_back_and_backed_up(study, start, tmp_path, caplog):
     study.rig_file.write_text(f"backup = '{tmp_path / 'copies'}'", encoding="utf-8")
     run = start(trials=3)
-    run.begin({"sleep_h": 7.5}, "left cheek", {"passed": True})
+    run.begin({"sleep_h": 7.5}, "left cheek", SignalCheckRecord(passed=True))
     assert run.wait(timeout_s=90)
 
     outcome = run_outcome(run)
@@ -45,10 +46,10 @@ def test_a_run_is_saved_read_back_and_backed_up(study, start, tmp_path, caplog):
     assert outcome.next_date == date.today() + timedelta(days=7)
     record = outcome.record
     assert (record.covariates, record.notes) == ({"sleep_h": 7.5}, "left cheek")
-    assert record.signal_check == {"passed": True}
+    assert record.signal_check.passed
     assert run.status.last_rating["trial"] == 3
     raw = outcome.folder / "recording.xdf"
-    assert sha256_of(Path(record.backup["folder"]) / raw.name) == sha256_of(raw)
+    assert sha256_of(Path(record.backup.folder) / raw.name) == sha256_of(raw)
 
     # The first marker is there, and all come back unchanged from an independent reader.
     streams, _ = pyxdf.load_xdf(raw)
@@ -287,7 +288,7 @@ def test_a_failed_check_stops_a_real_session_unless_a_reason_is_stored(study, co
     record = load_session(entry.folder).record
     assert record.participant == "P02"
     assert not record.rehearsal
-    assert (record.signal_check["passed"], record.signal_check["override_reason"]) == (
+    assert (record.signal_check.passed, record.signal_check.override_reason) == (
         False,
         "no leads",
     )

@@ -12,6 +12,7 @@ import pyxdf
 import labapp
 from labapp.store.corrections import read_corrections
 from labapp.store.listing import FORMAT_VERSION, list_sessions
+from labapp.store.record import SessionRecord
 from labapp.study.participants import load_participant
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -80,3 +81,18 @@ def test_format_2_keeps_its_fields_answers_sounds_and_undone_corrections(study):
     assert set(session.record.answers) == {"mood_awake", "mood_tired", "mood_energy"}
     assert session.trials[["probe_s", "pleasantness"]].notna().all(axis=None)
     assert [part.checksums is not None for part in session.record.parts] == [True, True]
+
+
+def test_the_tables_of_a_format_1_record_are_written_back_as_they_were():
+    stored = json.loads((FIXTURES / "format-1/F01/iaps-01/session.json").read_text("utf-8"))
+    guided = [{"role": "cor", "passed": False, "sentence": "No frown was seen."}]
+    channel = {"role": "ecg", "channel": 1, "gain": 500.0, "unit": "V"}
+    tables = {
+        "signal_check": {"passed": True, "guided": guided, "on_resuming": [{"passed": False}]},
+        "backup": {"folder": "D:", "verified_at": "2026-12-01T09:00:00.250000+00:00", "sha256": {}},
+        "provenance": {"file": "a.acq", "drift_ppm": 0.0, "a key of another version": [1]},
+        "rig": {"mains_hz": 50, "setup": {"sources": [{"kind": "mp150", "channels": [channel]}]}},
+        "timing": stored["timing"],
+    }
+    written = json.loads(SessionRecord.model_validate(stored | tables).model_dump_json())
+    assert {name: written[name] for name in tables} == tables

@@ -240,7 +240,7 @@ def test_an_erasure_names_a_backup_out_of_reach_and_gets_there_with_the_next(lab
 def test_a_copy_inside_the_study_is_no_backup(lab, backup):
     lab.rig_file.write_text(f"backup = '{backup}'{RIG}")
     folder, _ = run_session(lab)
-    assert "problem" in read_record(folder).backup
+    assert read_record(folder).backup.problem
     assert not back_up_study(lab).verified
     assert len(list(lab.root.parent.rglob("*.xdf"))) == 1
 
@@ -352,7 +352,7 @@ def test_a_drive_that_lets_no_date_be_set_takes_a_backup(lab, monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr(os, "utime", refuse)
-    assert "problem" not in read_record(run_session(lab, trials=1)[0]).backup
+    assert not read_record(run_session(lab, trials=1)[0]).backup.problem
 
 
 @pytest.mark.skipif(not shutil.which("setpriv"), reason="needs Linux's setpriv")

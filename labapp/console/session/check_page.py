@@ -192,8 +192,8 @@ class CheckPage(View):
         )
 
     def _begin(self, check: SignalCheck, reason: str) -> None:
-        guided = [asdict(finding) for finding in self.findings]
-        self.run.begin(**self._answers, signal_check=check.for_record(reason) | {"guided": guided})
+        checked = check.for_record(reason).changed(guided=list(map(asdict, self.findings)))
+        self.run.begin(**self._answers, signal_check=checked)
         self._shell.show_page(RunPage(self._shell, self.run))
 
     def _try_again(self) -> None:

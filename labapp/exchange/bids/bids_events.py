@@ -45,7 +45,7 @@ def write_events(
     stem: Path, session: Session, stimulus_files: dict[str, str], about: dict, with_log: bool
 ) -> None:
     trials = session.trials
-    logged = session.record.provenance.get("log_columns", ()) if with_log else ()
+    logged = session.record.provenance.log_columns if with_log else []
     logged = [name for name in logged if name not in (*_DESCRIPTIONS, *about)]
     descriptions = _DESCRIPTIONS | dict.fromkeys(logged, "As the imported table had it.")
     listed = (name for trial in session.record.plan.trials for name in trial.columns)

@@ -41,12 +41,12 @@ def recording(sessions: Sessions) -> Iterator[str]:
 
 
 def _rates_hz(sessions: Sessions, role: str) -> list[float]:
-    recorded = (each.record.timing.get("signals", {}) for each in sessions)
-    return [signals[role]["measured_rate_hz"] for signals in recorded if role in signals]
+    recorded = (each.record.timing.signals for each in sessions)
+    return [signals[role].measured_rate_hz for signals in recorded if role in signals]
 
 
 def _origin(record: SessionRecord) -> str:
-    if file_format := record.provenance.get("format"):
+    if file_format := record.provenance.format:
         return f"read from files ({file_format})"
     kind = record.source.partition(":")[0] if record.origin == "recorded" else record.origin
     words = {"simulated": "simulated", "replay": "replayed from a file", "imported": "imported"}
@@ -54,11 +54,11 @@ def _origin(record: SessionRecord) -> str:
 
 
 def _amplifiers(record: SessionRecord) -> Iterator[str]:
-    for source in (record.rig.get("setup") or {}).get("sources", ()):
-        for channel in source.get("channels", ()):
-            gain = f"gain {channel['gain']:g}" if channel.get("gain") else ""
-            if parts := [x for x in (channel.get("amplifier"), gain, channel.get("filters")) if x]:
-                yield ", ".join((in_sentence(TITLES[channel["role"]]), *parts))
+    for source in record.rig.sources:
+        for channel in source.channels:
+            gain = f"gain {channel.gain:g}" if channel.gain else ""
+            if parts := [part for part in (channel.amplifier, gain, channel.filters) if part]:
+                yield ", ".join((in_sentence(TITLES[channel.role]), *parts))
 
 
 def processing(sessions: Sessions) -> Iterator[str]:
