@@ -3,7 +3,8 @@
 import sys
 from pathlib import PurePath
 
-RESTORE = "Get it back from the backup with `labapp restore`."
+from labapp.controls import command
+
 LONGEST_WINDOWS_FOLDER = 247  # characters; a file's path may have 12 more
 
 
@@ -35,6 +36,11 @@ class OptionError(LabappError):
     @property
     def plain(self) -> str:
         return self.args[0]
+
+
+def restore_advice() -> str:
+    """The last sentence of a message about a lost or damaged file."""
+    return f"Get it back from the backup with {command('restore')}."
 
 
 class Cancelled(Exception):

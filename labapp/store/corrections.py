@@ -7,7 +7,7 @@ from typing import Final, Literal, Self
 
 from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 
-from labapp.errors import RESTORE, LabappError
+from labapp.errors import LabappError, restore_advice
 from labapp.files import write_text
 from labapp.roles import Role
 from labapp.store.record import now
@@ -85,7 +85,7 @@ def read_list(path: Path) -> list[Correction]:
     try:
         return _AS_LIST.validate_json(path.read_bytes())
     except ValidationError:
-        raise LabappError(f"{path} is damaged. {RESTORE}") from None
+        raise LabappError(f"{path} is damaged. {restore_advice()}") from None
 
 
 def last_decisions(

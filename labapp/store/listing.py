@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from labapp.errors import RESTORE, LabappError, os_error_sentence
+from labapp.errors import LabappError, os_error_sentence, restore_advice
 from labapp.store.identity import adopt_later_parts
 from labapp.store.locks import is_being_written
 from labapp.study.folder import Study, session_folder_name
@@ -119,7 +119,7 @@ def read_record_json(folder: Path) -> dict[str, Any]:
             _complete_format_1(record)
             adopt_later_parts(folder, record)
     except (AttributeError, ValueError, KeyError, TypeError, RecursionError):
-        raise LabappError(f"{path} is damaged. {RESTORE}") from None
+        raise LabappError(f"{path} is damaged. {restore_advice()}") from None
     if is_newer:
         raise LabappError(f"{folder} was written by a newer labapp. Update labapp to open it.")
     return record
@@ -139,7 +139,7 @@ def _complete_format_1(record: dict[str, Any]) -> None:
 def raw_file(folder: Path, name: str) -> Path:
     path = folder / Path(name).name
     if not path.is_file():
-        raise LabappError(f"The raw file {path} is missing. {RESTORE}")
+        raise LabappError(f"The raw file {path} is missing. {restore_advice()}")
     return path
 
 
@@ -195,5 +195,5 @@ def session_entry(folder: Path) -> SessionEntry:
     except OSError as error:
         problem = os_error_sentence(error)
     except (AttributeError, KeyError, TypeError, ValueError):
-        problem = f"{folder / RECORD_FILE} is damaged. {RESTORE}"
+        problem = f"{folder / RECORD_FILE} is damaged. {restore_advice()}"
     return entry.with_problem(problem)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from labapp.errors import RESTORE, LabappError
+from labapp.errors import LabappError, restore_advice
 from labapp.files import sha256_of
 from labapp.formats.xdf.header import read_file_header
 from labapp.formats.xdf.xdf_reader import XdfFile, read_xdf
@@ -26,7 +26,7 @@ def read_part(folder: Path, record: SessionRecord, part: Part) -> XdfFile:
         raise _foreign(path)
     is_cut = not file.has_footers
     if saved and not can_locate and not is_cut and sha256_of(path) != saved.sha256:
-        raise LabappError(f"{path} has changed since it was backed up. {RESTORE}")
+        raise LabappError(f"{path} has changed since it was backed up. {restore_advice()}")
     return file
 
 
@@ -59,5 +59,5 @@ def _follows_plan(file: XdfFile, record: SessionRecord) -> bool:
 def _foreign(path: Path) -> LabappError:
     return LabappError(
         f"{path} is not the recording that the {RECORD_FILE} beside it describes. The two may "
-        f"come from different computers. {RESTORE}"
+        f"come from different computers. {restore_advice()}"
     )

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, WrapValidator
 
-from labapp.errors import RESTORE, LabappError
+from labapp.errors import LabappError, restore_advice
 from labapp.files import write_text
 from labapp.store.checksums import Checksums
 from labapp.store.listing import FORMAT_VERSION, RECORD_FILE, read_record_json
@@ -104,7 +104,9 @@ def read_record(folder: Path) -> SessionRecord:
         return SessionRecord.model_validate(read_record_json(folder))
     except ValidationError as error:
         key = ".".join(map(str, error.errors()[0]["loc"]))
-        raise LabappError(f"{folder / RECORD_FILE} is damaged at {key}. {RESTORE}") from None
+        raise LabappError(
+            f"{folder / RECORD_FILE} is damaged at {key}. {restore_advice()}"
+        ) from None
 
 
 def write_record(folder: Path, record: SessionRecord) -> None:

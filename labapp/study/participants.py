@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from labapp.errors import RESTORE, LabappError
+from labapp.errors import LabappError, restore_advice
 from labapp.files import write_text
 from labapp.study.folder import Study
 from labapp.study.participant_fields import Value, load_fields
@@ -64,7 +64,7 @@ def read_participant(path: Path) -> Participant:
     try:
         return Participant.model_validate_json(path.read_bytes())
     except ValidationError:
-        raise LabappError(f"{path} is damaged. {RESTORE}") from None
+        raise LabappError(f"{path} is damaged. {restore_advice()}") from None
 
 
 def save_participant(study: Study, participant: Participant) -> None:

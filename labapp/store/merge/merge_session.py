@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from labapp.errors import RESTORE, LabappError
+from labapp.errors import LabappError, restore_advice
 from labapp.files import copy_verified, is_start_of, sha256_of
 from labapp.store import corrections
 from labapp.store.checksums import take_checksums
@@ -140,7 +140,7 @@ def _merge_raw_file(
         fault = "differs from its checksum, so it is damaged" if theirs.exists() else "is missing"
         raise LabappError(f"The raw file {theirs} {fault}, and {target} has no sound copy of it.")
     if not is_theirs_sound and report.is_backup:
-        raise LabappError(f"The raw file {theirs} is damaged or missing. {RESTORE}")
+        raise LabappError(f"The raw file {theirs} is damaged or missing. {restore_advice()}")
 
 
 def _merge_unsaved(theirs: Path, ours: Path) -> None:
