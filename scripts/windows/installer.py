@@ -12,9 +12,10 @@ from pathlib import Path, PureWindowsPath
 from launch import ROOT, say
 
 from labapp.console.parts.icon import draw_icon
+from labapp.manual.html_pages import write_site
 from windows import trim
+from windows.licences import write_licences
 from windows.machine import CACHE, HERE, Machine, emptied
-from windows.reading_matter import write_licences, write_manual
 from windows.runtime import RUNTIME, SITE, install_wheels
 
 WORK = CACHE / "installer"
@@ -30,7 +31,7 @@ def build_installer(machine: Machine) -> Path:
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     emptied(WORK)
     python = _stage_python()
-    write_manual(STAGE / "manual")
+    write_site(STAGE / "manual")
     write_licences(STAGE / "licences", python / SITE)
     _write_commands(STAGE / "bin", version)
     draw_icon().save(STAGE / "labapp.ico")

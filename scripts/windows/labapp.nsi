@@ -112,7 +112,7 @@ Section "labapp, with its manual and a Start-menu icon"
     !insertmacro Refuse "labapp does not start on this computer. The details in this window say why."
   ${EndIf}
   !insertmacro ConsoleIcon "$SMPROGRAMS\${TITLE}.lnk"
-  CreateShortcut "$SMPROGRAMS\${TITLE} manual.lnk" "$INSTDIR\manual\README.html"
+  CreateShortcut "$SMPROGRAMS\${TITLE} manual.lnk" "$INSTDIR\manual\docs\index.html"
 SectionEnd
 
 Section "An icon on the desktop" DesktopIcon

@@ -13,6 +13,7 @@ from numba.extending import is_jitted
 
 import labapp
 from labapp.cli import app
+from labapp.manual import page_file
 
 # The demo opens the participant's real window.
 COMMANDS = """
@@ -40,6 +41,7 @@ window.close()
 
 def use_labapp() -> None:
     subprocess.run([sys.executable, "-c", CONSOLE], check=True, timeout=300)
+    print(f"The manual is at {page_file('index')}", flush=True)
     for command in COMMANDS.strip().splitlines():
         print(f"labapp {command}", flush=True)
         if app(command.split(), standalone_mode=False):
