@@ -1,4 +1,4 @@
-"""Commands that look into a recording and write BIDS."""
+"""Commands that look into a recording and export the study: `inspect` and `export`."""
 
 import json
 from pathlib import Path
@@ -10,6 +10,8 @@ from labapp.cli.import_commands import RateOption
 from labapp.cli.terminal import (
     JsonOption,
     StudyOption,
+    argument,
+    flag,
     print_table,
     print_warnings,
     printable,
@@ -22,16 +24,14 @@ export = typer.Typer(help="Write the study in another format.", no_args_is_help=
 app.add_typer(export, name="export")
 
 MARKERS_SHOWN = 20
-
-
-FileArgument = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A recording: .acq, XDF, EDF, text and more.")
-]
+_LONGEST_LABEL = 70  # characters
 
 
 @app.command()
 def inspect(
-    file: FileArgument,
+    file: Annotated[
+        Path, argument("FILE", "Name a recording, such as an .acq, XDF, EDF or text file.")
+    ],
     as_json: JsonOption = False,
     rate_hz: RateOption = None,
     study: StudyOption = Path(),
@@ -39,59 +39,57 @@ def inspect(
     """Show a recording's channels and markers."""
     from labapp.workflows.inspect_file import inspect_file
 
-    found = inspect_file(file, rate_hz)
+    contents = inspect_file(file, rate_hz)
     if as_json:
         channels = [
             {
-                "name": each.name,
-                "unit": each.unit,
-                "rate": each.rate_hz,
-                "samples": each.sample_count,
+                "name": channel.name,
+                "unit": channel.unit,
+                "rate": channel.rate_hz,
+                "samples": channel.sample_count,
             }
-            for each in found.channels
+            for channel in contents.channels
         ]
-        markers = [{"time_s": each.time_s, "label": each.label} for each in found.markers]
+        markers = [{"time_s": mark.time_s, "label": mark.label} for mark in contents.markers]
         typer.echo(json.dumps({"channels": channels, "markers": markers}, indent=1))
     else:
-        typer.echo(f"{file.name}: {found.format}, {found.duration_s:.1f} s\n")
+        typer.echo(f"{file.name}: {contents.format}, {contents.duration_s:.1f} s\n")
         rows = [
             (
                 f"#{number}",
-                _plain(c.name),
-                _plain(c.unit) or "(none)",
-                f"{c.rate_hz:g}",
-                c.sample_count,
-                c.role,
+                _plain(channel.name),
+                _plain(channel.unit) or "(none)",
+                f"{channel.rate_hz:g}",
+                channel.sample_count,
+                channel.role,
             )
-            for number, c in enumerate(found.channels, 1)
+            for number, channel in enumerate(contents.channels, 1)
         ]
         print_table(("", "Channel", "Unit", "Hz", "Samples", "Role"), rows)
-        for title, marks in (("Markers", found.markers), ("Trigger pulses", found.pulses)):
+        for title, marks in (("Markers", contents.markers), ("Trigger pulses", contents.pulses)):
             more = f" (the first {MARKERS_SHOWN} follow)" if len(marks) > MARKERS_SHOWN else ""
             typer.echo(f"\n{title}: {len(marks)}{more}")
             for mark in marks[:MARKERS_SHOWN]:
                 typer.echo(f"{mark.time_s:10.3f} s  {_plain(mark.label)}")
-    print_warnings(found.warnings)
+    print_warnings(contents.warnings)
 
 
 @export.command()
 def bids(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    folder: Annotated[Path, argument("DIR", "Name a new or empty folder for the dataset.")],
     rehearsals: Annotated[
-        bool, typer.Option("--include-rehearsals", help="Also simulated and replayed sessions.")
+        bool, flag("--include-rehearsals", "Also export simulated and replayed sessions.")
     ] = False,
     dates: Annotated[
-        bool, typer.Option("--include-dates", help="Also the date of each session.")
+        bool, flag("--include-dates", "Also export the date of each session.")
     ] = False,
-    notes: Annotated[
-        bool, typer.Option("--include-notes", help="Also the free-text notes.")
-    ] = False,
+    notes: Annotated[bool, flag("--include-notes", "Also export the free-text notes.")] = False,
     stimuli: Annotated[
         bool,
-        typer.Option("--include-stimuli", help="Also pictures and clips, if you may share them."),
+        flag("--include-stimuli", "Also export the pictures and clips, if you may share them."),
     ] = False,
     log_columns: Annotated[
-        bool, typer.Option("--include-log-columns", help="Also the other columns of imported logs.")
+        bool, flag("--include-log-columns", "Also export the other columns of imported tables.")
     ] = False,
     study: StudyOption = Path(),
 ) -> None:
@@ -106,4 +104,4 @@ def bids(
 
 
 def _plain(text: str) -> str:
-    return printable(text[:70])
+    return printable(text[:_LONGEST_LABEL])

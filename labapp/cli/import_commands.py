@@ -1,11 +1,21 @@
-"""`labapp import`."""
+"""The `import` command, which turns other programs' recordings into sessions."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from labapp.cli.terminal import StudyOption, print_table, print_warnings, printable, progress_bar
+from labapp.cli.terminal import (
+    Repeatable,
+    StudyOption,
+    argument,
+    flag,
+    print_table,
+    print_warnings,
+    printable,
+    progress_bar,
+    valued,
+)
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions, named_values
 from labapp.study.folder import Study
@@ -13,89 +23,123 @@ from labapp.study.folder import Study
 app = typer.Typer()
 
 
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, show_default=False)
-
-
-RateOption = Annotated[float | None, _option("--rate", "HZ", "The rate of a table without times.")]
-Pairs = list[str] | None
+RateOption = Annotated[
+    float | None,
+    valued("--rate", "HZ", "Give the sampling rate in Hz, for a file that does not state it."),
+]
 
 
 @app.command("import")
 def import_(
     file: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[FILE]",
-            help='A recording, a pattern such as "raw/{participant}_day{session}.acq", or a BIDS '
-            "folder. By default, the pattern that the study keeps.",
+        argument(
+            "[FILE]",
+            'Name a recording, a pattern such as "raw/{participant}_day{session}.acq", or a BIDS '
+            "folder. The default is the pattern that the study last used.",
         ),
     ] = None,
     participant: Annotated[
-        str | None, typer.Argument(metavar="[PARTICIPANT]", help="Unless the pattern says.")
+        str | None,
+        argument("[PARTICIPANT]", "Give the participant's code, unless the pattern has it."),
     ] = None,
     session: Annotated[
         int | None,
-        _option(
+        valued(
             "--session",
             "N",
-            "The new session's number, or that of a session run with the external source.",
+            "Give the number of the new session, or of a session run with the external source. "
+            "The default is the participant's next number.",
         ),
     ] = None,
     protocol: Annotated[
-        str | None, _option("--protocol", "NAME", "iaps, unless you name another.")
+        str | None, valued("--protocol", "NAME", "Import into this protocol instead of iaps.")
     ] = None,
     events: Annotated[
-        Path | None, _option("--events", "FILE", "A table with a row for each trial, or a pattern.")
+        Path | None,
+        valued("--events", "FILE", "Read the trials from this table, or from a pattern's tables."),
     ] = None,
     channel: Annotated[
-        Pairs, _option("--channel", "ROLE=NAME", "A label, #3, CH28 or none.")
+        Repeatable,
+        valued(
+            "--channel",
+            "ROLE=NAME",
+            "Say which channel has a role: by its label, as #3, as CH28, or none.",
+        ),
     ] = None,
     unit: Annotated[
-        Pairs, _option("--unit", "ROLE=UNIT", "The unit of the file's values, such as sc=uS.")
+        Repeatable,
+        valued("--unit", "ROLE=UNIT", "Give the unit of a channel's values, as in sc=uS."),
     ] = None,
     rate_hz: RateOption = None,
     window_s: Annotated[
-        float | None, _option("--window", "SECONDS", "How long each trial lasts.")
+        float | None, valued("--window", "SECONDS", "Give the length of each trial in seconds.")
     ] = None,
     trials_from: Annotated[
         str | None,
-        _option("--trials-from", "SOURCE", "markers, trigger, photodiode, a stream or none."),
+        valued(
+            "--trials-from",
+            "SOURCE",
+            "Take the onsets from markers, trigger, photodiode or a named stream, or say none.",
+        ),
     ] = None,
     only: Annotated[
-        Pairs, _option("--only", "LABEL", "The labels or codes of trials; * is any text.")
+        Repeatable,
+        valued(
+            "--only", "LABEL", "Take only this label or code for a trial. A * matches any text."
+        ),
     ] = None,
     condition: Annotated[
-        Pairs, _option("--condition", "LABEL=NAME", "What a label or code stands for.")
+        Repeatable,
+        valued("--condition", "LABEL=NAME", "Say which condition a label or code stands for."),
     ] = None,
     column: Annotated[
-        Pairs, _option("--column", "FIELD=NAME", "Which column of the events table holds what.")
+        Repeatable,
+        valued(
+            "--column",
+            "FIELD=NAME",
+            "Say which column of the events table holds a field, as in onset=shown.",
+        ),
     ] = None,
     offset_s: Annotated[
         float | None,
-        _option("--offset", "SECONDS", "Where the table's time 0 lies in the recording."),
+        valued(
+            "--offset",
+            "SECONDS",
+            "Say how many seconds into the recording the events table's time 0 lies.",
+        ),
     ] = None,
     scale: Annotated[
-        str | None, _option("--scale", "LOW:HIGH", "The ends of the rating scale.")
+        str | None, valued("--scale", "LOW:HIGH", "Give the ends of the rating scale, as in 1:7.")
     ] = None,
     norm_scale: Annotated[
-        str | None, _option("--norm-scale", "LOW:HIGH", "The norms' scale, beside ratings.")
+        str | None,
+        valued(
+            "--norm-scale",
+            "LOW:HIGH",
+            "Give the ends of the norms' scale, if the table has ratings too.",
+        ),
     ] = None,
     session_name: Annotated[
-        Pairs, _option("--session-name", "WORD=N", "The number of a {session} such as pre.")
+        Repeatable,
+        valued(
+            "--session-name",
+            "WORD=N",
+            "Give the number of a session that a word names, as in pre=1.",
+        ),
     ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Import or attach anew what is in already.")
+        bool, flag("--replace", "Import or attach a recording again, although the study has it.")
     ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Read and check everything, and store nothing.")
+        bool, flag("--dry-run", "Read and check everything, but store nothing.")
     ] = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Do without the choices that the study keeps.")
+        bool, flag("--fresh", "Ignore the options that the study keeps from earlier imports.")
     ] = False,
     study: StudyOption = Path(),
 ) -> None:
-    """Make sessions of recordings, or attach them to sessions run with the external source."""
+    """Turn recordings into sessions, or attach them to sessions run with the external source."""
     from labapp.workflows.import_choices import CHOICES_FILE, with_kept_choices
     from labapp.workflows.import_patterns import is_pattern
 
@@ -148,8 +192,10 @@ def _import_many(
     with progress_bar() as progress:
         done = import_study(study, pattern, matches, options, progress, dry_run)
     print_warnings(done.warnings)
-    print_table(HEADER, ([printable(str(cell)) for cell in each.row] for each in done.outcomes))
-    typer.echo(f"\n{done.summary}" + " Nothing was stored." * dry_run)
+    print_table(
+        HEADER, ([printable(str(cell)) for cell in outcome.row] for outcome in done.outcomes)
+    )
+    typer.echo(f"\n{done.summary} Nothing was stored." if dry_run else f"\n{done.summary}")
     if done.choices_kept:
         typer.echo(f"The choices are in {CHOICES_FILE}: `labapp import` alone brings in new files.")
     raise typer.Exit(int(done.has_failures))

@@ -1,4 +1,4 @@
-"""Commands for the day of a session."""
+"""Commands for the day of a session: `run`, `watch`, `void`, `backup` and `restore`."""
 
 import sys
 from pathlib import Path
@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from labapp.cli.terminal import (
+    ParticipantArgument,
     ProtocolOption,
     SetOption,
     StudyOption,
-    named_values,
+    answers_of,
+    argument,
+    flag,
     print_warnings,
     progress_bar,
+    valued,
 )
 from labapp.errors import LabappError
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
@@ -23,47 +27,58 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-
-def _flag(name: str, help_text: str) -> typer.models.OptionInfo:
-    return typer.Option(name, help=help_text)
+_INTERRUPTED = 130  # the usual exit code after Ctrl-C
 
 
 @app.command()
 def run(
-    participant: str,
+    participant: ParticipantArgument,
     protocol: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            show_default=False,
-            help="A file in protocols/, without .toml. Unless resuming, the default is iaps.",
+        valued(
+            "--protocol",
+            "NAME",
+            "Use this file in protocols/, named without .toml. "
+            "The default is iaps, or the protocol of the session that is resumed.",
         ),
     ] = "",
     source: Annotated[
         str | None,
-        typer.Option(
+        valued(
             "--source",
-            metavar="SOURCE",
-            help="A set-up in rig.toml, mp150, acqknowledge, lsl, external, simulated or "
-            "replay:FILE. Needed unless the rig has exactly one set-up.",
+            "SOURCE",
+            "Record from a set-up in rig.toml, or from mp150, acqknowledge, lsl, external, "
+            "simulated or replay:FILE. This is needed unless the rig has exactly one set-up.",
         ),
     ] = None,
-    resume: Annotated[bool, _flag("--resume", "Go on with today's unfinished session.")] = False,
-    keep: Annotated[bool, _flag("--keep", "Keep an unfinished session; run the next.")] = False,
+    resume: Annotated[bool, flag("--resume", "Go on with today's unfinished session.")] = False,
+    keep: Annotated[
+        bool, flag("--keep", "Keep an unfinished session as it is, and run the next one.")
+    ] = False,
     void: Annotated[
         str | None,
-        typer.Option(metavar="REASON", help="Set an unfinished session aside, and repeat it."),
+        valued("--void", "REASON", "Void an unfinished session for this reason, and repeat it."),
     ] = None,
     override: Annotated[
-        str, typer.Option(metavar="REASON", help="Start even if the signal check fails.")
+        str,
+        valued(
+            "--override", "REASON", "Start even if the signal check fails, and store this reason."
+        ),
     ] = "",
-    notes: Annotated[str, typer.Option(metavar="TEXT", help="Stored with the session.")] = "",
+    notes: Annotated[str, valued("--notes", "TEXT", "Store these notes with the session.")] = "",
     settings: SetOption = None,
-    windowed: Annotated[bool, _flag("--windowed", "Use a window, not the whole screen.")] = False,
-    autopilot: Annotated[bool, _flag("--autopilot", "Rehearse: answer every screen.")] = False,
-    trials: Annotated[int | None, typer.Option(metavar="N", help="Shorten the plan.")] = None,
+    windowed: Annotated[
+        bool, flag("--windowed", "Run in a window, not on the whole screen.")
+    ] = False,
+    autopilot: Annotated[
+        bool, flag("--autopilot", "Rehearse, and answer every screen automatically.")
+    ] = False,
+    trials: Annotated[
+        int | None, valued("--trials", "N", "Shorten the session to this many trials.")
+    ] = None,
     speed: Annotated[
-        float | None, typer.Option(metavar="X", help="Rehearse X times faster.")
+        float | None,
+        valued("--speed", "X", "Rehearse X times faster than real time, from 1 to 500."),
     ] = None,
     study: StudyOption = Path(),
 ) -> None:
@@ -72,7 +87,7 @@ def run(
     from labapp.study.participant_fields import load_fields, values_of
     from labapp.workflows import run_session as workflow
 
-    today = values_of(load_fields(Study.open(study).fields_file).each_day, named_values(settings))
+    today = values_of(load_fields(Study.open(study).fields_file).each_day, answers_of(settings))
     request = RunRequest(
         participant, protocol, source, resume, keep, void, windowed, autopilot, trials, speed
     )
@@ -106,7 +121,7 @@ def run(
 
 
 @app.command()
-def watch(participant: str, study: StudyOption = Path()) -> None:
+def watch(participant: ParticipantArgument, study: StudyOption = Path()) -> None:
     """Follow a run whose console or terminal was closed. Ctrl-C stops it and saves."""
     from labapp.workflows.run_session import attach_run
 
@@ -114,17 +129,16 @@ def watch(participant: str, study: StudyOption = Path()) -> None:
 
 
 def _watch(run: "Run") -> None:
+    """Show a run's progress and alarms until it ends, and then print what was saved."""
     from labapp.workflows import run_session as workflow
 
-    keys = run.briefing.record.protocol.keys
+    protocol = run.briefing.record.protocol
     if not run.briefing.autopilot:
+        keys = protocol.keys
+        marks = ", ".join(f"{key} {mark}" for mark, key in protocol.mark_keys.items())
         typer.echo(
             f"In the participant's window, {keys.stop} stops, {keys.skip} skips and "
-            f"{keys.pause} pauses or goes on. Marks: "
-            + ", ".join(
-                f"{key} {mark}" for mark, key in run.briefing.record.protocol.mark_keys.items()
-            )
-            + "."
+            f"{keys.pause} pauses or goes on. Marks: {marks}."
         )
     alarms: tuple[str, ...] = ()
     was_interrupted = False
@@ -156,7 +170,7 @@ def _watch(run: "Run") -> None:
     if outcome.problem:
         raise LabappError(outcome.problem)
     if was_interrupted:
-        raise typer.Exit(130)
+        raise typer.Exit(_INTERRUPTED)
 
 
 def _print_usable_trials(folder: Path) -> None:
@@ -169,9 +183,9 @@ def _print_usable_trials(folder: Path) -> None:
 
 @app.command()
 def void(
-    participant: str,
-    session: int,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Stored with the session.")],
+    participant: ParticipantArgument,
+    session: Annotated[int, argument("SESSION", "Give the session's number, counted from 1.")],
+    reason: Annotated[str, valued("--reason", "TEXT", "Say why. This is stored with the session.")],
     protocol: ProtocolOption = DEFAULT_PROTOCOL,
     study: StudyOption = Path(),
 ) -> None:
@@ -194,10 +208,8 @@ def backup(study: StudyOption = Path()) -> None:
 
 @app.command()
 def restore(
-    backup: Annotated[
-        Path, typer.Argument(metavar="BACKUP", help="The study's folder in the backup.")
-    ],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or a study.")],
+    backup: Annotated[Path, argument("BACKUP", "Name the study's folder in the backup.")],
+    folder: Annotated[Path, argument("DIR", "Name a new folder, or a study to merge into.")],
 ) -> None:
     """Get a whole study back from its backup, or merge a backup into a study."""
     from labapp.workflows.backup import restore_study

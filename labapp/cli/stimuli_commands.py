@@ -1,11 +1,20 @@
-"""Commands that make a manifest."""
+"""The `stimuli` commands, which write a protocol's list of stimuli (its manifest)."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labapp.cli.terminal import ProtocolOption, StudyOption, print_table, progress_bar
+from labapp.cli.terminal import (
+    ProtocolOption,
+    Repeatable,
+    StudyOption,
+    argument,
+    flag,
+    print_table,
+    progress_bar,
+    valued,
+)
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 
 if TYPE_CHECKING:
@@ -17,36 +26,50 @@ stimuli = typer.Typer(
 )
 app.add_typer(stimuli, name="stimuli")
 
-Column = Annotated[str, typer.Option(metavar="NAME", help="For tables other than IAPS and OASIS.")]
-Count = Annotated[int | None, typer.Option(metavar="N", help="Also changes the protocol file.")]
-PerCondition = Annotated[
+SessionsOption = Annotated[
+    int | None,
+    valued("--sessions", "N", "Plan this many sessions, and change the protocol to match."),
+]
+PerConditionOption = Annotated[
     int | None,
     typer.Option(
-        "--per-condition", "--per-quadrant", metavar="N", help="Also changes the protocol file."
+        "--per-condition",
+        "--per-quadrant",
+        metavar="N",
+        help="Show this many of each condition in a session, and change the protocol to match.",
     ),
 ]
-Exclude = Annotated[
-    list[str] | None, typer.Option(metavar="WORD_OR_ID", help="Leave these out. Repeatable.")
+ExcludeOption = Annotated[
+    Repeatable,
+    valued("--exclude", "WORD_OR_ID", "Leave out the stimuli that match. Repeat it for more."),
 ]
-Replace = Annotated[bool, typer.Option("--replace", help="Change the sets in mid-study.")]
+ReplaceOption = Annotated[
+    bool, flag("--replace", "Replace the sets, although sessions have been run with them.")
+]
+
+
+def _column(name: str, content: str) -> Any:
+    return valued(
+        name, "NAME", f"Name the column of {content}, unless the norms are IAPS or OASIS."
+    )
 
 
 @stimuli.command()
 def build(
-    norms: Annotated[Path, typer.Argument(help="A table of ratings: text, CSV or xlsx.")],
-    images: Annotated[Path, typer.Option(metavar="DIR", help="The folder of pictures.")],
-    exclude: Exclude = None,
-    id_column: Column = "",
-    valence_column: Column = "",
-    arousal_column: Column = "",
-    description_column: Column = "",
+    norms: Annotated[Path, argument("NORMS", "Name a table of ratings in text, CSV or xlsx.")],
+    images: Annotated[Path, valued("--images", "DIR", "Look for the pictures in this folder.")],
+    exclude: ExcludeOption = None,
+    id_column: Annotated[str, _column("--id-column", "picture ids")] = "",
+    valence_column: Annotated[str, _column("--valence-column", "mean valence")] = "",
+    arousal_column: Annotated[str, _column("--arousal-column", "mean arousal")] = "",
+    description_column: Annotated[str, _column("--description-column", "descriptions")] = "",
     scale: Annotated[
         tuple[float, float] | None,
-        typer.Option(metavar="LOW HIGH", help="The rating scale's ends."),
+        valued("--scale", "LOW HIGH", "Give the ends of the norms' rating scale, as in 1 7."),
     ] = None,
-    sessions: Count = None,
-    per_quadrant: PerCondition = None,
-    replace: Replace = False,
+    sessions: SessionsOption = None,
+    per_quadrant: PerConditionOption = None,
+    replace: ReplaceOption = False,
     protocol: ProtocolOption = DEFAULT_PROTOCOL,
     study: StudyOption = Path(),
 ) -> None:
@@ -69,22 +92,23 @@ def build(
             replace,
             progress,
         )
-    _print(built)
+    _print_manifest(built)
 
 
 @stimuli.command()
 def pick(
     source: Annotated[
         Path,
-        typer.Argument(
-            metavar="FOLDER_OR_TABLE",
-            help="A subfolder for each condition, or a table with the columns file and condition.",
+        argument(
+            "FOLDER_OR_TABLE",
+            "Name a folder with a subfolder for each condition, "
+            "or a table with the columns file and condition.",
         ),
     ],
-    exclude: Exclude = None,
-    sessions: Count = None,
-    per_condition: PerCondition = None,
-    replace: Replace = False,
+    exclude: ExcludeOption = None,
+    sessions: SessionsOption = None,
+    per_condition: PerConditionOption = None,
+    replace: ReplaceOption = False,
     protocol: ProtocolOption = DEFAULT_PROTOCOL,
     study: StudyOption = Path(),
 ) -> None:
@@ -102,17 +126,22 @@ def pick(
             replace,
             progress,
         )
-    _print(built)
+    _print_manifest(built)
 
 
 @stimuli.command()
 def clips(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="Scenes, and clips named neutral*.")
+        Path, argument("DIR", "Name the folder of scenes and of baseline clips named neutral*.")
     ],
-    sessions: Count = None,
-    per_session: Count = None,
-    replace: Replace = False,
+    sessions: SessionsOption = None,
+    per_session: Annotated[
+        int | None,
+        valued(
+            "--per-session", "N", "Show this many scenes in a session, and change the protocol too."
+        ),
+    ] = None,
+    replace: ReplaceOption = False,
     protocol: ProtocolOption = "scenes",
     study: StudyOption = Path(),
 ) -> None:
@@ -123,10 +152,10 @@ def clips(
         built = build_clips(
             Study.open(study), folder, protocol, sessions, per_session, replace, progress
         )
-    _print(built)
+    _print_manifest(built)
 
 
-def _print(built: "BuiltManifest") -> None:
+def _print_manifest(built: "BuiltManifest") -> None:
     print_table(built.summary.columns, built.summary.itertuples(index=False))
     typer.echo("\n".join(["", *built.notes, f"Manifest: {built.manifest}"]))
     if built.figure:

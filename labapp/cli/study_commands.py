@@ -10,13 +10,19 @@ import typer
 
 from labapp.cli.terminal import (
     JsonOption,
+    ParticipantArgument,
     ProtocolOption,
+    Repeatable,
+    SessionsProtocolOption,
     SetOption,
     StudyOption,
-    named_values,
+    answers_of,
+    argument,
+    flag,
     print_table,
     print_warnings,
     progress_bar,
+    valued,
 )
 from labapp.errors import LabappError
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
@@ -27,9 +33,9 @@ app = typer.Typer()
 
 @app.command()
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to make the demo study.")] = Path(
-        "demo"
-    ),
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Make the demo study in this folder.")
+    ] = Path("demo"),
 ) -> None:
     """Show a short session, simulate five weeks and analyse them."""
     from labapp.workflows.demo import run_demo
@@ -41,7 +47,9 @@ def demo(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, argument("DIR", "Name the folder. It is made if need be.")],
+) -> None:
     """Make a study folder, with the protocols and a rig.toml to fill in."""
     from labapp.workflows.study_setup import init_study
 
@@ -82,28 +90,30 @@ def sessions(study: StudyOption = Path(), as_json: JsonOption = False) -> None:
 
 @app.command()
 def participant(
-    code: str,
+    code: ParticipantArgument,
     exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="WORD_OR_ID", help="Never show these pictures. Adds to earlier ones."),
+        Repeatable,
+        valued(
+            "--exclude",
+            "WORD_OR_ID",
+            "Never show this participant the pictures that match. Earlier exclusions stay.",
+        ),
     ] = None,
     settings: SetOption = None,
-    consent: Annotated[bool, typer.Option("--consent", help="Consent was given today.")] = False,
+    consent: Annotated[bool, flag("--consent", "Record that they gave consent today.")] = False,
     drop_out: Annotated[
-        bool, typer.Option("--drop-out", help="They come no more. Their data are used.")
+        bool, flag("--drop-out", "Record that they will not come again. Their data stay in use.")
     ] = False,
     withdraw: Annotated[
-        bool, typer.Option("--withdraw", help="They come no more. Their data are not used.")
+        bool, flag("--withdraw", "Record that they withdrew. Their data are no longer used.")
     ] = False,
-    rejoin: Annotated[
-        bool, typer.Option("--rejoin", help="Take back a drop-out or a withdrawal.")
-    ] = False,
+    rejoin: Annotated[bool, flag("--rejoin", "Take back a drop-out or a withdrawal.")] = False,
     erase: Annotated[
-        bool, typer.Option("--erase", help="Delete a withdrawn participant's data. Asks first.")
+        bool, flag("--erase", "Delete a withdrawn participant's data for good, after asking.")
     ] = False,
     study: StudyOption = Path(),
 ) -> None:
-    """Show a participant, or record their fields, consent, exclusions or leaving."""
+    """Show a participant, or record their fields, consent, exclusions or withdrawal."""
     from labapp.study.participants import load_participant
     from labapp.workflows import study_setup as workflows
 
@@ -112,7 +122,7 @@ def participant(
     if settings:
         from labapp.workflows.people import set_fields
 
-        for note in set_fields(opened, code, named_values(settings)):
+        for note in set_fields(opened, code, answers_of(settings)):
             typer.echo(note)
     if exclude or consent:
         consent_on = date.today() if consent else known.consent_on
@@ -143,25 +153,23 @@ def participant(
 
 @app.command()
 def participants(
-    table: Annotated[Path, typer.Argument(help="A row for each participant, or for each session.")],
-    protocol: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Needed if the sessions follow several.")
-    ] = None,
+    table: Annotated[
+        Path, argument("TABLE", "Name a table with a row for each participant or each session.")
+    ],
+    protocol: SessionsProtocolOption = None,
     study: StudyOption = Path(),
 ) -> None:
     """Read participants' fields, such as age and group, from a table."""
     from labapp.workflows.people import read_participants
 
     read = read_participants(_existing(study), table, protocol)
-    people, days = (
-        counted(read.participant_count, "participant"),
-        counted(read.session_count, "session"),
-    )
+    people = counted(read.participant_count, "participant")
+    days = counted(read.session_count, "session")
     typer.echo("\n".join([*read.notes, f"Stored for {people} and {days}."]))
 
 
 def _existing(folder: Path) -> Study:
-    """An exclusion that was stored outside its study would be lost."""
+    """Open the study, and refuse any other folder, because what is stored there would be lost."""
     study = Study.open(folder)
     if not study.exists and any(study.root.glob("[!.]*")):
         raise LabappError(
@@ -173,22 +181,31 @@ def _existing(folder: Path) -> Study:
 
 @app.command()
 def simulate(
-    participant: str,
+    participant: ParticipantArgument,
     protocol: ProtocolOption = DEFAULT_PROTOCOL,
     sessions: Annotated[
-        int | None, typer.Option(metavar="N", help="How many to add. [default: the protocol's]")
+        int | None,
+        valued("--sessions", "N", "Add this many sessions instead of the protocol's number."),
     ] = None,
     effect: Annotated[
-        float, typer.Option(metavar="E", help="How strongly the body responds; 0 for not at all.")
+        float,
+        typer.Option(metavar="E", help="Multiply the body's responses by this; 0 gives none."),
     ] = 1.0,
     day_shift: Annotated[
-        float, typer.Option(metavar="D", help="How far levels move from day to day.")
+        float, typer.Option(metavar="D", help="Multiply the changes of level between days by this.")
     ] = 1.0,
-    seed: Annotated[int, typer.Option(metavar="N")] = 0,
-    trials: Annotated[int | None, typer.Option(metavar="N", help="Shorten each session.")] = None,
+    seed: Annotated[
+        int,
+        typer.Option(
+            metavar="N", help="Seed the noise. The same code and seed give the same data."
+        ),
+    ] = 0,
+    trials: Annotated[
+        int | None, valued("--trials", "N", "Shorten each session to this many trials.")
+    ] = None,
     study: StudyOption = Path(),
 ) -> None:
-    """Write whole sessions of a model participant, without a window."""
+    """Write sessions of a simulated participant, without opening a window."""
     from labapp.workflows import simulate as workflow
 
     with progress_bar() as progress:

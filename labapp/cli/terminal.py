@@ -3,29 +3,59 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from labapp.errors import LabappError
 from labapp.progress import Progress
 
+
+def argument(placeholder: str, help_text: str) -> Any:
+    """Declare a positional argument, which the help shows as `placeholder`."""
+    return typer.Argument(metavar=placeholder, help=help_text, show_default=False)
+
+
+def valued(name: str, placeholder: str, help_text: str) -> Any:
+    """Declare an option that takes a value. Its `help_text` must say what the default is."""
+    return typer.Option(name, metavar=placeholder, help=help_text, show_default=False)
+
+
+def flag(name: str, help_text: str) -> Any:
+    """Declare an option that takes no value."""
+    return typer.Option(name, help=help_text)
+
+
+Repeatable = list[str] | None
+ParticipantArgument = Annotated[
+    str, argument("PARTICIPANT", "Give the participant's code, such as P01.")
+]
 StudyOption = Annotated[
-    Path, typer.Option("--study", metavar="DIR", show_default=False, help="The study folder.")
+    Path, valued("--study", "DIR", "Use the study in this folder instead of the current one.")
 ]
 ProtocolOption = Annotated[
-    str, typer.Option("--protocol", metavar="NAME", help="A file in protocols/, without .toml.")
+    str,
+    typer.Option(
+        "--protocol", metavar="NAME", help="Use this file in protocols/, named without .toml."
+    ),
+]
+SessionsProtocolOption = Annotated[
+    str | None,
+    valued("--protocol", "NAME", "Choose the protocol, if the sessions follow more than one."),
 ]
 SetOption = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Something that study.toml asks. Repeatable."),
+    Repeatable,
+    valued(
+        "--set", "NAME=VALUE", "Answer one of the questions in study.toml. Repeat it for others."
+    ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+TableToWriteOption = Annotated[Path, valued("--out", "FILE.csv", "Write the table to this file.")]
+JsonOption = Annotated[bool, flag("--json", "Print JSON, for use in scripts.")]
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere, a line for each new step."""
+    """Show progress as a bar on a terminal, and elsewhere as a line for each new step."""
     from rich import progress as bars
     from rich.console import Console
 
@@ -49,7 +79,8 @@ def progress_bar() -> Iterator[Progress]:
         yield report
 
 
-def named_values(settings: Iterable[str] | None) -> dict[str, str]:
+def answers_of(settings: Repeatable) -> dict[str, str]:
+    """Return the values of the `--set NAME=VALUE` options by name."""
     pairs = [setting.partition("=") for setting in settings or ()]
     if bare := [name for name, sign, _ in pairs if not sign]:
         raise LabappError(f"Write --set {bare[0]}=VALUE, as in --set group=placebo.")
@@ -68,5 +99,5 @@ def print_warnings(warnings: Iterable[str]) -> None:
 
 
 def printable(text: str) -> str:
-    """A file's text cannot steer the terminal."""
+    """Replace control characters, so that text from a file cannot steer the terminal."""
     return "".join(c if c.isprintable() else " " for c in text)

@@ -1,4 +1,4 @@
-"""Who has had which session, and what is due. Quick: no raw file is opened for it."""
+"""Who has had which session, what is due next, and how many trials are usable."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -14,7 +14,7 @@ from labapp.study.protocol import Protocol
 
 @dataclass(frozen=True)
 class Visit:
-    """A participant's next new session. A first one has no due date."""
+    """A participant's next new session. A first session has no due date."""
 
     session: int
     due_on: date | None
@@ -22,7 +22,10 @@ class Visit:
 
 @dataclass(frozen=True)
 class Attendance:
-    """A participant with their sessions under every protocol."""
+    """A participant with their sessions under every protocol, except voided sessions.
+
+    `problem` says why the participant's record cannot be read, if it cannot.
+    """
 
     participant: Participant
     sessions: tuple[SessionEntry, ...]
@@ -34,30 +37,35 @@ class Attendance:
         return max((e.started_at.date() for e in self.sessions if e.started_at), default=None)
 
     def under(self, protocol_name: str) -> dict[int, SessionEntry]:
+        """Return the participant's sessions of one protocol, by session number."""
         return {entry.session: entry for entry in self.sessions if entry.protocol == protocol_name}
 
     def unfinished(self, protocol_name: str) -> SessionEntry | None:
-        """The latest session, if it ended with trials left."""
-        own = self.under(protocol_name)
-        latest = own.get(max(own, default=0))
+        """Return the participant's latest session, if it ended with trials left to run."""
+        sessions_run = self.under(protocol_name)
+        latest = sessions_run.get(max(sessions_run, default=0))
         is_open = latest and latest.is_unfinished and not self.participant.has_left
         return latest if is_open else None
 
     def next_visit(self, protocol_name: str, protocol: Protocol) -> Visit | None:
-        own = self.under(protocol_name)
-        last = max(own, default=0)
+        """Return the participant's next session, or None if no more are due."""
+        sessions_run = self.under(protocol_name)
+        last = max(sessions_run, default=0)
         if self.participant.has_left or self.problem or last >= protocol.sessions:
             return None
-        last_at = own[last].started_at if own else None
+        last_at = sessions_run[last].started_at if sessions_run else None
         between = timedelta(days=protocol.days_between_sessions)
         return Visit(last + 1, last_at.date() + between if last_at else None)
 
 
 def attendance_of(study: Study, code: str) -> Attendance:
-    """A code stays a rehearsal's even if all its sessions have been voided."""
-    every = list_sessions(study, code, voided=True)
-    sessions = tuple(entry for entry in every if not entry.void_reason)
-    is_rehearsal = any(entry.rehearsal for entry in every)
+    """Read a participant's record and list their sessions, without opening a raw file.
+
+    A code still counts as a rehearsal if all its sessions have been voided.
+    """
+    with_voided = list_sessions(study, code, voided=True)
+    sessions = tuple(entry for entry in with_voided if not entry.void_reason)
+    is_rehearsal = any(entry.rehearsal for entry in with_voided)
     try:
         return Attendance(load_participant(study, code), sessions, "", is_rehearsal)
     except LabappError as error:
@@ -65,14 +73,17 @@ def attendance_of(study: Study, code: str) -> Attendance:
 
 
 def is_rehearsal_code(study: Study, code: str) -> bool:
-    """One session tells, since real ones and rehearsals are never mixed."""
+    """Return whether a participant code belongs to rehearsals.
+
+    The first readable session decides, because a code never has both real sessions and rehearsals.
+    """
     entries = map(session_entry, session_folders(study.sessions / code))
     return next((entry.rehearsal for entry in entries if not entry.problem), False)
 
 
 @dataclass(frozen=True)
 class UsableTrials:
-    """Of the trials shown to their end: how many are usable on each channel, and on all."""
+    """How many trials were shown to their end, and how many of those are usable."""
 
     shown: int
     on_every_channel: int
@@ -80,7 +91,10 @@ class UsableTrials:
 
 
 def usable_trials(folder: Path) -> UsableTrials:
-    """Reads the raw files the first time, and again only after a change or a correction."""
+    """Count a session's usable trials.
+
+    The result is cached, so the raw files are read again only after a change or a correction.
+    """
     from labapp.features.table import current_scoring
 
     scoring = current_scoring(folder)

@@ -1,4 +1,4 @@
-"""Storing what a study notes of its participants and their days, typed or from a table."""
+"""Storing participants' fields, daily answers and session notes, typed or read from a table."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -16,6 +16,7 @@ from labapp.store.record import read_record
 from labapp.study.folder import Study
 from labapp.study.participant_fields import (
     FieldQuestion,
+    Value,
     checked_field_name,
     load_fields,
     values_of,
@@ -31,13 +32,23 @@ _EXCLUSION_COLUMNS = ("exclude", "exclusions")
 
 @dataclass(frozen=True)
 class TableRead:
+    """How many participants and sessions a table changed, with notes for the user."""
+
     participant_count: int
     session_count: int
     notes: list[str]
 
 
+def set_session_notes(folder: Path, notes: str) -> None:
+    """Replace the free-text notes of a session that has ended."""
+    update_record(folder, notes=notes.strip())
+
+
 def set_fields(study: Study, code: str, typed: Mapping[str, str]) -> list[str]:
-    """An empty text takes a field back. Gives notes on fields that the study did not have yet."""
+    """Store typed values of a participant's fields. An empty text removes a value.
+
+    A field that the study does not have yet is added to it. Returns a note that says so.
+    """
     questions, new = _participant_questions(study, typed)
     participant = _with_fields(load_participant(study, code), questions, typed)
     save_participant(study, participant)
@@ -45,27 +56,29 @@ def set_fields(study: Study, code: str, typed: Mapping[str, str]) -> list[str]:
 
 
 def read_participants(study: Study, path: Path, protocol: str | None = None) -> TableRead:
-    """A row for each participant or, with a `session` column, for each of their sessions.
+    """Store the values of a table that has a row for each participant, or for each session.
 
-    Columns named as the study's daily questions go to that session. Nothing is stored unless every
-    row is right, and an empty cell changes nothing.
+    A column that is named like one of the study's daily questions goes to the session whose number
+    is in the `session` column. Nothing is stored unless every row is right, and an empty cell
+    changes nothing.
     """
     rows = _rows(path)
     daily = load_fields(study.fields_file).each_day
     names = {name for row in rows for name in row} - {"participant", "session", "exclude"}
-    of_days = {name for name in names if name.casefold() in map(str.casefold, daily)}
-    questions, new = _participant_questions(study, sorted(names - of_days))
+    daily_names = {name for name in names if name.casefold() in map(str.casefold, daily)}
+    questions, new = _participant_questions(study, sorted(names - daily_names))
     people: dict[str, Participant] = {}
-    days: dict[Path, dict[str, Any]] = {}
-    given: dict[tuple[str, str], str] = {}
+    days: dict[Path, dict[str, Value | None]] = {}
+    first_texts: dict[tuple[str, str], str] = {}
     with_zeros = _with_leading_zeros(study, {row.get("participant", "") for row in rows})
     for row in rows:
         try:
             code = study.participant_code(row.get("participant", ""))
             code = with_zeros.get(code, code)
-            own = {name: row[name] for name in row if name in names - of_days}
-            for name, text in own.items():
-                if given.setdefault((code.lower(), name), text).casefold() != text.casefold():
+            personal = {name: row[name] for name in row if name in names - daily_names}
+            for name, text in personal.items():
+                first_text = first_texts.setdefault((code.lower(), name), text)
+                if first_text.casefold() != text.casefold():
                     raise LabappError(f"Another of their rows has a different {name}.")
             person = people.get(code.lower()) or load_participant(study, code)
             terms = [
@@ -73,8 +86,8 @@ def read_participants(study: Study, path: Path, protocol: str | None = None) -> 
                 *filter(None, re.split(r"\s*[,;]\s*", row.get("exclude", ""))),
             ]
             person = person.model_copy(update={"exclusions": tuple(dict.fromkeys(terms))})
-            people[code.lower()] = _with_fields(person, questions, own)
-            if today := values_of(daily, {name: row[name] for name in of_days & row.keys()}):
+            people[code.lower()] = _with_fields(person, questions, personal)
+            if today := values_of(daily, {name: row[name] for name in daily_names & row.keys()}):
                 days[_session_folder(study, code, row.get("session", ""), protocol)] = today
         except LabappError as error:
             who = row.get("participant", "no participant")
@@ -96,7 +109,10 @@ def read_participants(study: Study, path: Path, protocol: str | None = None) -> 
 
 
 def _with_leading_zeros(study: Study, typed: set[str]) -> dict[str, str]:
-    """A spreadsheet saves the code 09 as 9. That counts where it can only be one participant."""
+    """Map a code such as 9 to the study's 09, because a spreadsheet drops leading zeros.
+
+    A code is mapped only if it can mean just one participant.
+    """
     codes = [code for code in study.participant_codes() if code.isdecimal()]
     bare = [str(int(code)) for code in codes]
     return {
@@ -107,7 +123,7 @@ def _with_leading_zeros(study: Study, typed: set[str]) -> dict[str, str]:
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
-    """Every cell as it was typed, without the empty ones."""
+    """Read each row of the table as texts by column name, without the empty cells."""
     from labapp.formats.tables.read_table import read_table
 
     known = (*_CODE_COLUMNS, "session", *_EXCLUSION_COLUMNS)
@@ -147,7 +163,7 @@ def _session_folder(study: Study, code: str, number: str, protocol: str | None) 
 def _participant_questions(
     study: Study, names: Iterable[str]
 ) -> tuple[dict[str, FieldQuestion], list[str]]:
-    """The study's, with any new name as text. Also gives those new names."""
+    """Return the study's participant fields plus any new names as text, and the new names."""
     questions = load_fields(study.fields_file).participant
     known = {name.casefold() for name in questions}
     new = [checked_field_name(name) for name in names if name.casefold() not in known]
@@ -158,10 +174,12 @@ def _with_fields(
     person: Participant, questions: Mapping[str, FieldQuestion], typed: Mapping[str, str]
 ) -> Participant:
     fields = person.fields | values_of(questions, typed)
-    return person.model_copy(update={"fields": {n: v for n, v in fields.items() if v is not None}})
+    kept = {name: value for name, value in fields.items() if value is not None}
+    return person.model_copy(update={"fields": kept})
 
 
 def _declare(study: Study, names: list[str]) -> list[str]:
+    """Add text fields to study.toml, and return a note that says so."""
     if not names:
         return []
     path = study.fields_file

@@ -1,6 +1,7 @@
-"""Saving what was changed in a form to the file that it came from."""
+"""Reading a TOML settings file into a form, and saving the form's changes back to it."""
 
 import tomllib
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,19 @@ Values = dict[str, Any]
 
 
 def stored_values(path: Path) -> Values:
-    """As the file has them, right or wrong, so that a form can be used to correct them."""
+    """Return a file's values unchecked, so that a form can be used to correct wrong ones."""
     return read_toml(path) if path.exists() else {}
 
 
 def changed_text(
     path: Path, model: type[BaseModel], before: Values, after: Values, first_text: str = ""
 ) -> str:
-    """The file's text with these changes, checked. A new file starts from `first_text`."""
+    """Return the file's text with the changes from `before` to `after`, checked by `model`.
+
+    A file that does not exist yet starts from `first_text`.
+    """
     if path.exists():
-        read_toml(path)  # which explains a file that has been damaged meanwhile
+        read_toml(path)  # This raises a clear error if the file has been damaged meanwhile.
     text = read_text(path) if path.exists() else first_text
     text = rewritten(text, before, _in_usual_order(before, after, list(model.model_fields)))
     check_model(tomllib.loads(text), model, path)
@@ -37,8 +41,13 @@ def save_values(
     write_text(path, changed_text(path, model, before, after, first_text))
 
 
+def set_aside(path: Path) -> Path:
+    """Rename a settings file that cannot be read, to make room for a new one. Returns its path."""
+    return path.rename(path.with_stem(f"{path.stem}-damaged-{datetime.now():%Y%m%d-%H%M%S}"))
+
+
 def _in_usual_order(before: Values, after: Values, usual: list[str]) -> Values:
-    """The file's keys stay in its order. A new one goes before the first that usually follows."""
+    """Keep the file's order of keys, and put a new key before the first that usually follows it."""
     keys = [key for key in before if key in after]
     for key in (key for key in after if key not in before):
         later = usual[usual.index(key) :] if key in usual else []

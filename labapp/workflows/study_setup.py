@@ -1,10 +1,11 @@
-"""Setting up a study, and looking after its participants."""
+"""Making a study, and recording its participants' consent, exclusions and withdrawal."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import LabappError
 from labapp.files import write_text
 from labapp.store.listing import next_session_number
@@ -41,7 +42,7 @@ def init_study(folder: Path) -> Study:
 def add_participant(
     study: Study, code: str, consent_on: date | None, exclusions: Sequence[str] = ()
 ) -> list[str]:
-    """Gives warnings about the exclusions."""
+    """Add a participant whose code is new. Returns warnings about their exclusions."""
     if (known := study.participant_code(code)) in study.participant_codes():
         raise LabappError(f"The study has a participant {known} already. Choose another code.")
     return update_participant(study, code, consent_on, exclusions)
@@ -50,7 +51,7 @@ def add_participant(
 def update_participant(
     study: Study, code: str, consent_on: date | None, exclusions: Sequence[str]
 ) -> list[str]:
-    """Store consent and content exclusions. Gives warnings about the exclusions."""
+    """Store a participant's consent and exclusions. Returns warnings about the exclusions."""
     terms = tuple(dict.fromkeys(term.strip() for term in exclusions if term.strip()))
     changes = {"consent_on": consent_on, "exclusions": terms}
     warnings = exclusion_warnings(study, code, terms) if terms else []
@@ -59,12 +60,13 @@ def update_participant(
 
 
 def exclusion_warnings(study: Study, code: str, terms: Sequence[str]) -> list[str]:
+    """Warn of terms that match no stimulus, or that leave too few for the next session."""
     manifests = [read_manifest(path) for path in sorted(study.manifests.glob("[!.]*.csv"))]
     everything = [stimulus for manifest in manifests for stimulus in manifest]
     unmatched = unmatched_exclusions(everything, terms) if manifests else []
     warnings = [f"No stimulus matches {term!r}. Check its spelling." for term in unmatched]
     for name in study.protocol_files():
-        with suppress(LabappError):  # A protocol's own mistakes are told when it is used.
+        with suppress(LabappError):  # A faulty protocol is reported when it is used.
             protocol = load_protocol(study, name)
             manifest = manifest_for_run(study, protocol, rehearsal=False)
             session = min(next_session_number(study, code, name), protocol.sessions)
@@ -77,24 +79,29 @@ def exclusion_warnings(study: Study, code: str, terms: Sequence[str]) -> list[st
 
 
 def withdraw_participant(study: Study, code: str, note: str = "") -> None:
-    """No more sessions can be added, and the data are left out of every analysis and export."""
-    changes = {"withdrawn_on": date.today(), "withdrawal_note": note}
-    save_participant(study, known_participant(study, code).model_copy(update=changes))
+    """Record a withdrawal, which leaves the participant out of every analysis and export.
+
+    No more sessions can be added. The data stay on disk.
+    """
+    _change(study, code, withdrawn_on=date.today(), withdrawal_note=note)
 
 
 def record_drop_out(study: Study, code: str) -> None:
-    """No more sessions are due, and the data so far are used."""
-    changes = {"dropped_out_on": date.today()}
-    save_participant(study, known_participant(study, code).model_copy(update=changes))
+    """Record that a participant will not come again. Their data so far stay in use."""
+    _change(study, code, dropped_out_on=date.today())
 
 
 def rejoin_participant(study: Study, code: str) -> None:
     """Take back a drop-out or a withdrawal."""
-    changes = {"dropped_out_on": None, "withdrawn_on": None, "withdrawal_note": ""}
+    _change(study, code, dropped_out_on=None, withdrawn_on=None, withdrawal_note="")
+
+
+def _change(study: Study, code: str, **changes: object) -> None:
     save_participant(study, known_participant(study, code).model_copy(update=changes))
 
 
 def known_participant(study: Study, code: str) -> Participant:
+    """Load a participant's record, and refuse a code that the study does not have."""
     if study.participant_code(code) not in study.participant_codes():
-        raise LabappError(f"The study has no participant {code}. `labapp sessions` lists them.")
+        raise LabappError(f"The study has no participant {code}. {command('sessions')} lists them.")
     return load_participant(study, code)
