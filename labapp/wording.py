@@ -1,6 +1,7 @@
 """Counts and lists, as messages and reports say them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 _MOST_SAID_APART = 2
@@ -20,6 +21,14 @@ def some_of(names: Iterable[object], limit: int = 5) -> str:
     texts = [*map(str, names)]
     more = f" and {len(texts) - limit} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more
+
+
+def folded(name: str) -> str:
+    """Return the form in which names are compared, whatever their case or Unicode spelling.
+
+    An ü can be one character, or a u and an accent, which is how macOS names files.
+    """
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def natural_order(code: str) -> tuple[list[object], str]:

@@ -1,4 +1,4 @@
-"""`[analysis]`: what a preregistration fixes about the tests."""
+"""`[analysis]`: the tests that a study plans, and the choices made for one report."""
 
 import math
 import re
@@ -9,17 +9,17 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from labapp.errors import LabappError, OptionError
-from labapp.study.steps.step import Listed
+from labapp.study.steps.value_types import Listed
 from labapp.study.toml_model import KeyMistake, StrictModel
 
 NONE = "none"
-"""In place of a list of factors, where an empty list would take the default."""
+"""Written in place of a list of factors to ask for none. An empty list takes the default."""
 MAX_FACTORS = 2
-_RULES = "Each is a column, then =, !=, < or >, then a value, such as shock=1."
+_RULES = "Each rule is a column, then =, !=, < or >, then a value, such as shock=1."
 
 
 class Rule(NamedTuple):
-    """Picks trials by one column. An empty `value` stands for an empty cell."""
+    """A test of one column that picks trials. An empty `value` stands for an empty cell."""
 
     column: str
     sign: str
@@ -27,10 +27,10 @@ class Rule(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
-        found = re.fullmatch(r"\s*([^=!<>]*[^=!<>\s])\s*(==?|!=|<=?|>=?)\s*(.*?)\s*", text)
-        if not found:
+        match = re.fullmatch(r"\s*([^=!<>]*[^=!<>\s])\s*(==?|!=|<=?|>=?)\s*(.*?)\s*", text)
+        if not match:
             raise ValueError("should be a column, then =, !=, < or >, then a value, as in shock=1")
-        rule = cls(found[1], found[2].replace("==", "="), found[3])
+        rule = cls(match[1], match[2].replace("==", "="), match[3])
         if rule.sign[0] in "<>" and math.isnan(rule.number):
             raise ValueError(f"should have a number such as 2.5 after {rule.sign}")
         return rule
@@ -53,8 +53,18 @@ Rules = Annotated[
 
 
 class PlannedContrast(StrictModel, title="Contrast"):
-    a: Names = Field(min_length=1, title="Conditions", description="One, or several to average.")
-    b: Names = Field(min_length=1, title="Less these conditions")
+    """A planned test of the difference between two conditions, or two sets of them."""
+
+    a: Names = Field(
+        min_length=1,
+        title="Conditions",
+        description="The first side of the difference: one condition, or several to average.",
+    )
+    b: Names = Field(
+        min_length=1,
+        title="Less these conditions",
+        description="The side that is subtracted: one condition, or several to average.",
+    )
     measures: Names = Field(
         default=(), title="On these measures", description="Empty takes the primary measures."
     )
@@ -62,7 +72,8 @@ class PlannedContrast(StrictModel, title="Contrast"):
     groups: str | None = Field(
         default=None,
         title="Compare between",
-        description="A participant field. The test is then whether its groups differ in it.",
+        description="A participant field. The test is then whether the difference varies between "
+        "its groups.",
     )
 
     @model_validator(mode="after")
@@ -74,13 +85,16 @@ class PlannedContrast(StrictModel, title="Contrast"):
 
 
 class AnalysisPlan(StrictModel):
-    """Names are checked when the data are analysed, since an import brings names of its own."""
+    """The measures, contrasts, factors and exclusions that are fixed before the data come.
+
+    Names are checked only at analysis, because an import brings names of its own.
+    """
 
     primary: Names = Field(
         default=(),
         max_length=100,
         title="Primary measures",
-        description="As a report lists them under Methods, such as SC-response-magnitude.",
+        description="Named as a report lists them under Methods, such as SC-response-magnitude.",
     )
     contrasts: tuple[PlannedContrast, ...] = Field(
         default=(),
@@ -92,13 +106,14 @@ class AnalysisPlan(StrictModel):
         default=(),
         max_length=MAX_FACTORS,
         title="Factors within a person",
-        description="Columns of the trials, or none. Empty takes the session.",
+        description="Up to two columns of the trials, or the word none. Empty takes the session.",
     )
     between: Names = Field(
         default=(),
         max_length=MAX_FACTORS,
         title="Factors between people",
-        description="Participant fields, or none. Empty takes the one that makes groups, if any.",
+        description="Up to two participant fields, or the word none. Empty takes the field that "
+        "makes groups, if there is one.",
     )
     leave_out: Rules = Field(default=(), title="Leave out trials where", description=_RULES)
     leave_out_after: Rules = Field(
@@ -108,7 +123,7 @@ class AnalysisPlan(StrictModel):
 
 @dataclass(frozen=True)
 class Choices:
-    """What is asked of one report. Factors replace the protocol's, and rules join its own."""
+    """The options of one report. Factors replace the protocol's, and rules are added to them."""
 
     within: Sequence[str] = ()
     between: Sequence[str] = ()
@@ -116,19 +131,20 @@ class Choices:
     leave_out_after: Sequence[str] = ()
 
     def laid_over(self, plan: AnalysisPlan) -> AnalysisPlan:
+        """Return the protocol's plan with these choices applied."""
         changed = {}
         for key in ("within", "between"):
-            if len(names := _each(getattr(self, key))) > MAX_FACTORS:
+            if len(names := _as_tuple(getattr(self, key))) > MAX_FACTORS:
                 problem = f"There can be {MAX_FACTORS} factors {key} people at most."
                 raise OptionError(problem, key, f"Give --{key} less often.")
             changed[key] = names or getattr(plan, key)
         for key in ("leave_out", "leave_out_after"):
-            rules = map(_checked_rule, _each(getattr(self, key)))
+            rules = map(_checked_rule, _as_tuple(getattr(self, key)))
             changed[key] = tuple(dict.fromkeys([*getattr(plan, key), *rules]))
         return plan.model_copy(update=changed)
 
 
-def _each(typed: Sequence[str]) -> tuple[str, ...]:
+def _as_tuple(typed: Sequence[str]) -> tuple[str, ...]:
     return (typed,) if isinstance(typed, str) else tuple(typed)
 
 
@@ -141,18 +157,21 @@ def _checked_rule(text: str) -> str:
 
 @dataclass(frozen=True)
 class Options:
-    """What a study's sessions offer to choose from. `plan` has the factors that would be used."""
+    """The factors and columns that a study's sessions offer. `plan` has the default factors."""
 
     plan: AnalysisPlan
     within: list[str]
     between: list[str]
     columns: dict[str, list[str]]
-    """Those of the trials, each with its values if they are few."""
+    """The columns of the trials, each with its values if it has only a few."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """What one report follows: the protocol's plan, the same with the choices, and the fields."""
+    """What one report follows: the protocol's plan, that plan with the choices, and the fields.
+
+    `fields` has each participant's fields, by their code.
+    """
 
     of_protocol: AnalysisPlan
     plan: AnalysisPlan

@@ -8,6 +8,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import LabappError
 from labapp.files import has_short_paths, write_text
 
@@ -62,9 +63,9 @@ class Study:
     def open(cls, root: Path | str) -> "Study":
         """The study that is this folder, or that holds it. Any other folder stands for itself."""
         if not _checked_root(root).is_dir():
-            raise LabappError(f"There is no study folder {root}. Make one with `labapp init`.")
+            raise LabappError(f"There is no study folder {root}. Make one with {command('init')}.")
         here = cls(Path(root).resolve())
-        # A folder named protocols or sessions is too little to claim all that lies beside it.
+        # A parent needs a stronger sign than one folder named protocols or sessions.
         around = (
             study
             for study in map(cls, here.root.parents)
@@ -168,7 +169,7 @@ class Study:
     def participant_code(self, typed: str) -> str:
         """The code as the study spells it: p01 is P01, also where file names mind the case."""
         checked_name(typed, "participant code")
-        # Only the matches are looked at on disk, since a listing asks this for every participant.
+        # Only matching names are checked on disk, because a listing calls this for every code.
         names = os.listdir(self.sessions) if self.sessions.is_dir() else ()  # noqa: PTH208
         known = (name for name in names if name.lower() == typed.lower())
         return min((name for name in known if (self.sessions / name).is_dir()), default=typed)

@@ -1,4 +1,4 @@
-"""study.toml: what a study notes of each participant, and on each day."""
+"""study.toml: what a study notes about each participant, once and before each session."""
 
 import re
 from collections.abc import Mapping
@@ -10,9 +10,12 @@ from pydantic import AfterValidator, Field
 from labapp.errors import LabappError
 from labapp.study.protocol.rules import TAKEN_NAMES
 from labapp.study.toml_model import StrictModel, load_toml_model
+from labapp.wording import folded
 
 Value = str | int | float
-MAX_TEXT = 500
+MAX_TEXT = 500  # characters
+_PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
+_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d?\d?,\d{3}")  # 1,500 is either 1.5 or 1500
 
 
 def checked_field_name(name: str) -> str:
@@ -30,23 +33,47 @@ FieldName = Annotated[str, AfterValidator(checked_field_name)]
 
 
 class FieldQuestion(StrictModel, title="Field"):
-    """One thing that is noted. With `choices`, it is one of those."""
+    """One thing that the study notes, such as a group, an age or the hours of sleep."""
 
-    label: str = Field(default="", max_length=200, title="Caption")
-    type: Literal["text", "number"] = Field(default="text", title="Kind")
-    choices: tuple[str, ...] = Field(default=(), title="Choices", description="Such as the groups.")
-    lowest: float | None = Field(default=None, title="Lowest")
-    highest: float | None = Field(default=None, title="Highest")
-    hint: str = Field(default="", max_length=200, title="Example")
+    label: str = Field(
+        default="",
+        max_length=200,
+        title="Caption",
+        description="What the form calls the field. Empty takes its name.",
+    )
+    type: Literal["text", "number"] = Field(
+        default="text", title="Kind", description="Whether the answer is any text or a number."
+    )
+    choices: tuple[str, ...] = Field(
+        default=(),
+        title="Choices",
+        description="The only answers that are allowed, such as the groups. Empty allows any.",
+    )
+    lowest: float | None = Field(
+        default=None, title="Lowest", description="The smallest number that is allowed."
+    )
+    highest: float | None = Field(
+        default=None, title="Highest", description="The largest number that is allowed."
+    )
+    hint: str = Field(
+        default="",
+        max_length=200,
+        title="Example",
+        description="A sample answer, shown in the empty field.",
+    )
 
     def value_of(self, typed: str, name: str) -> Value | None:
-        """None for nothing. A choice may be in any letter case, and a decimal have a comma."""
+        """Check a typed answer, and return its value, or None if it is empty.
+
+        A choice may be in any letter case, and a number may have a decimal comma.
+        """
         typed, caption = typed.strip(), f"“{self.label or name}”"
         if not typed:
             return None
         if self.choices:
-            for choice in (c for c in self.choices if c.casefold() == typed.casefold()):
-                return choice
+            for choice in self.choices:
+                if folded(choice) == folded(typed):
+                    return choice
             raise LabappError(
                 f"{caption} should be one of {', '.join(self.choices)}, not {typed:.50}."
             )
@@ -54,9 +81,7 @@ class FieldQuestion(StrictModel, title="Field"):
             if len(typed) > MAX_TEXT:
                 raise LabappError(f"{caption} can have {MAX_TEXT} characters at most.")
             return typed
-        if not re.fullmatch(r"[+-]?\d{1,15}([.,]\d+)?", typed) or re.fullmatch(
-            r"[1-9]\d?\d?,\d{3}", typed
-        ):
+        if not _PLAIN_NUMBER.fullmatch(typed) or _MAY_BE_THOUSANDS.fullmatch(typed):
             raise LabappError(f"{caption} should be a plain number, such as 7.5, not {typed:.50}.")
         number = float(typed.replace(",", "."))
         if self.lowest is not None and number < self.lowest:
@@ -82,15 +107,24 @@ _EXPERIMENTER = {"experimenter": FieldQuestion(label="Experimenter's initials")}
 
 
 class StudyFields(StrictModel):
+    """What the study notes about its participants."""
+
     participant: dict[FieldName, FieldQuestion] = Field(
-        default={}, max_length=200, title="Noted once for each participant"
+        default={},
+        max_length=200,
+        title="Noted once for each participant",
+        description="Such as a group or an age. Each becomes a column of the tables.",
     )
     daily: dict[FieldName, FieldQuestion] = Field(
-        default=USUAL_DAILY, max_length=200, title="Noted before each session"
+        default=USUAL_DAILY,
+        max_length=200,
+        title="Noted before each session",
+        description="Such as sleep or caffeine. The experimenter's initials are always asked for.",
     )
 
     @property
     def each_day(self) -> dict[str, FieldQuestion]:
+        """Everything that is asked before a session, with the experimenter's initials."""
         return _EXPERIMENTER | self.daily
 
 
@@ -101,11 +135,11 @@ def load_fields(path: Path) -> StudyFields:
 def values_of(
     questions: Mapping[str, FieldQuestion], typed: Mapping[str, str]
 ) -> dict[str, Value | None]:
-    """Names may be typed in any letter case. One that is not among the `questions` is refused."""
-    spelt = {name.casefold(): name for name in questions}
-    if unknown := [name for name in typed if name.casefold() not in spelt]:
+    """Check typed answers against `questions`. Names may be typed in any letter case."""
+    spelt = {folded(name): name for name in questions}
+    if unknown := [name for name in typed if folded(name) not in spelt]:
         raise LabappError(
             f"The study asks nothing named {unknown[0]:.50}. It has: {', '.join(questions)}."
         )
-    names = {spelt[name.casefold()]: text for name, text in typed.items()}
+    names = {spelt[folded(name)]: text for name, text in typed.items()}
     return {name: questions[name].value_of(text, name) for name, text in names.items()}

@@ -10,7 +10,8 @@ from labapp.study.protocol import Protocol
 from labapp.study.protocol.base_protocol import NamedStep
 from labapp.study.script import gap_of, practice_condition
 from labapp.study.steps import SoundStep
-from labapp.study.steps.step import Audible, Sound, Span
+from labapp.study.steps.step import Audible, Sound
+from labapp.study.steps.value_types import Span
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.study.stimuli.selection import History, Selection
 

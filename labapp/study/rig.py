@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from labapp.controls import command, in_the_rig, option
 from labapp.errors import LabappError, OptionError
 from labapp.files import read_text, write_text
 from labapp.study.setups import ExternalConfig, Setup
@@ -89,33 +90,39 @@ TRIGGER_BOXES = {
 
 
 class Screen(StrictModel):
+    """The participant's screen."""
+
     name: str | None = Field(
         default=None,
         title="Participant's screen",
-        description="Where the pictures are shown. A session never opens on another instead.",
+        description="The screen's name, as the system check lists it. A session is refused while "
+        "that screen is not connected.",
     )
     number: int = Field(
         default=0,
         ge=0,
         title="Screen number",
-        description="Counts only if no screen is named. 0 is the main screen.",
+        description="Used only if no screen is named. 0 is the main screen.",
     )
     photodiode: bool = Field(
         default=False,
         title="Show a corner patch for a photodiode",
-        description="A white square at the bottom right, for as long as each picture.",
+        description="A white square at the bottom right, for as long as each stimulus lasts.",
     )
     experimenter_screen: bool = Field(
         default=False,
         title="The experimenter has a second screen",
-        description="Live traces stay in view during a session. It turns rating by mouse off.",
+        description="Live traces stay in view during a session. The participant cannot answer by "
+        "mouse.",
     )
 
 
 class TriggerPort(StrictModel):
+    """The box or port that sends each trial's code to the recording."""
+
     kind: Literal["usb-ttl", "cedrus", "serial", "parallel"] = Field(
         title="Trigger box",
-        description="Each kind takes other commands, and a wrong one opens all the same.",
+        description="Each kind needs its own commands. The wrong kind gives no error, so test it.",
         json_schema_extra={"choice_titles": {**TRIGGER_BOXES}},
     )
     port: Annotated[str, Field(min_length=1)] | int = Field(
@@ -134,7 +141,7 @@ class TriggerPort(StrictModel):
         ge=0.001,
         le=0.5,
         title="Pulse length in seconds",
-        description="It must last at least two samples of the recording.",
+        description="A pulse must last at least two samples of the recording.",
     )
     library: TypedPath | None = Field(
         default=None,
@@ -144,6 +151,8 @@ class TriggerPort(StrictModel):
 
 
 class Rig(StrictModel):
+    """The lab's equipment."""
+
     mains_hz: Literal[50, 60] = Field(
         default=50,
         title="Mains frequency in Hz",
@@ -152,7 +161,8 @@ class Rig(StrictModel):
     backup: Annotated[TypedPath | None, BeforeValidator(lambda typed: typed or None)] = Field(
         default=None,
         title="Backup folder",
-        description="Each session ends with a verified copy there. Choose one on another disk.",
+        description="Each session ends with a verified copy of the study there. Choose another "
+        "disk.",
     )
     publish_lsl: bool = Field(
         default=False,
@@ -173,8 +183,8 @@ class Rig(StrictModel):
     external_tested_with: str = Field(
         default="",
         title="Tested with another program's recording",
-        description="How the marks were sent that a test recording showed. The system check "
-        "fills it in.",
+        description="The trigger port or photodiode whose marks a test recording has shown. The "
+        "system check fills it in.",
         json_schema_extra={"readOnly": True},
     )
 
@@ -193,7 +203,7 @@ class Rig(StrictModel):
 
 
 def is_rehearsal_source(source: str | None) -> bool:
-    """Whether `--source` names one of the two sources that need no set-up."""
+    """Whether `source` is the simulator or a replay, which need no set-up."""
     return source is not None and (source == "simulated" or source.startswith("replay:"))
 
 
@@ -202,7 +212,7 @@ def load_rig(path: Path) -> Rig:
 
 
 def save_rig(path: Path, rig: Rig) -> None:
-    """Write what differs from the file, keeping its comments and layout."""
+    """Write the settings that differ from the file, keeping its comments and layout."""
     text = read_text(path) if path.exists() else RIG_TEMPLATE
     try:
         saved = load_rig(path).model_dump(mode="json", exclude_none=True)
@@ -212,9 +222,9 @@ def save_rig(path: Path, rig: Rig) -> None:
 
 
 def choose_setup(rig: Rig, source: str | None) -> tuple[str, Setup]:
-    """The set-up, with its name, that `--source` means: by name, or by a kind of source in it.
+    """Return the name and set-up that `source` means: a set-up's name, or a kind of source in it.
 
-    Rehearsal sources have no set-up; ask `is_rehearsal_source` first.
+    Rehearsal sources have no set-up, so ask `is_rehearsal_source` first.
     """
     names = _matching_names(rig, source)
     if len(names) > 1:
@@ -228,7 +238,7 @@ def choose_setup(rig: Rig, source: str | None) -> tuple[str, Setup]:
     if setup.is_external and rig.trigger is None and not rig.screen.photodiode:
         raise OptionError(
             "A recording made by another program can only be lined up with the pictures by "
-            "trigger codes or a photodiode. Name the port in rig.toml.",
+            f"trigger codes or a photodiode. Name the port {in_the_rig()}.",
             "trigger",
             f"For example:\n\n{TRIGGER_EXAMPLE}",
         )
@@ -236,13 +246,16 @@ def choose_setup(rig: Rig, source: str | None) -> tuple[str, Setup]:
 
 
 def check_marks_were_tested(rig: Rig, name: str, setup: Setup | None) -> None:
-    """Call before a real session. labapp cannot see whether another program gets its codes."""
+    """Refuse a real session that another program records, until a test has shown the marks.
+
+    labapp cannot see whether that program receives its codes.
+    """
     if setup is not None and setup.is_external and rig.external_tested_with != rig.marking:
         raise LabappError(
             "No test has shown yet that the other program records this rig's marks, and without "
             "them a session can never be lined up. Start a recording there, and run "
-            f"`labapp doctor --source {name}`. Then save the recording, and run the same again "
-            "with --recording FILE."
+            f"{command('doctor', f'--source {name}')}. Then save the recording, and run the same "
+            f"again with {option('--recording', 'FILE')}."
         )
 
 
@@ -251,7 +264,7 @@ def _matching_names(rig: Rig, source: str | None) -> list[str]:
         return list(rig.setups)
     if source in rig.setups:
         return [source]
-    kinds = {name: {each.kind for each in setup.sources} for name, setup in rig.setups.items()}
+    kinds = {name: {member.kind for member in setup.sources} for name, setup in rig.setups.items()}
     alone = [name for name in kinds if kinds[name] == {source.lower()}]
     return alone or [name for name in kinds if source.lower() in kinds[name]]
 
@@ -259,9 +272,9 @@ def _matching_names(rig: Rig, source: str | None) -> list[str]:
 def _no_such_source(rig: Rig, source: str | None) -> OptionError:
     if source in SOURCE_EXAMPLES:
         as_typed = f"Add one like this:\n\n{SOURCE_EXAMPLES[source]}"
-        return OptionError(f"There is no {source} set-up in rig.toml.", "source", as_typed)
+        return OptionError(f"There is no {source} set-up {in_the_rig()}.", "source", as_typed)
     if source is None:
-        problem = "There is nothing to record from yet. Describe your equipment in rig.toml."
+        problem = f"There is nothing to record from yet. Describe your equipment {in_the_rig()}."
         return OptionError(problem, "source", "Or rehearse with --source simulated.")
     choices = [*rig.setups, *SOURCE_EXAMPLES, "external", "simulated", "replay:FILE"]
     as_typed = f"Choose from: {', '.join(dict.fromkeys(choices))}."

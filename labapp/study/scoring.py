@@ -1,17 +1,17 @@
-"""`[scoring]`: what a preregistration fixes about the measures."""
+"""`[scoring]`: the windows, thresholds and transforms of the measures."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from labapp.study.steps.step import Listed, Span
+from labapp.study.steps.value_types import Listed, Span
 from labapp.study.toml_model import KeyMistake, StrictModel
 
 Transform = Literal["log", "sqrt", "range", "z"]
 OF_EACH_VALUE: tuple[Transform, ...] = ("log", "sqrt")
 WITHIN_A_PERSON: tuple[Transform, ...] = ("range", "z")
 MAX_BLINK_S = 0.3
-_TRANSFORMS = "Log or square root comes first, then range correction or z."
+_TRANSFORMS = "Log or square root is applied first, then range correction or z-scoring."
 
 
 def _has_a_length(span: tuple[float, float]) -> tuple[float, float]:
@@ -20,7 +20,7 @@ def _has_a_length(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
-def _is_prompt(span: tuple[float, float]) -> tuple[float, float]:
+def _ends_in_time_for_a_blink(span: tuple[float, float]) -> tuple[float, float]:
     if span[1] > MAX_BLINK_S:
         raise ValueError(f"should be in seconds, such as [0.021, 0.12], and end by {MAX_BLINK_S}")
     return span
@@ -38,10 +38,15 @@ Transforms = Annotated[tuple[Transform, ...], Listed, AfterValidator(_in_order)]
 
 
 class Scoring(StrictModel):
-    """Windows count from the stimulus's onset. docs/features.md has each default's source."""
+    """How the measures are scored. Windows are in seconds from the stimulus's onset."""
 
     baseline_s: float = Field(
-        default=2.0, ge=0.1, le=60, title="Baseline", description="Seconds before each stimulus."
+        default=2.0,
+        ge=0.1,
+        le=60,
+        title="Baseline",
+        description="Seconds before each stimulus. Where trials have a neutral clip, that is the "
+        "baseline.",
     )
     skin_window_s: Window = Field(
         default=(1.0, 4.0),
@@ -53,10 +58,15 @@ class Scoring(StrictModel):
         ge=0,
         le=60,
         title="Close that window at the latest",
-        description="Seconds after the stimulus's end, where lengths vary. Empty sets no limit.",
+        description="Seconds after the stimulus's end, for stimuli of several lengths. Empty sets"
+        " no limit.",
     )
     skin_threshold_us: float = Field(
-        default=0.01, ge=0.005, le=10, title="Smallest skin response", description="In µS."
+        default=0.01,
+        ge=0.005,
+        le=10,
+        title="Smallest skin response",
+        description="In µS. A smaller rise does not count as a response.",
     )
     skin_transforms: Transforms = Field(
         default=(), title="Transforms of skin responses", description=_TRANSFORMS
@@ -71,7 +81,8 @@ class Scoring(StrictModel):
         ge=1,
         le=20,
         title="EMG outliers beyond",
-        description="Standard deviations from the session's mean. Empty keeps every trial.",
+        description="Standard deviations from the session's mean level. The muscle is left out of"
+        " such a trial. Empty keeps every trial.",
     )
     emg_transforms: Transforms = Field(
         default=(), title="Transforms of EMG", description=_TRANSFORMS
@@ -84,12 +95,14 @@ class Scoring(StrictModel):
     heart_deceleration_s: Window | None = Field(
         default=None,
         title="Heart deceleration window",
-        description="Empty takes 0 to 3 s, or the first half of a stimulus under 6 s.",
+        description="In seconds after the onset. Empty takes 0 to 3, or the first half of a "
+        "stimulus under 6 s.",
     )
     heart_acceleration_s: Window | None = Field(
         default=None,
         title="Heart acceleration window",
-        description="Empty takes 3 to 6 s, or the second half of a stimulus under 6 s.",
+        description="In seconds after the onset. Empty takes 3 to 6, or the second half of a "
+        "stimulus under 6 s.",
     )
     heart_transforms: Transforms = Field(
         default=(), title="Transforms of heart measures", description=_TRANSFORMS
@@ -99,7 +112,7 @@ class Scoring(StrictModel):
         title="Startle probes",
         description="Names of the sounds whose blinks are scored. Empty takes the white noises.",
     )
-    blink_onset_s: Annotated[Window, AfterValidator(_is_prompt)] = Field(
+    blink_onset_s: Annotated[Window, AfterValidator(_ends_in_time_for_a_blink)] = Field(
         default=(0.021, 0.12),
         title="Blink onset window",
         description="When a blink may start, in seconds after the probe.",
@@ -109,7 +122,7 @@ class Scoring(StrictModel):
         gt=0,
         le=MAX_BLINK_S,
         title="Blink peaks by",
-        description="Seconds after the probe.",
+        description="The latest time of a blink's peak, in seconds after the probe.",
     )
     blink_threshold_sd: float = Field(
         default=5.0,
@@ -124,7 +137,8 @@ class Scoring(StrictModel):
     standardise_within: Literal["person", "session"] = Field(
         default="person",
         title="Standardise within each",
-        description="Range correction, z and T-scores use all of a person's sessions, or each one.",
+        description="Whether range correction, z and T-scores use all of a person's sessions, or "
+        "each session alone.",
     )
     bin_s: float = Field(
         default=0.5,
@@ -138,7 +152,7 @@ class Scoring(StrictModel):
         gt=0,
         le=600,
         title="Time bins until",
-        description="Seconds after the onset. Empty ends them with the stimulus.",
+        description="Seconds after the onset. Empty ends the bins with the stimulus.",
     )
 
     @model_validator(mode="after")

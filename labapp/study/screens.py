@@ -1,4 +1,4 @@
-"""The part of a protocol that a participant meets: its texts and keys."""
+"""`[keys]` and `[texts]`: what the participant presses and reads outside the steps."""
 
 import string
 from collections.abc import Collection
@@ -35,28 +35,36 @@ def _key_name(typed: Any) -> str:
 
 
 def key_title(key: str) -> str:
-    """As it is printed on a keyboard."""
+    """Return a key's name as it is printed on a keyboard."""
     return {"escape": "Esc", "return": "Enter"}.get(key, key.capitalize())
 
 
 _KEY_TITLES: dict[str, Any] = {"choice_titles": {key: key_title(key) for key in KEY_NAMES}}
 Key = Annotated[str, BeforeValidator(_key_name), Field(json_schema_extra=_KEY_TITLES)]
-Page = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=3000)]
+PageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=3000)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
 class Keys(StrictModel):
+    """The keys that steer a session. A key can have only one meaning."""
+
     proceed: Key = Field(default="space", title="Go on from a page")
     stop: Key = Field(
         default="escape", title="Stop", description="Ends the session, with everything saved."
     )
-    skip: Key = Field(default="f8", title="Skip", description="Ends this stimulus, or a rest.")
+    skip: Key = Field(
+        default="f8",
+        title="Skip",
+        description="Ends the present stimulus, which is stored as skipped. It also ends a rest.",
+    )
     pause: Key = Field(
-        default="f9", title="Pause", description="After the present trial; again to go on."
+        default="f9",
+        title="Pause",
+        description="Pauses after the present trial. Press it again to go on.",
     )
 
     def uses(self) -> list[tuple[str, str]]:
-        """Every key that the participant's window listens to, after the name of its setting."""
+        """Return a pair of setting and key for every key in this table."""
         return [
             (setting, key)
             for setting, keys in self
@@ -64,7 +72,7 @@ class Keys(StrictModel):
         ]
 
     def for_marks(self, also_taken: Collection[str] = ()) -> dict[str, str]:
-        """The experimenter's key for each mark: a function key that has no other meaning."""
+        """Give each of the experimenter's marks a function key that has no other meaning."""
         taken = {key for _, key in self.uses()} | set(also_taken)
         return dict(zip(MARKS, (key for key in _MARK_KEYS if key not in taken), strict=False))
 
@@ -80,10 +88,18 @@ class Keys(StrictModel):
 
 
 class PictureKeys(Keys):
-    negative_high: Key = Field(default="1", title="Grid: top left")
-    positive_high: Key = Field(default="2", title="Grid: top right")
-    negative_low: Key = Field(default="3", title="Grid: bottom left")
-    positive_low: Key = Field(default="4", title="Grid: bottom right")
+    negative_high: Key = Field(
+        default="1", title="Grid: top left", description="Unpleasant and excited."
+    )
+    positive_high: Key = Field(
+        default="2", title="Grid: top right", description="Pleasant and excited."
+    )
+    negative_low: Key = Field(
+        default="3", title="Grid: bottom left", description="Unpleasant and calm."
+    )
+    positive_low: Key = Field(
+        default="4", title="Grid: bottom right", description="Pleasant and calm."
+    )
 
 
 class SceneKeys(Keys):
@@ -92,13 +108,14 @@ class SceneKeys(Keys):
         title="The nine figures",
         min_length=SCALE_POINTS,
         max_length=SCALE_POINTS,
+        description="One key for each figure, from left to right.",
     )
 
 
 class Texts(StrictModel):
     """Every word that the participant sees, outside the steps."""
 
-    consent: Page = Field(
+    consent: PageText = Field(
         default=(
             "Welcome, and thank you for coming.\n\nTaking part is your choice. You can stop at any "
             "moment, without giving a reason, by pressing the {keys.stop} key or telling the "
@@ -108,66 +125,78 @@ class Texts(StrictModel):
         title="Consent",
         description="The first page. Going on from it is stored as the participant's confirmation.",
     )
-    instructions: Page = Field(
+    instructions: PageText = Field(
         default=(
             "Attend to whatever comes, and let yourself react naturally. If a question appears, "
             "your first impression is what counts.\n\nThe sensors pick up movement, so please sit "
             "still and do not talk."
         ),
         title="Instructions",
+        description="The page before the practice, which explains the task.",
     )
-    practice: Page = Field(
+    practice: PageText = Field(
         default="First, a little practice. These answers do not count.", title="Before the practice"
     )
-    rest: Page = Field(
+    rest: PageText = Field(
         default=(
             "Next, we will record your body at rest for {rest_min} min.\n\nSit comfortably, keep "
             "your eyes on the cross, and breathe as you normally do. Please try not to move or "
             "talk."
         ),
         title="Before a rest",
+        description="Announces a resting baseline. {rest_min} and {rest_s} are its length.",
     )
-    start: Page = Field(
+    start: PageText = Field(
         default=(
             "The main part starts now.\n\nIf anything is unclear or uncomfortable, please tell the "
             "experimenter first."
         ),
         title="Before the first trial",
     )
-    resumed: Page = Field(
+    resumed: PageText = Field(
         default=(
             "Thank you for waiting. We will go on from where we stopped.\n\nYou can still stop at "
             "any moment by pressing the {keys.stop} key."
         ),
         title="When a session is resumed",
+        description="Shown in place of the pages that were already seen.",
     )
-    short_break: Page = Field(
+    short_break: PageText = Field(
         default=(
             "Time for a break. You have finished {done} of {total}.\n\nRest for as long as you "
             "like, but please leave the sensors in place."
         ),
         title="Break",
+        description="The page of a break. {done} and {total} are numbers of trials.",
     )
-    paused: Page = Field(default="We are pausing for a moment. Please stay seated.", title="Pause")
-    stopped: Page = Field(
+    paused: PageText = Field(
+        default="We are pausing for a moment. Please stay seated.",
+        title="Pause",
+        description="Shown for as long as the session is paused.",
+    )
+    stopped: PageText = Field(
         default=(
             "The session has stopped. Thank you. The experimenter will be with you in a moment."
         ),
         title="After a stop",
+        description="Shown briefly when a session is stopped early.",
     )
-    debrief: Page = Field(
+    debrief: PageText = Field(
         default=(
             "That was all for today. Thank you for taking part.\n\nIf anything has upset you, or "
             "you have questions, please talk to the experimenter. Please stay seated until the "
             "sensors have been taken off."
         ),
         title="Last page",
+        description="The debriefing. Fit it and the consent to your ethics approval.",
     )
     proceed: Label = Field(
         default="Press the {keys.proceed} key to continue.", title="Under each page that waits"
     )
     no_answer: Label = Field(
-        default="No answer this time. That is all right.", title="After a time-out"
+        default="No answer this time. That is all right.",
+        title="After a time-out",
+        description="Shown briefly when a question was not answered in time.",
     )
     type_answer: Label = Field(
         default="Type a number, then press Enter.", title="Under a scale that goes above 9"
@@ -175,7 +204,7 @@ class Texts(StrictModel):
 
 
 class PublishedTexts(Texts):
-    """A published study's file has all its texts, so that no translation misses one."""
+    """A published study's texts. Its file must have them all, so that no translation misses one."""
 
     @model_validator(mode="after")
     def _has_every_text(self) -> Self:
@@ -203,9 +232,11 @@ class SceneTexts(RatingTexts):
 
 
 class RecallTexts(PublishedTexts):
-    choose_positive: Page = Field(title="Choosing a pleasant memory")
-    choose_negative: Page = Field(title="Choosing an unpleasant memory")
+    choose_positive: PageText = Field(title="Choosing a pleasant memory")
+    choose_negative: PageText = Field(title="Choosing an unpleasant memory")
     cue_positive: Label = Field(title="Cue: pleasant")
     cue_negative: Label = Field(title="Cue: unpleasant")
     cue_calm: Label = Field(title="Cue: calm")
-    trial_rest: Label = Field(title="Between two recalls")
+    trial_rest: Label = Field(
+        title="Between two recalls", description="The page of the rest that the participant ends."
+    )

@@ -13,6 +13,7 @@ from labapp.study.channels import AcqKnowledgeChannel, AnalogChannel, LslChannel
 from labapp.study.toml_model import KeyMistake, StrictModel, TypedPath
 
 MAX_RATE_HZ = 50_000
+_MP36_LAST_INPUT, _MP36_LAST_LINE = 4, 7
 Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 DigitalLines = Annotated[
     list[Annotated[int, Field(ge=0, le=15)]],
@@ -32,13 +33,13 @@ class _Recording(StrictModel):
     delay_s: Delay = Field(
         default=None,
         title="This source's delay in seconds",
-        description="How long after its onset a picture shows in this source. Where a set-up has "
-        "several sources, the system check measures and fills in each one's.",
+        description="How long after its onset a picture shows in this source. In a set-up with "
+        "several sources, the system check measures it and fills it in.",
     )
 
 
 def _kind(name: str) -> Any:
-    return Field(default=name, title="Kind of source", description="How the signals get here.")
+    return Field(default=name, title="Kind of source", description="How the signals reach labapp.")
 
 
 def _channels(description: str, **rules: Any) -> Any:
@@ -46,6 +47,8 @@ def _channels(description: str, **rules: Any) -> Any:
 
 
 class Mp150Config(_Recording):
+    """A BIOPAC MP150, MP160 or MP36, which labapp reads through BIOPAC's hardware API."""
+
     model_config = ConfigDict(title="BIOPAC MP150, directly")
 
     kind: Literal["mp150"] = _kind("mp150")
@@ -57,13 +60,13 @@ class Mp150Config(_Recording):
     library: TypedPath = Field(
         default=Path("mpdev.dll"),
         title="BIOPAC's mpdev.dll",
-        description="The 64-bit one, in the folder of BIOPAC's hardware API.",
+        description="The path of the 64-bit library, in the folder of BIOPAC's hardware API.",
     )
     serial_number: str = Field(
         default="auto",
         pattern=r"^[ -~]+$",
         title="Serial number",
-        description="Needed if the network has several units. With auto, the first one is taken.",
+        description="Needed if the network has several units. With auto, the first unit is taken.",
     )
     rate_hz: float = Field(
         default=1000.0,
@@ -72,16 +75,21 @@ class Mp150Config(_Recording):
         title="Rate in Hz",
         description="Samples per second on each channel.",
     )
-    channels: list[AnalogChannel] = _channels("One for each input in use.", min_length=1)
+    channels: list[AnalogChannel] = _channels(
+        "One entry for each analog input that is in use.", min_length=1
+    )
     trigger_lines: DigitalLines = Field(default=[])
 
     @model_validator(mode="after")
     def _fits_the_model(self) -> Self:
         if self.model != "MP36":
             _require_gains(self.channels)
-        elif any(each.input > 4 for each in self.channels) or max([0, *self.trigger_lines]) > 7:
+        elif (
+            max(channel.input for channel in self.channels) > _MP36_LAST_INPUT
+            or max(self.trigger_lines, default=0) > _MP36_LAST_LINE
+        ):
             raise ValueError("an MP36 has inputs 1 to 4 and digital lines 0 to 7")
-        elif any(each.gain is not None for each in self.channels):
+        elif any(channel.gain is not None for channel in self.channels):
             raise ValueError(
                 "an MP36 has no gain switch, and its signals are stored in arbitrary units; "
                 "remove the gains"
@@ -94,7 +102,7 @@ class Mp150Config(_Recording):
 
     @property
     def delivered_unit(self) -> str:
-        """An MP36 amplifies and scales by a preset, and no source says how it does without one."""
+        """The unit of the raw values. An MP36's scale is unknown, because no preset is loaded."""
         return ARBITRARY_UNIT if self.model == "MP36" else "V"
 
     @property
@@ -103,13 +111,16 @@ class Mp150Config(_Recording):
 
 
 class AcqKnowledgeConfig(_Recording):
+    """AcqKnowledge records, and passes the signals on by its network data transfer."""
+
     model_config = ConfigDict(title="AcqKnowledge, over the network")
 
     kind: Literal["acqknowledge"] = _kind("acqknowledge")
     host: Host = Field(
         default="127.0.0.1",
         title="Computer",
-        description="The name or address of the one that runs AcqKnowledge. 127.0.0.1 is this one.",
+        description="The name or address of the computer that runs AcqKnowledge. 127.0.0.1 is "
+        "this one.",
     )
     port: int = Field(
         default=15010,
@@ -123,7 +134,7 @@ class AcqKnowledgeConfig(_Recording):
         ge=0,
         le=65535,
         title="Port for the signals",
-        description="AcqKnowledge connects back to it, and 0 takes any free one. With two "
+        description="AcqKnowledge connects back to this port, and 0 takes any free one. With two "
         "computers, choose one and open it in this computer's firewall.",
     )
     markers: bool = Field(
@@ -132,7 +143,9 @@ class AcqKnowledgeConfig(_Recording):
         description="Switch this off only if your AcqKnowledge refuses them. The session has its "
         "own events either way.",
     )
-    channels: list[AcqKnowledgeChannel] = _channels("Those of the graph to record.", min_length=1)
+    channels: list[AcqKnowledgeChannel] = _channels(
+        "The graph's channels that labapp records.", min_length=1
+    )
     trigger_lines: DigitalLines = Field(default=[])
 
     @property
@@ -145,6 +158,8 @@ class AcqKnowledgeConfig(_Recording):
 
 
 class LslConfig(_Recording):
+    """One Lab Streaming Layer stream, which the device's own program sends."""
+
     model_config = ConfigDict(title="LSL stream, such as EEG")
 
     kind: Literal["lsl"] = _kind("lsl")
@@ -162,14 +177,14 @@ class LslConfig(_Recording):
     role: Role | None = Field(
         default=None,
         title="Signal of the other channels",
-        description="For those that are not listed one by one, such as the electrodes of a cap.",
+        description="For channels that are not listed one by one, such as the electrodes of a cap.",
     )
     unit: str = Field(
         default="",
         title="Unit of the other channels",
         description="Only needed if the stream gives none or a wrong one.",
     )
-    channels: list[LslChannel] = _channels("Those that have a signal of their own.", default=[])
+    channels: list[LslChannel] = _channels("The channels that are listed one by one.", default=[])
 
     @property
     def name(self) -> str:
@@ -187,7 +202,7 @@ class ExternalConfig(StrictModel):
 
     kind: Literal["external"] = _kind("external")
     channels: list[AnalogChannel] = _channels(
-        "Optional. Their amplifiers and gains are kept for the record.", default=[]
+        "Optional. The amplifiers and gains are only kept for the record.", default=[]
     )
 
     @property
@@ -211,6 +226,8 @@ SourceConfig = Annotated[
 
 
 class Setup(StrictModel):
+    """The sources that record together in a session."""
+
     sources: list[SourceConfig] = Field(
         min_length=1, title="Sources", description="The devices that record together."
     )
@@ -218,7 +235,7 @@ class Setup(StrictModel):
         default=None,
         title="Delay in seconds",
         description="How long after its onset a picture shows in the signals. The system check "
-        "measures and fills it in. A source's own delay takes its place.",
+        "measures it and fills it in. A source's own delay takes its place.",
     )
 
     @property
@@ -231,7 +248,7 @@ class Setup(StrictModel):
         return [source for source in self.sources if not isinstance(source, ExternalConfig)]
 
     def delay_of(self, source: RecordingConfig) -> float | None:
-        """None if it was never measured."""
+        """Return a source's delay in seconds, or None if it was never measured."""
         return self.delay_s if source.delay_s is None else source.delay_s
 
     @property
@@ -243,7 +260,7 @@ class Setup(StrictModel):
     def _uses_nothing_twice(self) -> Self:
         roles = [role for source in self.sources for role in _once_for_eeg(source.roles)]
         _refuse_repeats("the signal", [TITLES[role] for role in roles if role != OTHER])
-        _refuse_repeats("the source", [each.kind for each in self.sources if each.kind != "lsl"])
+        _refuse_repeats("the source", [s.kind for s in self.sources if s.kind != "lsl"])
         for source in self.sources:
             _refuse_repeats("input", [channel.input for channel in source.channels])
             _refuse_repeats("trigger line", getattr(source, "trigger_lines", []))
@@ -251,10 +268,10 @@ class Setup(StrictModel):
 
 
 def _require_gains(channels: Sequence[AnalogChannel]) -> None:
-    for number, channel in enumerate(channels, 1):
+    for index, channel in enumerate(channels):
         if channel.lacks_its_gain:
             problem = f"give the gain set on the {TITLES[channel.role]} amplifier's switch"
-            raise KeyMistake(f"channels[{number}].gain", problem)
+            raise KeyMistake(("channels", index, "gain"), problem)
 
 
 def _roles(channels: Sequence[RigChannel], trigger_lines: list[int]) -> list[str]:
@@ -262,6 +279,7 @@ def _roles(channels: Sequence[RigChannel], trigger_lines: list[int]) -> list[str
 
 
 def _once_for_eeg(roles: list[str]) -> list[str]:
+    """List EEG only once, because a source may have many EEG channels."""
     return [role for role in roles if role != "eeg"] + (["eeg"] if "eeg" in roles else [])
 
 

@@ -1,6 +1,6 @@
-"""What a model's settings look like to a person: their captions, and what each can hold.
+"""A model's settings as a person sees them: their captions, and what each can hold.
 
-Forms and messages read this, so a setting that is added to a model needs no code elsewhere.
+Forms, messages and the manual read this, so a new setting needs no code outside its model.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,9 +17,8 @@ from pydantic_core import PydanticUndefined, to_jsonable_python
 from labapp.roles import ROLES, TITLES
 from labapp.study.steps import STEPS
 from labapp.study.steps.step import Step
+from labapp.study.toml_model import KeyPath
 
-KeyPath = tuple[str | int, ...]
-"""The keys that lead to a value. Places in a list count from 0."""
 Kind = Literal[
     "tick",
     "number",
@@ -39,10 +38,12 @@ Model = type[BaseModel]
 
 @dataclass(frozen=True)
 class Shape:
-    """A `word` is a number or a text, and a `file` lies beside the protocol.
+    """The kind of value that a setting holds, which decides its field in a form.
 
-    A `row` has a fixed number of `parts`. A `list` has any number of its one part, and so has a
-    `named`, each under a name that the user gives. A `table` is one of `models`.
+    A `tick` is true or false, a `word` is a number or a text, and a `file` lies beside the
+    protocol. A `row` has a fixed number of `parts`. A `list` has any number of values of its one
+    part. So has a `named`, each under a name that the user gives. A `table` is one of `models`.
+    `longest` is the most characters that a text may have.
     """
 
     kind: Kind
@@ -58,7 +59,7 @@ class Shape:
         return bool(self.models) or any(part.models for part in self.parts)
 
     def model_for(self, values: Any) -> Model | None:
-        """Where there are several, each has a setting with one value only, such as `kind`."""
+        """Return the model that `values` belong to. Several are told apart by `tag_of`."""
         if len(self.models) == 1:
             return self.models[0]
         given = values if isinstance(values, dict) else {}
@@ -71,7 +72,10 @@ class Shape:
 
 @dataclass(frozen=True)
 class Setting:
-    """`default` is as a file would have it. One that `is_fixed` is not for the user to change."""
+    """One key of a model. `default` is as a file would have it.
+
+    A setting that `is_fixed` is not for the user to change.
+    """
 
     key: str
     title: str
@@ -84,6 +88,7 @@ class Setting:
 
 @cache
 def settings_of(model: Model) -> dict[str, Setting]:
+    """Return a model's settings, by key."""
     settings = {}
     for key, info in model.model_fields.items():
         shape = _shape_of(info.annotation, [info])
@@ -105,23 +110,24 @@ def _as_in_a_file(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_defaults=True)
     if isinstance(value, dict):
-        return {key: _as_in_a_file(each) for key, each in value.items()}
+        return {key: _as_in_a_file(item) for key, item in value.items()}
     return to_jsonable_python(value)
 
 
 def tag_of(model: Model) -> tuple[str, Any]:
-    """The key and value that tell it from the others of its family."""
+    """Return the key and value that tell a model from its siblings, as in kind = "lsl"."""
     return next(
         (s.key, s.default) for s in settings_of(model).values() if len(s.shape.choices) == 1
     )
 
 
 def title_of(model: Model) -> str:
-    """Empty for a model that has none."""
+    """Return a model's title, or an empty text if it has none."""
     return model.model_config.get("title") or ""
 
 
 def _rules(notes: Iterable[Any]) -> Iterator[Any]:
+    """Yield the annotations of a field, and the constraints inside each."""
     for note in notes:
         yield from (note, *note.metadata) if isinstance(note, FieldInfo) else (note,)
 
@@ -155,8 +161,8 @@ def _plain_shape(annotation: Any, notes: Sequence[Any]) -> Shape:
         return Shape("choice", choices=titles)
     if get_origin(annotation) is Literal:
         values = get_args(annotation)
-        own = {value: str(value)[:1].upper() + str(value)[1:] for value in values}
-        return Shape("choice", choices=dict(TITLES) if values == ROLES else own)
+        capitalised = {value: str(value)[:1].upper() + str(value)[1:] for value in values}
+        return Shape("choice", choices=dict(TITLES) if values == ROLES else capitalised)
     if issubclass(annotation, BaseModel):
         return Shape("table", models=tuple(STEPS.values()) if annotation is Step else (annotation,))
     if annotation is str:
@@ -168,7 +174,7 @@ def _plain_shape(annotation: Any, notes: Sequence[Any]) -> Shape:
 
 @dataclass(frozen=True)
 class Place:
-    """`path` is as much of the wanted one as exists. `shape` is that of the value there."""
+    """Where a value is in a form. `path` is as much of the wanted path as exists."""
 
     path: KeyPath
     captions: tuple[str, ...]
@@ -179,9 +185,9 @@ class Place:
 
 
 def place_of(model: Model, values: Any, path: KeyPath) -> Place:
-    """Where a key is, in a form's words: “Each trial, 2 (Picture), Seconds”."""
+    """Locate a key in a form's words, such as “Each trial, no. 2 (Picture), Seconds”."""
     shape, value = Shape("table", models=(model,)), values
-    found: list[str | int] = []
+    reached: list[str | int] = []
     captions: list[str] = []
     for key in path:
         inner = shape.model_for(value) if shape.kind == "table" else None
@@ -199,15 +205,16 @@ def place_of(model: Model, values: Any, path: KeyPath) -> Place:
         value = value_at(value, (key,))
         if isinstance(key, int) and shape.models[1:] and (member := shape.model_for(value)):
             caption += f" ({title_of(member)})"
-        found.append(key)
-        captions += filter(None, [caption])
-    return Place(tuple(found), tuple(captions), shape)
+        reached.append(key)
+        if caption:
+            captions.append(caption)
+    return Place(tuple(reached), tuple(captions), shape)
 
 
 def in_form_words(model: Model, values: Any, path: KeyPath, problem: str) -> str:
-    """A mistake as a sentence. A form has no use for the file's spelling of keys and choices."""
+    """Word a mistake with the form's captions, in place of the file's keys and choices."""
     place = place_of(model, values, path)
-    offered = [str(each).lower() for each in place.shape.choices]
+    offered = [str(choice).lower() for choice in place.shape.choices]
     value = value_at(values, place.path)
     if place.shape.kind == "unknown":
         problem = "is no setting. Check its spelling in the file, or remove it"
@@ -218,7 +225,7 @@ def in_form_words(model: Model, values: Any, path: KeyPath, problem: str) -> str
 
 
 def value_at(values: Any, path: KeyPath) -> Any:
-    """None where there is none."""
+    """Return the value at `path` in nested tables and lists, or None if there is none."""
     for key in path:
         if isinstance(values, list | tuple) and isinstance(key, int) and key < len(values):
             values = values[key]
@@ -228,13 +235,13 @@ def value_at(values: Any, path: KeyPath) -> Any:
 
 
 def in_words(value: Any, shape: Shape) -> str:
-    """A value as a form shows it."""
+    """Return a value as a form shows it."""
     if value is None or value in ("", [], ()):
         return "empty"
     if isinstance(value, list | tuple) and shape.is_range:
         return " to ".join(dict.fromkeys(map(in_words, value, shape.parts)))
     if isinstance(value, list | tuple):
-        return ", ".join(in_words(each, (shape.parts or (shape,))[0]) for each in value)
+        return ", ".join(in_words(item, (shape.parts or (shape,))[0]) for item in value)
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, float):

@@ -1,7 +1,6 @@
-"""TOML files that people edit, checked against a model, with mistakes reported by key."""
+"""Reading TOML files that people edit into pydantic models, with mistakes reported by key."""
 
 import difflib
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -21,10 +20,12 @@ from labapp.errors import LabappError
 from labapp.files import read_text
 
 MAX_TOML_BYTES = 1_000_000
+KeyPath = tuple[str | int, ...]
+"""The keys that lead to a value. Positions in a list count from 0."""
 
 
 class StrictModel(BaseModel):
-    """A misspelt key is an error: it must never fall back to a default unnoticed."""
+    """A model that refuses unknown keys, so that a misspelt one never falls back to a default."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
@@ -48,15 +49,16 @@ class StrictModel(BaseModel):
 
 
 def _choices(annotation: Any) -> list[str]:
+    """Return the texts that the Literals in an annotation allow."""
     if isinstance(annotation, str):  # one of a Literal's values
         return [annotation]
     return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
 def _spelt_as_offered(value: Any, choices: list[str]) -> Any:
-    """ECG is ecg, and mp160 is MP160."""
+    """Correct the letter case of a choice: ECG becomes ecg, and mp160 becomes MP160."""
     if choices and isinstance(value, list):
-        return [_spelt_as_offered(each, choices) for each in value]
+        return [_spelt_as_offered(item, choices) for item in value]
     return next((choice for choice in choices if choice.lower() == str(value).lower()), value)
 
 
@@ -70,17 +72,17 @@ TypedPath = Annotated[Path, AfterValidator(_without_escapes)]
 
 
 class KeyMistake(ValueError):
-    """Raised by a model's validator to name the key, relative to that model, that is wrong."""
+    """Raised by a model's validator to name the wrong key, relative to that model."""
 
-    def __init__(self, key: str, problem: str) -> None:
+    def __init__(self, key: str | KeyPath, problem: str) -> None:
         super().__init__(problem)
-        self.key = key
+        self.path = (key,) if isinstance(key, str) else key
 
 
 class Mistake(NamedTuple):
-    """`path` has the keys that lead to the wrong value. Places in a list count from 0."""
+    """One wrong value in a file: where it is, and what is wrong with it."""
 
-    path: tuple[str | int, ...]
+    path: KeyPath
     problem: str
 
     def __str__(self) -> str:
@@ -89,7 +91,7 @@ class Mistake(NamedTuple):
 
 
 class FileMistakes(LabappError):
-    """What is wrong with the `values` of a file that should fit `model`."""
+    """The mistakes in the `values` of a file that should fit `model`."""
 
     def __init__(
         self, file: Path, model: type[BaseModel], values: Any, mistakes: Sequence[Mistake]
@@ -106,10 +108,10 @@ class FileMistakes(LabappError):
 
     @property
     def sentences(self) -> list[str]:
-        """One for each mistake, which names it by its captions."""
-        from labapp.study.shapes import in_form_words  # which reads models that build on this
+        """A sentence for each mistake, which names the setting as a form does."""
+        from labapp.study.shapes import in_form_words  # That module imports this one.
 
-        return [in_form_words(self.model, self.values, *each) for each in self.mistakes]
+        return [in_form_words(self.model, self.values, *mistake) for mistake in self.mistakes]
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -138,17 +140,15 @@ def check_model(values: Mapping[str, Any], model: type[Model], path: Path) -> Mo
 
 
 def restore_model(values: Any, model: type[Model]) -> Model:
-    """Rebuild what was checked long ago. Its types must fit, but not today's limits and rules."""
+    """Rebuild a stored model. Its types must fit, but today's limits and rules are not applied."""
     if not isinstance(values, dict):
         raise ValueError("should be a table")
     fields: dict[str, Any] = {}
     for key, field in model.model_fields.items():
-        kind: Any = field.annotation
-        if key not in values:
-            if field.is_required():
-                raise ValueError(f"{key} is missing")
-        else:
-            fields[key] = _restored(values[key], kind)
+        if key in values:
+            fields[key] = _restored(values[key], field.annotation)
+        elif field.is_required():
+            raise ValueError(f"{key} is missing")
     return model.model_construct(**fields)
 
 
@@ -160,16 +160,16 @@ def _restored(value: Any, kind: Any) -> Any:
         has_kinds = hasattr(kind, "model_for") and isinstance(value, dict)
         return restore_model(value, kind.model_for(value) if has_kinds else kind)  # type: ignore[attr-defined]
     if origin is tuple and parts[-1] is ... and isinstance(value, list):
-        return tuple(_restored(each, parts[0]) for each in value)
+        return tuple(_restored(item, parts[0]) for item in value)
     if origin is dict and isinstance(value, dict):
-        return {key: _restored(each, parts[1]) for key, each in value.items()}
+        return {key: _restored(item, parts[1]) for key, item in value.items()}
     return _adapter(kind).validate_python(value)
 
 
 _adapter = cache(TypeAdapter)
 
 
-# Pydantic's own words for these are a programmer's.
+# Plain words for pydantic's error types, whose own messages are written for programmers.
 _PROBLEMS = {
     "missing": "is missing",
     "extra_forbidden": "is not a known key",
@@ -190,23 +190,22 @@ _SHOULD_BE = {
 
 
 def _mistakes(error: ValidationError) -> list[Mistake]:
-    """A list whose only entry is wrong is also too short, which would only confuse."""
-    found = error.errors()
-    lists = {each["loc"][:depth] for each in found for depth in range(len(each["loc"]))}
-    return [_mistake(e) for e in found if not (e["type"] == "too_short" and e["loc"] in lists)]
+    """Convert pydantic's errors. A list is not called too short if one of its entries is wrong."""
+    details = error.errors()
+    parents = {detail["loc"][:depth] for detail in details for depth in range(len(detail["loc"]))}
+    return [_mistake(e) for e in details if not (e["type"] == "too_short" and e["loc"] in parents)]
 
 
-def _mistake(found: Mapping[str, Any]) -> Mistake:
-    path, kind, facts = tuple(found["loc"]), found["type"], found.get("ctx", {})
+def _mistake(detail: Mapping[str, Any]) -> Mistake:
+    path, kind, facts = tuple(detail["loc"]), detail["type"], detail.get("ctx", {})
     cause = facts.get("error")
     if isinstance(cause, KeyMistake):
-        parts = re.findall(r"\[(\d+)\]|([^.\[]+)", cause.key)
-        path += tuple(int(number) - 1 if number else key for number, key in parts)
+        path += cause.path
     if isinstance(cause, ValueError):
         return Mistake(path, str(cause))
     if kind in _PROBLEMS:
         return Mistake(path, _PROBLEMS[kind].format(**facts))
-    problem = found["msg"].removeprefix("Input ")
+    problem = detail["msg"].removeprefix("Input ")
     if kind in _SHOULD_BE:
         problem = f"should be {_SHOULD_BE[kind].format(**facts)}"
-    return Mistake(path, f"{problem} (it is {found['input']!r:.60})")
+    return Mistake(path, f"{problem} (it is {detail['input']!r:.60})")

@@ -84,7 +84,8 @@ def test_sets_are_disjoint_extreme_and_matched(built):
         spare = own["set"] == "spare"
         assert own["reach"][spare].max() <= own["reach"][~spare].min() + 1e-9
     assert table["valence"][table["set"] == "practice"].between(3.71, 6.03).all()
-    assert Image.open(built.figure).width > 500
+    with Image.open(built.figure) as figure:
+        assert figure.width > 500
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,12 @@
 """A protocol says what a study is: its conditions, its steps and its scoring.
 
 `Protocol` is a lab's own. The three published kinds are short ways to write one, and supply their
-conditions and steps from a few numbers. `load_protocol` reads either.
+conditions and steps from a few numbers.
+
+- `protocol_files` has `load_protocol`, which reads a study's file, and `stored_protocol`, which
+  rebuilds the protocol that a session stored.
+- `base_protocol` and `kinds` have the models, and `protocol_tables` has their smaller tables.
+- `rules` checks a protocol as a whole, and `placeholders` fills in its texts.
 """
 
 from labapp.study.protocol.base_protocol import Protocol

@@ -1,4 +1,4 @@
-"""The three published studies, as short ways to write a protocol's conditions and steps."""
+"""The three published studies. Each makes its conditions and steps from a few numbers."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -18,22 +18,27 @@ RECALL_CONDITIONS = ("negative-excited", "positive-excited", "calm")
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 Duration = Annotated[float, Field(gt=0, le=3600)]
 Kind = TypeVar("Kind", bound=Step)
+_DESIGN, _KEYS, _TEXTS = (Protocol.model_fields[k].description for k in ("design", "keys", "texts"))
+_MANIFEST = "The name of the list that the trials draw their stimuli from."
+_TIMING = "How long each part of a trial lasts, in seconds."
 
 
 def _step(kind: type[Kind], length_s: float | None = None, **settings: Any) -> Kind:
-    """Its numbers were checked as the kind's own keys, under the rules of their day."""
+    """Make a step without validation, because an old session's numbers may break today's rules."""
     seconds = None if length_s is None else (length_s, length_s)
     settings.setdefault("seconds", seconds)
     return kind.model_construct(**settings)
 
 
 class Timing(StrictModel):
-    rest_s: Seconds = Field(title="Resting baseline", description="In seconds; 0 for none.")
+    rest_s: Seconds = Field(
+        title="Resting baseline", description="In seconds, after the practice. 0 leaves it out."
+    )
     blank_s: Seconds = Field(title="Blank after each trial", description="In seconds.")
     blank_jitter_s: Seconds = Field(
         default=0,
         title="Jitter of the blank",
-        description="Each is drawn evenly from its length ± this.",
+        description="In seconds. Each blank is drawn evenly from its length ± this.",
     )
 
     @model_validator(mode="after")
@@ -55,30 +60,42 @@ class _Published(Protocol):
     def trial_steps(self) -> Sequence[Step]:
         blank_s, jitter_s = self.timing.blank_s, self.timing.blank_jitter_s
         gap = _step(Blank, seconds=(blank_s - jitter_s, blank_s + jitter_s))
-        return self.trial or [*self._own_trial(), gap]
+        return self.trial or [*self._default_trial(), gap]
 
-    def _own_trial(self) -> list[Step]:
+    def _default_trial(self) -> list[Step]:
         raise NotImplementedError
 
 
 class PictureDesign(Design):
     pictures_per_quadrant: int = Field(
-        ge=0, le=MAX_TRIALS // 4, title="Pictures per quadrant", description="In each session."
+        ge=0,
+        le=MAX_TRIALS // 4,
+        title="Pictures per quadrant",
+        description="In each session. 0 leaves only your own conditions.",
     )
 
 
 class PictureTiming(Timing):
-    picture_s: Duration = Field(title="Picture", description="In seconds.")
-    rating_timeout_s: Duration = Field(title="Time allowed for a rating", description="In seconds.")
+    picture_s: Duration = Field(
+        title="Picture", description="How long each picture is shown, in seconds."
+    )
+    rating_timeout_s: Duration = Field(
+        title="Time allowed for a rating",
+        description="In seconds. After that, the rating is stored as missing.",
+    )
 
 
 class PictureProtocol(_Published):
+    """The picture study: pictures from four quadrants, each rated on the affect grid."""
+
     kind: Literal["pictures"]
-    manifest: ManifestName = Field(title="List of stimuli")
-    design: PictureDesign = Field(title="Order and breaks")
-    timing: PictureTiming = Field(title="Times")
-    keys: screens.PictureKeys = Field(default=screens.PictureKeys(), title="Keys")
-    texts: screens.PictureTexts = Field(title="Texts")
+    manifest: ManifestName = Field(title="List of stimuli", description=_MANIFEST)
+    design: PictureDesign = Field(title="Order and breaks", description=_DESIGN)
+    timing: PictureTiming = Field(title="Times", description=_TIMING)
+    keys: screens.PictureKeys = Field(
+        default=screens.PictureKeys(), title="Keys", description=_KEYS
+    )
+    texts: screens.PictureTexts = Field(title="Texts", description=_TEXTS)
 
     @property
     def every_condition(self) -> dict[str, Condition]:
@@ -88,26 +105,37 @@ class PictureProtocol(_Published):
             quadrants[name] = Condition.model_construct(count=count, **classes)
         return quadrants | self.conditions
 
-    def _own_trial(self) -> list[Step]:
+    def _default_trial(self) -> list[Step]:
         return [_step(Picture, self.timing.picture_s), _step(Grid, self.timing.rating_timeout_s)]
 
 
 class SceneDesign(Design):
-    scenes_per_session: int = Field(ge=1, le=MAX_TRIALS, title="Scenes per session")
+    scenes_per_session: int = Field(
+        ge=1,
+        le=MAX_TRIALS,
+        title="Scenes per session",
+        description="They are drawn from those that the participant has not seen.",
+    )
 
 
 class SceneTiming(Timing):
-    baseline_s: Duration = Field(title="Neutral clip", description="In seconds.")
-    rating_timeout_s: Duration = Field(title="Time allowed for a rating", description="In seconds.")
+    baseline_s: Duration = Field(
+        title="Neutral clip", description="In seconds. It comes before each scene, as the baseline."
+    )
+    rating_timeout_s: Duration = Field(
+        title="Time allowed for a rating", description="In seconds, for each of the two ratings."
+    )
 
 
 class SceneProtocol(_Published):
+    """The film study: a neutral clip, a scene, and ratings on two rows of figures."""
+
     kind: Literal["scenes"]
-    manifest: ManifestName = Field(title="List of stimuli")
-    design: SceneDesign = Field(title="Order and breaks")
-    timing: SceneTiming = Field(title="Times")
-    keys: screens.SceneKeys = Field(default=screens.SceneKeys(), title="Keys")
-    texts: screens.SceneTexts = Field(title="Texts")
+    manifest: ManifestName = Field(title="List of stimuli", description=_MANIFEST)
+    design: SceneDesign = Field(title="Order and breaks", description=_DESIGN)
+    timing: SceneTiming = Field(title="Times", description=_TIMING)
+    keys: screens.SceneKeys = Field(default=screens.SceneKeys(), title="Keys", description=_KEYS)
+    texts: screens.SceneTexts = Field(title="Texts", description=_TEXTS)
 
     @property
     def every_condition(self) -> dict[str, Condition]:
@@ -115,7 +143,7 @@ class SceneProtocol(_Published):
             "": Condition.model_construct(count=self.design.scenes_per_session)
         }
 
-    def _own_trial(self) -> list[Step]:
+    def _default_trial(self) -> list[Step]:
         timing, texts = self.timing, self.texts
         return [
             _step(Clip, timing.baseline_s, neutral=True, title="neutral clip"),
@@ -131,24 +159,35 @@ class SceneProtocol(_Published):
 
 
 class RecallDesign(Design):
-    trials_per_condition: int = Field(ge=1, le=MAX_TRIALS // 3, title="Trials per condition")
+    trials_per_condition: int = Field(
+        ge=1,
+        le=MAX_TRIALS // 3,
+        title="Trials per condition",
+        description="In each session. There are three conditions.",
+    )
 
 
 class RecallTiming(Timing):
-    cue_s: Duration = Field(title="Cue", description="In seconds.")
-    recall_s: Duration = Field(title="Recall", description="In seconds.")
+    cue_s: Duration = Field(
+        title="Cue", description="How long the cue says what to recall, in seconds."
+    )
+    recall_s: Duration = Field(
+        title="Recall", description="How long the participant relives the memory, in seconds."
+    )
 
 
 class RecallProtocol(_Published):
+    """The recall study: a cue, a period of recall, and a rest that the participant ends."""
+
     kind: Literal["recall"]
-    design: RecallDesign = Field(title="Order and breaks")
-    timing: RecallTiming = Field(title="Times")
-    texts: screens.RecallTexts = Field(title="Texts")
+    design: RecallDesign = Field(title="Order and breaks", description=_DESIGN)
+    timing: RecallTiming = Field(title="Times", description=_TIMING)
+    texts: screens.RecallTexts = Field(title="Texts", description=_TEXTS)
 
     @property
     def every_condition(self) -> dict[str, Condition]:
-        each = Condition.model_construct(count=self.design.trials_per_condition)
-        return dict.fromkeys(RECALL_CONDITIONS, each) | self.conditions
+        condition = Condition.model_construct(count=self.design.trials_per_condition)
+        return dict.fromkeys(RECALL_CONDITIONS, condition) | self.conditions
 
     @property
     def opening_steps(self) -> Sequence[Step]:
@@ -158,7 +197,7 @@ class RecallProtocol(_Published):
             _step(Text, name="", text=self.texts.choose_negative, title="unpleasant memory"),
         ]
 
-    def _own_trial(self) -> list[Step]:
+    def _default_trial(self) -> list[Step]:
         timing, texts = self.timing, self.texts
         cues = (
             (texts.cue_negative, (-1, 1)),

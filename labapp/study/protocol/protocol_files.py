@@ -13,7 +13,7 @@ from labapp.study.toml_model import FileMistakes, Mistake, check_model, read_tom
 
 
 def protocol_name(study: Study, typed: str) -> str:
-    """The protocol's name as its file spells it."""
+    """Return the name of the protocol that the user typed, as its file spells it."""
     names = study.protocol_files()
     wanted = typed.lower().removesuffix(".toml")
     # The study's own files come last and win.
@@ -32,11 +32,12 @@ def load_protocol(study: Study, name: str) -> Protocol:
 
 
 def model_of(values: Mapping[str, Any]) -> type[Protocol] | None:
-    """None for a kind that there is not."""
+    """Return the model for a protocol's `kind`, or None if the kind is unknown."""
     return KINDS.get(str(values["kind"]).lower()) if "kind" in values else Protocol
 
 
 def parse_protocol(values: dict[str, Any], path: Path) -> Protocol:
+    """Check the values of the protocol file at `path`, and default its manifest's name."""
     if (model := model_of(values)) is None:
         problem = f"should be one of {', '.join(KINDS)}, or be left out for a study of your own"
         raise FileMistakes(path, Protocol, values, [Mistake(("kind",), problem)])
@@ -47,7 +48,7 @@ def parse_protocol(values: dict[str, Any], path: Path) -> Protocol:
 
 
 def stored_protocol(values: Any) -> Protocol:
-    """The protocol of a session, which must open whatever the rules for new ones have become."""
+    """Rebuild a session's protocol. It must open even if today's rules would refuse it."""
     if isinstance(values, Protocol):
         return values
     kind = values.get("kind") if isinstance(values, dict) else ""

@@ -1,4 +1,4 @@
-"""The tables of a protocol file, other than its steps, keys and texts."""
+"""The models of a protocol's conditions, `[design]` and `[quadrants]`."""
 
 from typing import Annotated, Literal, Self
 
@@ -19,24 +19,43 @@ NormRange = Annotated[tuple[float, float], AfterValidator(_is_range)]
 
 
 class Norms(StrictModel):
-    valence: NormRange | None = Field(default=None, title="Valence", description="From 1 to 9.")
-    arousal: NormRange | None = Field(default=None, title="Arousal", description="From 1 to 9.")
+    """The ranges of normative ratings in which a condition's pictures must lie."""
+
+    valence: NormRange | None = Field(
+        default=None,
+        title="Valence",
+        description="The lowest and the highest mean rating, from 1 to 9.",
+    )
+    arousal: NormRange | None = Field(
+        default=None,
+        title="Arousal",
+        description="The lowest and the highest mean rating, from 1 to 9.",
+    )
 
 
 class Condition(StrictModel, title="Condition"):
-    count: int = Field(ge=1, le=MAX_TRIALS, title="Trials", description="In each session.")
+    """One kind of trial, and how often it comes in a session."""
+
+    count: int = Field(
+        ge=1,
+        le=MAX_TRIALS,
+        title="Trials",
+        description="How many trials of this condition each session has.",
+    )
     valence: Literal["positive", "negative"] | None = Field(
         default=None,
         title="Valence class",
-        description="For the classifiers. It may be left empty.",
+        description="The condition's class for the classifiers. It may be left empty.",
     )
     arousal: Literal["high", "low"] | None = Field(
         default=None,
         title="Arousal class",
-        description="For the classifiers. It may be left empty.",
+        description="The condition's class for the classifiers. It may be left empty.",
     )
     norms: Norms = Field(
-        default=Norms(), title="Norms", description="For choosing pictures by their norms only."
+        default=Norms(),
+        title="Norms",
+        description="Used only when pictures are chosen by their normative ratings.",
     )
 
     @property
@@ -45,44 +64,72 @@ class Condition(StrictModel, title="Condition"):
 
 
 class Design(StrictModel):
+    """The order of the trials, the practice and the breaks."""
+
     block_size: int = Field(
         default=1,
         ge=1,
         title="Block size",
-        description="Trials in a row from one condition. 1 mixes them.",
+        description="Trials in a row from one condition. Blocks come in random order, so 1 mixes "
+        "the trials.",
     )
     max_run: int | None = Field(
         default=None,
         ge=1,
         title="Longest run",
-        description="Of one condition. Empty sets no limit.",
+        description="The most trials in a row from one condition. Empty sets no limit.",
     )
-    practice_trials: int = Field(default=0, ge=0, le=20, title="Practice trials")
+    practice_trials: int = Field(
+        default=0,
+        ge=0,
+        le=20,
+        title="Practice trials",
+        description="They follow the instructions, and are never analysed.",
+    )
     break_every_trials: int = Field(
         default=0,
         ge=0,
         le=MAX_TRIALS,
         title="A break after every",
-        description="Trials; 0 for no breaks.",
+        description="This many trials. 0 gives no breaks.",
     )
     rotate_sets: bool = Field(
         default=True,
         title="Rotate the sets",
-        description="Each participant starts with another set, so that no set goes with one week.",
+        description="Participants start with different sets of stimuli, so that no set is tied to"
+        " one session.",
     )
     repeat_stimuli: bool = Field(
         default=False,
         title="Stimuli may repeat",
-        description="Within and across sessions. Each is then shown about equally often.",
+        description="Within and across sessions. Each stimulus is then shown about equally often.",
     )
 
 
 class Quadrants(StrictModel):
     """Limits on the 1 to 9 scale of the norms, for conditions that have a class and no range."""
 
-    positive_above: float = Field(default=6.03, ge=1, le=9, title="Positive above")
-    negative_below: float = Field(default=3.71, ge=1, le=9, title="Negative below")
-    arousal_split: float = Field(default=5.47, ge=1, le=9, title="High arousal above")
+    positive_above: float = Field(
+        default=6.03,
+        ge=1,
+        le=9,
+        title="Positive above",
+        description="A mean valence, on the norms' scale from 1 to 9.",
+    )
+    negative_below: float = Field(
+        default=3.71,
+        ge=1,
+        le=9,
+        title="Negative below",
+        description="A mean valence, on the norms' scale from 1 to 9.",
+    )
+    arousal_split: float = Field(
+        default=5.47,
+        ge=1,
+        le=9,
+        title="High arousal above",
+        description="A mean arousal, from 1 to 9. Below it, arousal is low.",
+    )
 
     @model_validator(mode="after")
     def _do_not_overlap(self) -> Self:

@@ -1,7 +1,12 @@
-"""The steps that a protocol can list. Each is one class in one file.
+"""The steps that a protocol can list. Each is one class in one file, named in `STEPS`.
 
 A step declares its settings, its files, its length, what it shows and what it stores. The
-presenter, the simulator, the time estimate, the file check and the export read only that.
+presenter, the simulator, the time estimate, the file check and the export read only that. A step's
+docstring and its fields' descriptions are shown to users, in the console and in the manual.
+
+- `step` has the base classes `Step` and `Asking`, and `Cue`: a step in a planned session.
+- `mixins` and `value_types` have the settings and the checked values that steps share.
+- `displays` has what a step can put on the screen, as plain data.
 """
 
 from typing import Annotated, Any

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from labapp.study.steps.step import Timed
+from labapp.study.steps.mixins import Timed
 
 
 class Blank(Timed, title="Blank screen"):
-    """An empty screen. As a trial's last step, it is the gap before the next."""
+    """Shows an empty screen. As a trial's last step, it is the gap before the next trial."""
 
     step: Literal["blank"] = "blank"
 

@@ -5,26 +5,39 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from labapp.study.screens import Key, Label, Page
+from labapp.study.screens import Key, Label, PageText
 from labapp.study.steps.displays import Cells
 from labapp.study.steps.scale import answer_columns
-from labapp.study.steps.step import Answer, Asking, Cue, Name, Question, Stored
+from labapp.study.steps.step import Answer, Asking, Cue, Question, StepEvent
+from labapp.study.steps.value_types import Name
 from labapp.study.toml_model import KeyMistake
 from labapp.wording import listed
 
 
 class Choice(Asking, title="Choice by key"):
-    """A timed key press. The chosen label is stored, or the key if there are no labels."""
+    """Asks the participant to choose one answer, by key or mouse.
+
+    The chosen answer is stored with its response time. With no answers listed, the key is stored.
+    """
 
     step: Literal["choice"] = "choice"
-    name: Name = Field(min_length=1, title="Name", description="The column of the answer.")
-    text: Page | None = Field(default=None, title="Question")
-    labels: tuple[Label, ...] = Field(default=(), max_length=9, title="Answers")
+    name: Name = Field(
+        min_length=1, title="Name", description="Names the column that holds the answer."
+    )
+    text: PageText | None = Field(
+        default=None, title="Question", description="Shown above the answers. It may be left empty."
+    )
+    labels: tuple[Label, ...] = Field(
+        default=(),
+        max_length=9,
+        title="Answers",
+        description="Up to nine answers, from left to right.",
+    )
     keys: tuple[Key, ...] = Field(
         default=(),
         max_length=9,
         title="Keys",
-        description="One for each answer. By default 1, 2 and so on.",
+        description="One key for each answer. Empty takes 1, 2 and so on.",
     )
 
     @model_validator(mode="after")
@@ -45,11 +58,13 @@ class Choice(Asking, title="Choice by key"):
         cells = Cells("choice", fill(self.text or ""), keys, keys, tuple(map(fill, self.labels)))
         return [Question(cue.title, cells, cue.timeout_s)]
 
-    def stored(self, cue: Cue, answers: Sequence[Answer | None]) -> list[Stored]:
+    def stored(self, cue: Cue, answers: Sequence[Answer | None]) -> list[StepEvent]:
         if (answer := answers[0]) is None:
-            return [(cue.name, {})]
+            return [StepEvent(cue.name, {})]
         chosen = (self.labels or self.keys)[answer.choice]
-        return [(cue.name, {cue.name: chosen, f"{cue.name}_rt_s": round(answer.after_s, 4)})]
+        return [
+            StepEvent(cue.name, {cue.name: chosen, f"{cue.name}_rt_s": round(answer.after_s, 4)})
+        ]
 
     def columns(self, name: str) -> dict[str, str]:
         return answer_columns(
@@ -59,5 +74,5 @@ class Choice(Asking, title="Choice by key"):
     @property
     def in_words(self) -> str:
         question = f" on “{self.text}”" if self.text else ""
-        answers = listed(f"“{each}”" for each in self.labels or self.keys)
+        answers = listed(f"“{answer}”" for answer in self.labels or self.keys)
         return f"a choice between {answers}{question}"

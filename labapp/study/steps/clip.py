@@ -6,25 +6,34 @@ from typing import Literal
 from pydantic import Field
 
 from labapp.study.plan import Assets
-from labapp.study.steps.step import FileName, MayBeStimulus, Medium, Span
+from labapp.study.steps.mixins import MayBeStimulus
+from labapp.study.steps.step import StepFile
+from labapp.study.steps.value_types import FileName, Medium, Span
 
 
 class Clip(MayBeStimulus, title="Film clip"):
-    """The trial's film clip, with its sound."""
+    """Plays the trial's film clip with its sound, or always the same file."""
 
     step: Literal["clip"] = "clip"
     file: FileName | None = Field(
-        default=None, title="Always this file", description="Empty plays each trial's own clip."
+        default=None,
+        title="Always this file",
+        description="A clip beside the protocol. Empty plays each trial's own clip.",
     )
     neutral: bool = Field(
         default=False,
         title="A neutral clip",
-        description="The neutral clips of the list take turns, as the trial's baseline.",
+        description="Plays the list's neutral clips in turn, as the trial's baseline.",
     )
     seconds: Span | None = Field(
-        default=None, title="At most", description="Empty plays all of it."
+        default=None, title="At most", description="In seconds. Empty plays the whole clip."
     )
-    practice_s: float | None = Field(default=None, gt=0, title="In practice, at most")
+    practice_s: float | None = Field(
+        default=None,
+        gt=0,
+        title="In practice, at most",
+        description="In seconds. Shortens the clip in practice trials.",
+    )
 
     DEFAULT_NAME = "clip"
 
@@ -32,9 +41,10 @@ class Clip(MayBeStimulus, title="Film clip"):
     def medium(self) -> Medium | None:
         return None if self.file or self.neutral else "clip"
 
-    def files(self) -> Iterator[tuple[str, str]]:
+    def files(self) -> Iterator[StepFile]:
         yield from super().files()
-        yield from [("clip", self.file)] if self.file else []
+        if self.file:
+            yield StepFile("clip", self.file)
 
     def length_s(self, assets: Assets) -> float | None:
         return assets.durations_s.get(self.file or "")

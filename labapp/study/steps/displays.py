@@ -1,4 +1,4 @@
-"""What a step puts on the screen, as plain data. `labapp.present.drawings` draws each."""
+"""What a step puts on the screen, as plain data. `labapp.present.pictures` draws it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Face:
-    """Valence runs from -1 to 1, and arousal from 0 to 1."""
+    """A drawn face above a label. Valence runs from -1 to 1, and arousal from 0 to 1."""
 
     label: str
     valence: float
@@ -28,7 +28,7 @@ class Face:
 
 @dataclass(frozen=True)
 class PictureFile:
-    """With no `path`, a plain shape is drawn, which says `stand_in` if that is given."""
+    """A picture. With no `path`, a plain shape is drawn, labelled with `stand_in`."""
 
     path: str
     stand_in: str = ""
@@ -36,11 +36,12 @@ class PictureFile:
 
 @dataclass(frozen=True)
 class Cells:
-    """A question with its answers, of which a key or a click chooses one.
+    """A question with a cell for each answer. A key or a click chooses one.
 
-    A `row` has `labels` and `pictures` spread along it, and `faces` for an axis in its cells. A
-    `choice` has a label in each cell. The `grid` has four labels: left, right, bottom and top.
-    With no `keys`, the answer's caption is typed, and `hint` says so.
+    In a `row`, `labels` and `pictures` are spread from end to end, and `faces` draws a face for
+    that axis in each cell. A `choice` has a label in each cell. A `grid` has four labels: left,
+    right, bottom and top. With no `keys`, the participant types the cell's caption, and `hint` says
+    so.
     """
 
     layout: Literal["row", "choice", "grid"]

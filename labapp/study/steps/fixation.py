@@ -5,11 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from labapp.study.steps.displays import Display, Symbol
-from labapp.study.steps.step import Cue, MayBeStimulus, Timed
+from labapp.study.steps.mixins import MayBeStimulus, Timed
+from labapp.study.steps.step import Cue
 
 
 class Fixation(Timed, MayBeStimulus, title="Fixation mark"):
-    """A small mark to look at."""
+    """Shows a small cross or circle for the participant to look at."""
 
     step: Literal["fixation"] = "fixation"
     shape: Literal["cross", "circle"] = Field(default="cross", title="Shape")

@@ -6,15 +6,19 @@ from typing import Literal
 from pydantic import Field
 
 from labapp.study.steps.displays import Display, PictureFile
-from labapp.study.steps.step import Cue, FileName, MayBeStimulus, Medium, Timed
+from labapp.study.steps.mixins import MayBeStimulus, Timed
+from labapp.study.steps.step import Cue, StepFile
+from labapp.study.steps.value_types import FileName, Medium
 
 
 class Picture(Timed, MayBeStimulus, title="Picture"):
-    """The trial's picture, as large as fits with its shape kept."""
+    """Shows the trial's picture, or always the same file, as large as fits without distortion."""
 
     step: Literal["picture"] = "picture"
     file: FileName | None = Field(
-        default=None, title="Always this file", description="Empty shows each trial's own picture."
+        default=None,
+        title="Always this file",
+        description="A picture beside the protocol. Empty shows each trial's own picture.",
     )
 
     DEFAULT_NAME = "picture"
@@ -23,9 +27,10 @@ class Picture(Timed, MayBeStimulus, title="Picture"):
     def medium(self) -> Medium | None:
         return None if self.file else "picture"
 
-    def files(self) -> Iterator[tuple[str, str]]:
+    def files(self) -> Iterator[StepFile]:
         yield from super().files()
-        yield from [("picture", self.file)] if self.file else []
+        if self.file:
+            yield StepFile("picture", self.file)
 
     def display(self, cue: Cue) -> Display:
         if self.file or cue.trial is None:

@@ -4,19 +4,23 @@ from typing import Literal
 
 from pydantic import Field
 
-from labapp.study import screens
+from labapp.study.screens import PageText
 from labapp.study.steps.displays import Display, Symbol
-from labapp.study.steps.step import ANSWER_S, Cue, Timed
+from labapp.study.steps.mixins import Timed
+from labapp.study.steps.step import ANSWER_S, Cue
 
 
 class Rest(Timed, title="Rest"):
-    """A resting baseline: a page that announces it, and then a cross."""
+    """Records a resting baseline: a page announces it, and then a cross is shown.
+
+    It belongs before or after the trials, and is measured as a period under its name.
+    """
 
     step: Literal["rest"] = "rest"
-    text: screens.Page | None = Field(
+    text: PageText | None = Field(
         default=None,
         title="Text before it",
-        description="Empty uses the protocol's text for a rest.",
+        description="The page that announces the rest. Empty takes the protocol's text for a rest.",
     )
 
     DEFAULT_NAME = "rest"

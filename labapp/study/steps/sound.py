@@ -6,28 +6,25 @@ from typing import Literal
 from pydantic import Field
 
 from labapp.study.plan import Assets
-from labapp.study.steps.step import (
-    NOISE_S,
-    WHITE_NOISE,
-    Audible,
-    FileName,
-    MayBeStimulus,
-    Medium,
-    Span,
-)
+from labapp.study.steps.mixins import MayBeStimulus
+from labapp.study.steps.step import NOISE_S, WHITE_NOISE, Audible, StepFile
+from labapp.study.steps.value_types import FileName, Medium, Span
 
 
 class SoundStep(MayBeStimulus, Audible, title="Sound"):
-    """A sound, with an empty screen."""
+    """Plays the trial's sound, a file or white noise, while the screen is empty."""
 
     step: Literal["sound"] = "sound"
     file: FileName | None = Field(
         default=None,
         title="Sound file",
-        description="A file, or white-noise. Empty plays each trial's own sound.",
+        description="A file beside the protocol, or white-noise. Empty plays each trial's own "
+        "sound.",
     )
     seconds: Span | None = Field(
-        default=None, title="Seconds", description="Empty plays all of it."
+        default=None,
+        title="Seconds",
+        description="Empty plays the whole file, or white noise for 0.05 s.",
     )
 
     DEFAULT_NAME = "sound"
@@ -36,15 +33,16 @@ class SoundStep(MayBeStimulus, Audible, title="Sound"):
     def medium(self) -> Medium | None:
         return None if self.file else "sound"
 
-    def files(self) -> Iterator[tuple[str, str]]:
+    def files(self) -> Iterator[StepFile]:
         yield from super().files()
-        yield from [("sound", self.file)] if self.file and self.file != WHITE_NOISE else []
+        if self.file and self.file != WHITE_NOISE:
+            yield StepFile("sound", self.file)
 
     def length_s(self, assets: Assets) -> float | None:
         return assets.durations_s.get(self.file or "", NOISE_S)
 
     def events(self, name: str) -> list[str]:
-        return []  # It is planned as a sound, which has its own event.
+        return []  # The step is planned as a `PlannedSound`, which stores its own event.
 
     def columns(self, name: str) -> dict[str, str]:
         return {f"{name}_s": f"Start of the sound {name}."}

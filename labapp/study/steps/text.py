@@ -4,18 +4,23 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from labapp.study import screens
+from labapp.study.screens import PageText
 from labapp.study.steps.displays import Display, Face, Page
-from labapp.study.steps.step import Cue, MayBeStimulus, Span
+from labapp.study.steps.mixins import MayBeStimulus
+from labapp.study.steps.step import Cue
+from labapp.study.steps.value_types import Span
 
 _LONGEST_QUOTED = 80
 
 
 class Text(MayBeStimulus, title="Text"):
-    """A page of text, for a set time or until the participant goes on."""
+    """Shows a page of text, for a set time or until the participant goes on."""
 
     step: Literal["text"] = "text"
-    text: screens.Page = Field(title="Text")
+    text: PageText = Field(
+        title="Text",
+        description="It can name a length or a key, as in {picture_s} and {keys.stop}.",
+    )
     seconds: Span | None = Field(
         default=None, title="Seconds", description="Empty waits until the participant goes on."
     )
@@ -24,7 +29,7 @@ class Text(MayBeStimulus, title="Text"):
     ) = Field(
         default=None,
         title="Face above it",
-        description="Its valence, -1 to 1, and its arousal, 0 to 1.",
+        description="Draws a face with this valence, from -1 to 1, and arousal, from 0 to 1.",
     )
 
     DEFAULT_NAME = "text"
