@@ -37,7 +37,7 @@ def run(scratch: Path) -> Iterator[Result]:
 
 
 def _begin(study: Study, request: RunRequest, count: int, **changes: object) -> Run:
-    """A run that goes straight to `count` copies of its first trial."""
+    """Start a run that goes straight to `count` copies of its first trial."""
     prepared = prepare_run(study, request)
     record = prepared.briefing.record
     first = record.plan.trials[0].model_copy(update=changes)

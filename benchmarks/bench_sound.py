@@ -63,7 +63,7 @@ def run(scratch: Path) -> Iterator[Result]:
 
 @contextmanager
 def _virtual_card(scratch: Path) -> Iterator[None]:
-    """A private sound server on a Unix socket, whose output comes back as an LSL stream."""
+    """Run a private sound server on a Unix socket, whose output comes back as an LSL stream."""
     socket = scratch / "pulse"
     modules = (
         f"module-native-protocol-unix socket={socket} auth-anonymous=1",
@@ -71,17 +71,20 @@ def _virtual_card(scratch: Path) -> Iterator[None]:
     )
     command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"]
     command += [f"--load={module}" for module in modules]
-    own = {"PULSE_SERVER": f"unix:{socket}", "PULSE_RUNTIME_PATH": str(scratch / "run")}
+    variables = {"PULSE_SERVER": f"unix:{socket}", "PULSE_RUNTIME_PATH": str(scratch / "run")}
     # Psychtoolbox's own copy of ALSA must be told where the plug-in is. It would also have
     # `pactl` suspend the server, to reach a real card directly.
     plug_in = next(Path("/usr/lib").glob("*/alsa-lib/libasound_module_pcm_pulse.so"))
     (scratch / "alsa").write_text(f'pcm_type.pulse.lib "{plug_in}"\npcm.default.type pulse\n')
     (scratch / "pactl").symlink_to("/bin/true")
-    own |= {"ALSA_CONFIG_PATH": str(scratch / "alsa"), "PATH": f"{scratch}:{os.environ['PATH']}"}
+    variables |= {
+        "ALSA_CONFIG_PATH": str(scratch / "alsa"),
+        "PATH": f"{scratch}:{os.environ['PATH']}",
+    }
     listen = ["parec", "--device=card.monitor", "--format=float32le", "--channels=1"]
     listen += [f"--rate={RATE_HZ}", "--latency-msec=5"]
     with (
-        patch.dict(os.environ, own),
+        patch.dict(os.environ, variables),
         subprocess.Popen(command, stderr=subprocess.DEVNULL) as server,
     ):
         try:

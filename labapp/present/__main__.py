@@ -6,12 +6,13 @@ import traceback
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import LabappError
 from labapp.link.presenter import PresenterLink
 from labapp.present.opening import open_window
 from labapp.present.trigger import Trigger
 
-_FAREWELL_S = 2.0
+_FAREWELL_S = 2.0  # for the page after a stop
 
 
 def main(folder: Path) -> int:
@@ -24,10 +25,10 @@ def main(folder: Path) -> int:
         link.close(str(error))
         return 1
     except Exception as error:
-        traceback.print_exc()  # The starter sends this to the log.
+        traceback.print_exc()  # The program that started this one sends it to the log.
         link.close(
             f"The participant's window failed ({type(error).__name__}: {error}). "
-            "Check the screen with `labapp doctor`, then resume."
+            f"Check the screen with {command('doctor')}, then resume."
         )
         return 1
     return 0
@@ -39,7 +40,7 @@ def _present(link: PresenterLink) -> None:
         trigger = stack.enter_context(closing(Trigger(rig.trigger))) if rig.trigger else None
         window = open_window(rig.screen, briefing.windowed, briefing.window_place)
         stack.enter_context(closing(window))
-        # These need Qt, whose absence `open_window` explains.
+        # These need Qt. They come after `open_window`, which says so if Qt is missing.
         from labapp.present.flow import present_session
         from labapp.present.stage import Stage, Stopped
 

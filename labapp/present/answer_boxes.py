@@ -12,13 +12,16 @@ from labapp.present.drawings import Size, draw_face
 from labapp.present.picture_loading import read_picture
 from labapp.present.scene import Click
 from labapp.study.steps.displays import Cells
+from labapp.study.steps.scale import MAX_POINTS
 
 _MOST_BOXES = 11  # A longer row is drawn as a ruler.
 _ROW_WIDTH, _BOX_PITCH, _CHOICE_PITCH, _SPACE = 1512, 168, 400, 10
+_TICK_STEPS = ((21, 1), (52, 5), (MAX_POINTS, 10))  # up to so many points, a tick at every nth
 _GRID = [QRectF(x, y, 310, 310) for y in (200, 530) for x in (480, 810)]
 
 
 def boxes_of(cells: Cells) -> list[QRectF]:
+    """Return each answer's rectangle, in the canvas's units."""
     count = len(cells.captions)
     if cells.layout == "grid":
         return _GRID
@@ -30,20 +33,22 @@ def boxes_of(cells: Cells) -> list[QRectF]:
         pitch, space = min(_BOX_PITCH, _ROW_WIDTH / count), _SPACE
         top, height = (350, 270) if cells.faces else (500, 120)
     left = (WIDTH - count * pitch + space) / 2
-    return [QRectF(left + at * pitch, top, pitch - space, height) for at in range(count)]
+    return [QRectF(left + index * pitch, top, pitch - space, height) for index in range(count)]
 
 
 def cell_at(cells: Cells, size: Size, click: Click) -> int | None:
+    """Return the index of the answer under a click, or None."""
     return box_at(boxes_of(cells), size, click)
 
 
 def draw_cells(size: Size, cells: Cells, chosen: int | None) -> np.ndarray:
+    """Draw a question and its answers, with the `chosen` one marked."""
     canvas, boxes = Canvas(size), boxes_of(cells)
     if len(boxes) > _MOST_BOXES:
         _ruler(canvas, cells, boxes, chosen)
     else:
-        for at, box in enumerate(boxes):
-            _box(canvas, cells, box, at, at == chosen)
+        for index, box in enumerate(boxes):
+            _box(canvas, cells, box, index, index == chosen)
     if cells.layout == "grid":
         canvas.write(cells.text, QRectF(100, 25, 1400, 85), 44)
         places = (
@@ -64,31 +69,29 @@ def draw_cells(size: Size, cells: Cells, chosen: int | None) -> np.ndarray:
     return canvas.finish()
 
 
-def _box(canvas: Canvas, cells: Cells, box: QRectF, at: int, is_chosen: bool) -> None:
-    """The choice is marked by its border as well as its colour."""
+def _box(canvas: Canvas, cells: Cells, box: QRectF, index: int, is_chosen: bool) -> None:
+    """Draw one answer. The chosen one differs in its border as well as its colour."""
     if is_chosen:
         canvas.ink(9, INK, CHOSEN)
     else:
         canvas.ink(2, FAINT, PANEL)
     canvas.drawRoundedRect(box, 14, 14)
-    caption, centre = cells.captions[at].upper(), box.center() - QPointF(0, 30)
+    caption, centre = cells.captions[index].upper(), box.center() - QPointF(0, 30)
     foot = QRectF(box.left(), box.bottom() - 72, box.width(), 60)
-    share = at / max(len(cells.captions) - 1, 1)
+    share = index / max(len(cells.captions) - 1, 1)
     if cells.layout == "grid":
-        draw_face(canvas, centre, 80, 1 if at % 2 else -1, 0 if at // 2 else 1)
+        draw_face(canvas, centre, 80, 1 if index % 2 else -1, 0 if index // 2 else 1)
     elif cells.faces == "valence":
         draw_face(canvas, centre, 58, 2 * share - 1, None)
     elif cells.faces:
         draw_face(canvas, centre, 46, 0, share)
     elif cells.layout == "choice" and cells.labels:
-        canvas.write(cells.labels[at], box.adjusted(12, 12, -12, -80), 42)
+        canvas.write(cells.labels[index], box.adjusted(12, 12, -12, -80), 42)
         canvas.write(caption, foot, 34, INK if is_chosen else FAINT)
         return
-    elif (
-        cells.keys and cells.keys[at] != cells.captions[at]
-    ):  # A button box's keys are not numbers.
+    elif cells.keys and cells.keys[index] != cells.captions[index]:  # as with a button box
         canvas.write(caption, box.adjusted(0, 0, 0, -36), 48)
-        canvas.write(cells.keys[at].upper(), box.adjusted(0, 72, 0, -6), 26, FAINT)
+        canvas.write(cells.keys[index].upper(), box.adjusted(0, 72, 0, -6), 26, FAINT)
         return
     else:
         foot = box
@@ -96,12 +99,13 @@ def _box(canvas: Canvas, cells: Cells, box: QRectF, at: int, is_chosen: bool) ->
 
 
 def _ruler(canvas: Canvas, cells: Cells, boxes: list[QRectF], chosen: int | None) -> None:
-    y, step = boxes[0].top() + 45, next(s for s in (1, 5, 10) if len(boxes) <= 21 * s / min(s, 2))
+    y = boxes[0].top() + 45
+    step = next(step for most, step in _TICK_STEPS if len(boxes) <= most)
     canvas.ink(3, FAINT)
     canvas.drawLine(QLineF(boxes[0].center().x(), y, boxes[-1].center().x(), y))
-    for at, box in enumerate(boxes):
-        x, caption = box.center().x(), cells.captions[at]
-        if int(caption) % step == 0 or at in (0, len(boxes) - 1):
+    for index, box in enumerate(boxes):
+        x, caption = box.center().x(), cells.captions[index]
+        if int(caption) % step == 0 or index in (0, len(boxes) - 1):
             canvas.ink(3, FAINT)
             canvas.drawLine(QLineF(x, y - 14, x, y + 14))
             canvas.write(caption, QRectF(x - 40, y + 28, 80, 46), 30)
@@ -113,7 +117,7 @@ def _ruler(canvas: Canvas, cells: Cells, boxes: list[QRectF], chosen: int | None
 
 
 def _anchors(canvas: Canvas, cells: Cells, boxes: list[QRectF]) -> None:
-    """Words below the row and pictures above it, from the first cell to the last."""
+    """Draw the words below a row and the pictures above it, from the first cell to the last."""
     first, last = boxes[0].center().x(), boxes[-1].center().x()
     for label, (x, room) in zip(cells.labels, _spread(first, last, len(cells.labels)), strict=True):
         width = min(room - _SPACE, 340, 2 * min(x, WIDTH - x) - 16)
@@ -132,7 +136,7 @@ def _anchors(canvas: Canvas, cells: Cells, boxes: list[QRectF]) -> None:
 
 
 def _spread(first: float, last: float, count: int) -> list[tuple[float, float]]:
-    """The centre of each, and the room that it has."""
+    """Spread `count` things evenly, and return the centre and the greatest width of each."""
     if count == 1:
         return [((first + last) / 2, WIDTH)]
     return [(x, (last - first) / (count - 1)) for x in np.linspace(first, last, count).tolist()]
@@ -140,7 +144,7 @@ def _spread(first: float, last: float, count: int) -> list[tuple[float, float]]:
 
 @lru_cache(32)
 def _anchor_picture(path: str) -> QImage:
-    """On white where it is transparent, since such figures are drawn in black."""
+    """Load a scale's picture. Transparent parts become white, because such figures are black."""
     rgb = read_picture(Path(path), (WIDTH, WIDTH), "white")
     height, width, _ = rgb.shape
     return QImage(rgb.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()

@@ -21,7 +21,7 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
 
 @cache
 def start_qt() -> QGuiApplication:
-    """Call this before a window opens: on Windows it also settles the process's pixel scale."""
+    """Start Qt. Call this before a window opens: on Windows it also fixes the pixel scale."""
     # On macOS, Qt's own platform would take over the application that PsychoPy's window needs.
     # On Windows, the offscreen one has no fonts.
     arguments = ["labapp"] if sys.platform == "win32" else ["labapp", "-platform", "offscreen"]
@@ -39,6 +39,8 @@ def box_at(boxes: Sequence[QRectF], size: tuple[int, int], click: Click) -> int 
 
 
 class Canvas(QPainter):
+    """A painter on a new image of `size` pixels, whose coordinates are `WIDTH` × `HEIGHT`."""
+
     def __init__(self, size: tuple[int, int], background: str = "black") -> None:
         start_qt()
         self._image = QImage(*size, QImage.Format.Format_RGB32)
@@ -50,12 +52,13 @@ class Canvas(QPainter):
         self.translate(-WIDTH / 2, -HEIGHT / 2)
 
     def ink(self, width: float, colour: str = INK, fill: str | None = None) -> None:
+        """Set the pen and the fill for the shapes that follow."""
         round_ends = (Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
         self.setPen(QPen(QColor(colour), width, *round_ends))
         self.setBrush(QColor(fill) if fill else Qt.BrushStyle.NoBrush)
 
     def write(self, text: str, box: QRectF, height: int, colour: str = INK) -> None:
-        """Centred in the box, and smaller than `height` if that is what it takes to fit."""
+        """Write a text in the middle of `box`, in letters of `height` or as large as will fit."""
         font = QFont()
         font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
         for font_height in range(height, 5, -1):
@@ -70,7 +73,7 @@ class Canvas(QPainter):
         self.drawText(box, _CENTRED, text)
 
     def finish(self) -> np.ndarray:
-        """The pixels, as rows × columns × RGB."""
+        """End the drawing, and return its pixels as rows × columns × RGB."""
         self.end()
         image = self._image.convertToFormat(QImage.Format.Format_RGB888)
         data = image.constBits().asstring(image.sizeInBytes())  # type: ignore[union-attr]

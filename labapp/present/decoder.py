@@ -15,6 +15,8 @@ from labapp.errors import LabappError
 from labapp.study.stimuli.media import rgb_pixels
 
 _FRAMES_AHEAD = 12
+_ASSUMED_RATE_HZ = 25  # for a file that states no frame rate
+_ROUNDING_FRAMES = 0.01
 
 
 class Frame(NamedTuple):
@@ -37,8 +39,8 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
 class Decoder:
     """Hands out frames by the time in the clip, and counts those that were never shown.
 
-    PsychoPy's MovieStim counts no dropped frames, follows no other clock than its own, and
-    cannot start its sound at a set time.
+    PsychoPy's MovieStim is not used because it counts no dropped frames, follows only its own
+    clock, and cannot start its sound at a set time.
     """
 
     def __init__(self, path: Path, largest: tuple[int, int], limit_s: float = math.inf) -> None:
@@ -58,7 +60,7 @@ class Decoder:
         self._last: Frame = self._upcoming
 
     def next_change_s(self) -> float:
-        """The time in the clip of the next frame that is ready, or else of the end."""
+        """Return the time in the clip of the next decoded frame, or else of the end."""
         self._fetch()
         return self._upcoming.time_s if self._upcoming else self.end_s
 
@@ -68,7 +70,7 @@ class Decoder:
         return self._upcoming is not None or self._is_exhausted
 
     def take(self, position_s: float) -> np.ndarray:
-        """The next frame, or a later one if that is due by `position_s`."""
+        """Return the next frame, skipping ahead if a later one is due by `position_s`."""
         self._position_s = position_s
         while self._upcoming:
             self._last, self._upcoming = self._upcoming, None
@@ -78,15 +80,15 @@ class Decoder:
         return self._last.rgb
 
     def dropped_frames(self, played_s: float) -> int:
-        """The frames of the first `played_s` that were never shown."""
+        """Count the frames of the first `played_s` that were never shown."""
         passed_over = self._last.number + 1 - self._shown_count
         overdue_s = min(played_s, self.end_s) - self.next_change_s()
         if self._upcoming is None and not self._is_exhausted:
             overdue_s = min(played_s, self.end_s) - self._last.time_s - self._period_s
-        return passed_over + max(math.floor(overdue_s / self._period_s + 0.01), 0)
+        return passed_over + max(math.floor(overdue_s / self._period_s + _ROUNDING_FRAMES), 0)
 
     def sound_track(self, rate_hz: int) -> np.ndarray | None:
-        """Samples × 2, from the moment of the first frame. None for a silent clip."""
+        """Return the sound as samples × 2, from the first frame on. None for a silent clip."""
         with _opened(self._path) as container:
             if not container.streams.audio:
                 return None
@@ -134,7 +136,7 @@ class Decoder:
     def _frames(self, container: av.container.InputContainer) -> Iterator[Frame]:
         stream = container.streams.video[0]
         stream.thread_type = "AUTO"
-        self._period_s = 1 / float(stream.average_rate or stream.guessed_rate or 25)
+        self._period_s = 1 / float(stream.average_rate or stream.guessed_rate or _ASSUMED_RATE_HZ)
         if container.duration:
             self.end_s = min(self.end_s, container.duration / av.time_base)
         time_s = 0.0

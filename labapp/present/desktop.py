@@ -1,9 +1,13 @@
-"""What the window needs from the operating system and PsychoPy does not give."""
+"""Keeping the window awake and on top, and seeing if it is covered or has lost the keyboard.
+
+PsychoPy offers none of this, so there is a `Desktop` class for each operating system.
+"""
 
 import sys
 from typing import Any
 
-# Where the window is looked at, as shares of its width and height. A note in a corner misses all.
+# The points that are tested for being covered, as shares of the window's width and height.
+# A notification in a corner covers none of them.
 _SPOTS = [(x, y) for x in (0.25, 0.5, 0.75) for y in (0.25, 0.5, 0.75)]
 
 if sys.platform == "win32":
@@ -24,7 +28,7 @@ if sys.platform == "win32":
             self._user32.GetAncestor.argtypes = [wintypes.HWND, wintypes.UINT]
 
         def keep_awake(self) -> None:
-            """PsychoPy's request is for one moment, which does not hold off a screen saver."""
+            """Hold off the screen saver. PsychoPy's own request lasts only a moment."""
             state = _CONTINUOUS | _SYSTEM_REQUIRED | _DISPLAY_REQUIRED
             self._kernel32.SetThreadExecutionState(ctypes.c_uint32(state))
 
@@ -91,7 +95,7 @@ elif sys.platform == "linux":
 
         @staticmethod
         def _top_level(window: Any) -> Any:
-            """The window with its frame; None for the desktop itself."""
+            """Return the window with its frame, or None for the desktop itself."""
             while (tree := window.query_tree()).parent and tree.parent != tree.root:
                 window = tree.parent
             return window if tree.parent else None
@@ -104,7 +108,7 @@ elif sys.platform == "linux":
         return any(0 <= x - box.x < box.width and 0 <= y - box.y < box.height for x, y in spots)
 
 else:
-    _FLOATING = 3
+    _FLOATING, _VISIBLE = 3, 2  # NSFloatingWindowLevel, NSWindowOcclusionStateVisible
 
     class Desktop:
         def __init__(self, window: Any) -> None:
@@ -115,10 +119,10 @@ else:
 
         def is_covered(self) -> bool:
             """macOS tells only whether any part of a window can be seen."""
-            return not self._own.occlusionState() & 2
+            return not self._own.occlusionState() & _VISIBLE
 
         def keep_on_top(self) -> None:
             self._own.setLevel_(_FLOATING)
 
         def keep_awake(self) -> None:
-            """PsychoPy does this at each flip."""
+            """Do nothing: on macOS, PsychoPy keeps the screen awake at each flip."""

@@ -44,7 +44,10 @@ def cue(size: Size, label: str, valence: float, arousal: float) -> np.ndarray:
 def draw_face(
     canvas: Canvas, centre: QPointF, radius: float, valence: float, arousal: float | None
 ) -> None:
-    """Valence from -1 to 1 bends the mouth. Arousal from 0 to 1 wakes and shakes the head."""
+    """Draw a face whose mouth shows valence, -1 to 1, and whose eyes and shaking show arousal.
+
+    Arousal runs from 0 to 1. With None, the face has plain dots for eyes.
+    """
     canvas.save()
     canvas.translate(centre)
     canvas.scale(radius / 100, radius / 100)
@@ -75,7 +78,7 @@ def _eye(canvas: Canvas, centre: QPointF, arousal: float | None) -> None:
 
 
 def _tremble(canvas: Canvas, arousal: float) -> None:
-    """Shake lines beside the head. Rays would make a sun, which looks pleasant."""
+    """Draw shake lines beside the head. Rays would look like a sun, which is pleasant."""
     for ring in range(math.ceil(4 * arousal)):
         reach = 115 + 14 * ring
         span = round(16 * min(4 * arousal - ring, 1) * (76 - 8 * ring))  # in 16ths of a degree
@@ -85,9 +88,9 @@ def _tremble(canvas: Canvas, arousal: float) -> None:
 
 
 def stand_in_picture(stimulus: str) -> np.ndarray:
-    """Says what it is, so that nobody takes a rehearsal for the real thing.
+    """Draw a picture that says it is a stand-in, so that nobody mistakes a rehearsal.
 
-    With no name, it is a plain grey practice picture.
+    With no `stimulus`, it is a plain grey practice picture.
     """
     hue = sum(stimulus.encode()) * 47 % 360
     canvas = Canvas((800, 600), QColor.fromHsv(hue, 110 if stimulus else 0, 110).name())

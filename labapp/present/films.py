@@ -17,6 +17,8 @@ _SPED_UP_FRAME_S = 0.05  # real time; showing every frame of a sped-up clip woul
 
 
 class ClipPlayer(Player):
+    """Plays a clip. Its file is opened and its sound decoded when the player is made."""
+
     def __init__(self, stage: Stage, cue: Cue) -> None:
         super().__init__(stage, cue)
         is_whole = cue.is_stimulus and not cue.step.seconds and not cue.is_practice
@@ -36,11 +38,8 @@ class ClipPlayer(Player):
             return Path(cue.path(str(step.file)))
         name, file, length_s = trial.stimulus, trial.file, trial.duration_s
         if step.neutral:
-            name, file, length_s = (
-                trial.baseline_stimulus,
-                trial.baseline_file,
-                cue.seconds or STAND_IN_SCENE_S,
-            )
+            name, file = trial.baseline_stimulus, trial.baseline_file
+            length_s = cue.seconds or STAND_IN_SCENE_S
         stand_ins = self.stage.link.briefing.study.stand_in_clips
         return Path(file) if file else stand_in_clip(name, length_s, stand_ins)
 
@@ -72,7 +71,7 @@ class ClipPlayer(Player):
         self._decoder.close()
 
     def _play(self, onset_s: float) -> float:
-        """Keep to the clock, as the sound does, and give the time that was played."""
+        """Show the frames by the clock, which the sound follows too. Returns the time played."""
         stage, frames, decoder = self.stage, self.stage.frames, self._decoder
         gap_s = 0 if stage.clock.speed == 1 else _SPED_UP_FRAME_S * stage.clock.speed
         position_s = 0.0
@@ -82,7 +81,7 @@ class ClipPlayer(Player):
 
         try:
             while True:
-                # A frame may still be with the decoder, which may also find an earlier end.
+                # Wait for the decoder, which may also find that the clip ends earlier.
                 stage.wait(onset_s + decoder.end_s, lambda: is_skipped() or decoder.is_settled())
                 change_s = min(max(decoder.next_change_s(), position_s + gap_s), decoder.end_s)
                 stage.wait(onset_s + change_s, is_skipped)

@@ -8,12 +8,16 @@ from itertools import pairwise
 from typing import Protocol
 
 PLAUSIBLE_HZ = (48, 365)
-_POLL_S = 0.004  # between looks at the keyboard, where no refresh sets the pace
+_POLL_S = 0.004  # between checks of the keyboard, when there is no sync to set the pace
 _REDRAW_S = 0.5  # often enough to repair a window that was covered
 _ASSUMED_PERIOD_S = 1 / 60
+# For measuring the refresh. The last four are shares: of the usual interval, or of all intervals.
+_WARM_UP_FLIPS, _TIMED_FLIPS, _PAUSED_FLIPS = 10, 30, 11
+_STEADY_WITHIN, _LEAST_STEADY = 0.25, 0.7
+_PAUSE, _ABSORBED_WITHIN = 0.4, 0.1
 
 
-class Display(Protocol):
+class Flippable(Protocol):
     def flip(self, on_flip: Callable[[], object]) -> None:
         """Draw the present scene, and call `on_flip` as it appears."""
 
@@ -29,6 +33,8 @@ class Clock(Protocol):
 
 @dataclass(frozen=True)
 class Refresh:
+    """A screen's measured refresh rate."""
+
     rate_hz: float
     synced: bool  # whether a flip waits for the screen
 
@@ -48,18 +54,25 @@ class Refresh:
         return None
 
 
-def measure_refresh(display: Display, clock: Clock) -> Refresh:
-    """A rate alone cannot show sync: a slow renderer can reach 60 flips a second by accident."""
-    intervals_s = _flip_intervals_s(display, clock, 40, pause_s=0)[10:]
+def measure_refresh(display: Flippable, clock: Clock) -> Refresh:
+    """Measure the refresh rate, and test whether flips wait for the screen.
+
+    The rate alone cannot show that, because a slow renderer can reach 60 flips a second by
+    accident.
+    """
+    intervals_s = _flip_intervals_s(display, clock, _WARM_UP_FLIPS + _TIMED_FLIPS)[_WARM_UP_FLIPS:]
     typical_s = statistics.median(intervals_s)
-    steady_s = [each for each in intervals_s if abs(each - typical_s) <= 0.25 * typical_s]
+    steady_s = [s for s in intervals_s if abs(s - typical_s) <= _STEADY_WITHIN * typical_s]
     # A flip that waits for the screen absorbs a short pause; one that does not adds it.
-    paused_s = statistics.median(_flip_intervals_s(display, clock, 11, pause_s=0.4 * typical_s))
-    synced = len(steady_s) >= 0.7 * len(intervals_s) and abs(paused_s / typical_s - 1) < 0.1
+    paused_s = _flip_intervals_s(display, clock, _PAUSED_FLIPS, _PAUSE * typical_s)
+    absorbs_pauses = abs(statistics.median(paused_s) / typical_s - 1) < _ABSORBED_WITHIN
+    synced = absorbs_pauses and len(steady_s) >= _LEAST_STEADY * len(intervals_s)
     return Refresh(clock.speed / statistics.fmean(steady_s or intervals_s), synced)
 
 
-def _flip_intervals_s(display: Display, clock: Clock, count: int, pause_s: float) -> list[float]:
+def _flip_intervals_s(
+    display: Flippable, clock: Clock, count: int, pause_s: float = 0
+) -> list[float]:
     times_s: list[float] = []
     for _ in range(count + 1):
         clock.sleep(pause_s)
@@ -68,18 +81,20 @@ def _flip_intervals_s(display: Display, clock: Clock, count: int, pause_s: float
 
 
 class Frames:
-    """Keeps a scene up until a time on the clock. Frames are never counted towards a duration,
-    so a wrong rate or a stall cannot stretch one."""
+    """Flips a display, and keeps a scene up until a time on the clock.
 
-    def __init__(self, display: Display, clock: Clock, refresh: Refresh) -> None:
+    Durations are never counted in frames, so a wrong rate or a stall cannot stretch one.
+    """
+
+    def __init__(self, display: Flippable, clock: Clock, refresh: Refresh) -> None:
         self._display, self._clock = display, clock
         self._synced = refresh.synced
         self._period_s = clock.speed * (1 / refresh.rate_hz if self._synced else _ASSUMED_PERIOD_S)
         self._flipped_s = self._ticked_s = clock.now()
-        self.late_count = 0  # refreshes that were missed, ever
+        self.late_count = 0  # refreshes that were missed since the start
 
     def flip(self, then: Callable[[], object] | None = None) -> float:
-        """The time at which the scene appeared. `then` is called at that moment."""
+        """Show the scene, and return the time at which it appeared. `then` is called just then."""
 
         def on_flip() -> None:
             self._flipped_s = self._clock.now()
@@ -91,7 +106,7 @@ class Frames:
         return self._flipped_s
 
     def due_until_s(self) -> float:
-        """Whatever is planned up to this time belongs in the next flip: no later one is nearer."""
+        """Return the latest time to which the next flip is nearer than any later flip."""
         now_s = self._clock.now()
         if not self._synced:
             return now_s
@@ -99,7 +114,7 @@ class Frames:
         return self._flipped_s + periods * self._period_s
 
     def idle(self, until_s: float) -> None:
-        """Let one frame pass, or a moment where there is no sync."""
+        """Let one frame pass, or a few milliseconds if there is no sync."""
         now_s, speed = self._clock.now(), self._clock.speed
         is_stale = now_s - self._flipped_s > _REDRAW_S * speed
         if self._synced or (is_stale and until_s - now_s > _REDRAW_S * speed):

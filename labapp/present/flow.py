@@ -1,4 +1,4 @@
-"""A session from the consent page to the debrief: the protocol's steps, in their frame."""
+"""The order of a session: consent, instructions, practice, trials, breaks and the debrief."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
@@ -21,8 +21,8 @@ _SILENT = "No sound device was found, so this rehearsal is silent."
 
 
 def present_session(stage: Stage) -> None:
-    """Raises `Stopped` if the run is ended before its last step."""
-    refresh, protocol = stage.refresh, stage.script.protocol
+    """Present a whole session. Raises `Stopped` if the run is ended before its last step."""
+    refresh, protocol, briefing = stage.refresh, stage.script.protocol, stage.link.briefing
     has_clips = any(isinstance(step, Clip) for step in protocol.every_step)
     wants_sound = (protocol.has_sounds or has_clips) and stage.clock.speed == 1
     if wants_sound:
@@ -36,20 +36,20 @@ def present_session(stage: Stage) -> None:
         width_px=stage.window.size[0],
         height_px=stage.window.size[1],
     )
-    problems = [] if stage.link.briefing.record.rehearsal else [refresh.problem]
-    if wants_sound and stage.sounds.speaker is None:
-        record, folder = stage.link.briefing.record, stage.link.briefing.study.protocols
-        if record.rehearsal:
-            problems.append(_SILENT)
-        elif needs_sound(protocol, record.plan, folder):
-            raise LabappError(NO_DEVICE)  # It was unplugged after the session was prepared.
+    lacks_speaker = wants_sound and stage.sounds.speaker is None
+    if briefing.record.rehearsal:
+        setup_warning = _SILENT if lacks_speaker else None
+    elif lacks_speaker and needs_sound(protocol, briefing.record.plan, briefing.study.protocols):
+        raise LabappError(NO_DEVICE)  # The device was unplugged after the session was prepared.
+    else:
+        setup_warning = refresh.problem
     with closing(stage.sounds):
-        _Flow(stage).run(list(filter(None, problems)))
+        _Flow(stage).run(setup_warning)
 
 
 def player_for(stage: Stage, cue: Cue) -> Player:
     if isinstance(cue.step, Clip):
-        from labapp.present.films import ClipPlayer  # Only a film pays for loading FFmpeg.
+        from labapp.present.films import ClipPlayer  # FFmpeg is slow to load.
 
         return ClipPlayer(stage, cue)
     if isinstance(cue.step, Asking):
@@ -63,16 +63,16 @@ class _Flow:
         self._briefing = stage.link.briefing
         self._last_run: PlannedTrial | None = None  # the trial whose blank is still to come
 
-    def run(self, warnings: list[str]) -> None:
-        """The `warnings` are shown for as long as there is time to stop and put them right."""
+    def run(self, setup_warning: str | None) -> None:
+        """Present the session. The experimenter sees `setup_warning` until the trials start."""
         if self._briefing.only_trials:
             self._page("instructions", "instructions")
             self._run_trials()
             self._stage.settle()
             return
-        self._stage.warnings = warnings
+        self._stage.setup_warning = setup_warning
         self._introduce()
-        self._stage.warnings = []
+        self._stage.setup_warning = None
         self._run_trials()
         if self._script.closing:
             self._let_response_settle()
@@ -85,6 +85,7 @@ class _Flow:
         self._stage.page(self._script.text(key, **fields), name)
 
     def _introduce(self) -> None:
+        """Present what comes before the first trial, without what a resumed session has had."""
         past, settling = self._briefing.past_events, self._script.settling
         if self._briefing.finished_trials or "introduced" in past:
             self._page("resumed", "resuming")
@@ -110,7 +111,7 @@ class _Flow:
         stage.send(stage.clock.now(), "introduced")
 
     def _run_steps(self, cues: Sequence[Cue]) -> None:
-        """Outside the trials. A rest or a question that was finished is not repeated."""
+        """Play steps outside the trials. A finished rest or question is not repeated."""
         for cue in cues:
             if last_event(cue) not in self._briefing.past_events:
                 with closing(player_for(self._stage, cue)) as player:
@@ -152,7 +153,7 @@ class _Flow:
                 stage.send(stage.clock.now(), "end", trial=trial.trial, skipped=True, excluded=True)
 
     def _play(self, players: Sequence[Player]) -> None:
-        """A trial ends once nothing of it is left to store. A skipped one asks no questions."""
+        """Play a trial. It ends when its last data are stored, and if skipped asks no questions."""
         last = [player for player in players if player.cue.records][-1]
         was_skipped = False
 
@@ -169,7 +170,7 @@ class _Flow:
         return any(map(self._stage.link.is_barred, (trial.stimulus, trial.baseline_stimulus)))
 
     def _let_response_settle(self) -> None:
-        """The blank after a trial, when no other trial follows it."""
+        """Show the last trial's blank, when something other than a trial follows."""
         if self._last_run:
             self._stage.wait(self._stage.show(Scene(), "blank") + self._last_run.blank_s)
             self._last_run = None

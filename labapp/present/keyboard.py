@@ -22,19 +22,19 @@ _X_NUMBER_ROW = dict(enumerate("1234567890", 10))  # by key code
 
 
 def key_name(driver_name: str) -> str:
-    """One name for a key, on the number row or the keypad, with Num Lock on or off."""
+    """Return a key's name: the same on the number row and the keypad, with Num Lock on or off."""
     name = driver_name.lower().removeprefix("num_").replace("_", "")
     return "return" if name == "enter" else _KEYPAD_WITHOUT_NUM_LOCK.get(name, name)
 
 
 def mend_keys(window: Any) -> None:
-    """Make a pyglet window on X give keys as it does on Windows and macOS."""
+    """Make a pyglet window on X report keys as it does on Windows and macOS."""
     if sys.platform != "linux":
         return
     from pyglet.window.xlib import XkbSetDetectableAutoRepeat
 
-    # Or a held key would answer the next question too. pyglet asks X to tell repeats apart on its
-    # first connection only, and PsychoPy opens another.
+    # Without this, a held key would answer the next question too. pyglet asks X to mark repeats
+    # on its first connection only, and PsychoPy opens another.
     XkbSetDetectableAutoRepeat(window.display._display, 1, None)
     as_typed = window._event_text_symbol
 

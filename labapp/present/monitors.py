@@ -1,7 +1,8 @@
-"""This computer's screens, by what they are.
+"""Finding the participant's screen by its name.
 
-Qt knows their names and pyglet does not, and the two list them in different orders. So a screen is
-chosen among Qt's, and found among pyglet's by its corner. `python -m` prints Qt's list.
+Qt knows the screens' names and pyglet does not, and the two list them in different orders. So a
+screen is chosen among Qt's, and found among pyglet's by its corner. Run as a program, this module
+prints Qt's list.
 """
 
 import json
@@ -13,13 +14,14 @@ from typing import NamedTuple
 
 from PyQt6.QtGui import QGuiApplication, QScreen
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.link.children import WITHOUT_TERMINAL, python_command
 from labapp.study.rig import Screen
 
 
 class Monitor(NamedTuple):
-    """Qt scales a screen's size, but leaves its corner in the system's own pixels."""
+    """A screen's name and top left corner, which Qt gives in the system's own pixels."""
 
     name: str
     left: int
@@ -27,7 +29,7 @@ class Monitor(NamedTuple):
 
 
 def monitors() -> list[Monitor]:
-    """Those of the running Qt application, in its order: the main screen comes first."""
+    """List the screens of the running Qt application, with the main screen first."""
     screens = QGuiApplication.screens()
     names = [_lasting_name(screen) for screen in screens]
     return [
@@ -41,14 +43,14 @@ def monitors() -> list[Monitor]:
 
 
 def _lasting_name(screen: QScreen) -> str:
-    """Qt numbers two screens of one model in the order that it finds them. Serial numbers last."""
+    """Name a screen by its serial number, because Qt's numbering of twins can change."""
     if serial := screen.serialNumber().strip():
         return f"{re.sub(r' [(][0-9]+[)]$', '', screen.name())} {serial}"
     return screen.name()
 
 
 def ask_for_monitors() -> list[Monitor]:
-    """From another process, since the presenter's Qt draws off screen and sees none."""
+    """List the screens through another process: the presenter's own Qt is off screen."""
     answer = subprocess.check_output(
         python_command(__name__),
         stdin=subprocess.DEVNULL,
@@ -56,27 +58,31 @@ def ask_for_monitors() -> list[Monitor]:
         creationflags=WITHOUT_TERMINAL,
         timeout=60,
     )
-    return [Monitor(*each) for each in json.loads(answer.splitlines()[-1])]
+    return [Monitor(*fields) for fields in json.loads(answer.splitlines()[-1])]
 
 
 def chosen_monitor(screen: Screen, connected: Sequence[Monitor]) -> Monitor | None:
+    """Return the monitor that the rig names, or None if it is not connected."""
     if screen.name:
         return next((m for m in connected if m.name.casefold() == screen.name.casefold()), None)
     return connected[screen.number] if screen.number < len(connected) else None
 
 
 def index_among(corners: Sequence[tuple[int, int]], screen: Screen) -> int:
-    """Which of pyglet's screens the rig means. Never another: it may be the experimenter's."""
+    """Return the index of the rig's screen among pyglet's `corners`.
+
+    A missing screen is an error. Falling back to another could put stimuli on the experimenter's.
+    """
     if len(corners) == 1 and not screen.name and screen.number == 0:
         return 0
     connected = ask_for_monitors()
     monitor = chosen_monitor(screen, connected)
     if monitor is None or (monitor.left, monitor.top) not in corners:
-        names = ", ".join(f'"{each.name}"' for each in connected)
+        names = ", ".join(f'"{other.name}"' for other in connected)
         wanted = f'"{screen.name}"' if screen.name else screen.number
         raise LabappError(
             f"There is no screen {wanted}: this computer has {names}. Connect the participant's "
-            "screen, or choose another in rig.toml."
+            f"screen, or choose another {in_the_rig()}."
         )
     return corners.index((monitor.left, monitor.top))
 

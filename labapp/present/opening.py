@@ -1,4 +1,4 @@
-"""Opening the window on a computer that may have no display, where importing PsychoPy fails."""
+"""Opening the window, with a clear message on a computer where PsychoPy cannot start."""
 
 from typing import TYPE_CHECKING
 

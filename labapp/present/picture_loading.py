@@ -11,7 +11,10 @@ from labapp.errors import LabappError
 
 
 def read_picture(path: Path, largest: tuple[int, int], background: str = "black") -> np.ndarray:
-    """sRGB, the right way up, on `background` where it is transparent, and within `largest`."""
+    """Return a picture's sRGB pixels, upright and no larger than `largest`.
+
+    Transparent parts get the colour `background`.
+    """
     try:
         with Image.open(path) as file:
             picture = ImageOps.exif_transpose(file)
@@ -20,7 +23,7 @@ def read_picture(path: Path, largest: tuple[int, int], background: str = "black"
             f"The picture {path} cannot be shown. Put the file back as it was, then resume."
         ) from error
     profile = picture.info.get("icc_profile")
-    if picture.mode.startswith("I;16"):  # Pillow would clip it to white.
+    if picture.mode.startswith("I;16"):  # Pillow would clip 16-bit grey to white.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     is_grey = picture.mode in ("1", "L", "LA")
     if picture.mode != "CMYK":
@@ -34,7 +37,7 @@ def read_picture(path: Path, largest: tuple[int, int], background: str = "black"
 
 
 def _in_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
-    """With no profile, or a damaged one, a picture counts as sRGB, as it does in a browser."""
+    """Convert to sRGB. A picture with no usable profile counts as sRGB, as in a browser."""
     if profile:
         with suppress(ImageCms.PyCMSError):
             srgb = ImageCms.createProfile("sRGB")

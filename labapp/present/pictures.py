@@ -1,4 +1,4 @@
-"""From what a step displays to pixels."""
+"""Turning a step's display into pixels."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +12,10 @@ from labapp.study.steps.displays import Cells, Display, Face, Page, PictureFile,
 
 
 def image_of(display: Display, size: tuple[int, int]) -> np.ndarray | None:
-    """None for the blank screen. A picture is no larger than `size`; a drawing is just that."""
+    """Return a display's pixels, or None for the blank screen.
+
+    A drawing has exactly `size`, and a picture at most that.
+    """
     if isinstance(display, PictureFile):
         if display.path:
             return read_picture(Path(display.path), size)

@@ -1,6 +1,6 @@
 """Presenting one cue. There is a player for each way in which a step can behave.
 
-A player does whatever is slow when it is made, which is in the blank before its trial.
+A player does its slow work when it is made, which is during the blank before its trial.
 """
 
 import math
@@ -19,8 +19,9 @@ from labapp.study.script import sound_fields
 from labapp.study.steps import SoundStep
 from labapp.study.steps.step import WHITE_NOISE, Cue
 
-_BEFORE_REST_S = 2.0  # for the hand to come back from the key
-_TRIAL_CODE_S = 0.05  # A port carries one code at a time, and the onset's must not wait.
+_BEFORE_REST_S = 2.0  # a blank, for the participant's hand to come back from the key
+# A port carries one code at a time, so a sound's code waits this long for the trial's own.
+_TRIAL_CODE_S = 0.05
 
 
 class Player:
@@ -38,7 +39,7 @@ class Player:
             self.stage.preload(self.image)
 
     def play(self, when_recorded: Callable[[], object]) -> None:
-        """Call `when_recorded` as soon as nothing of this cue is left to store."""
+        """Present the cue, and call `when_recorded` as soon as all its data are stored."""
         stage, cue = self.stage, self.cue
         if cue.is_stimulus:
             with self.exposure() as onset_s:
@@ -57,9 +58,10 @@ class Player:
 
     def close(self) -> None:
         """Free the sounds that never started."""
-        self.stage.sounds.silence(*(each for each in self.sounds if each.start_s == math.inf))
+        self.stage.sounds.silence(*(sound for sound in self.sounds if sound.start_s == math.inf))
 
     def send(self, time_s: float, event: str, **fields: object) -> None:
+        """Send an event, marked with its trial or as practice."""
         if self.cue.is_practice:
             self.stage.send(time_s, f"practice_{event}", **fields)
         elif self.cue.trial:
@@ -69,7 +71,7 @@ class Player:
 
     @contextmanager
     def exposure(self, **onset_fields: object) -> Iterator[float]:
-        """Show the trial's stimulus, and take it off however the block ends."""
+        """Show the trial's stimulus and yield its onset. It is removed however the block ends."""
         stage, cue, trial = self.stage, self.cue, self.cue.trial
         assert trial is not None
         sends_code = trial.code and not cue.is_practice
@@ -79,16 +81,16 @@ class Player:
         def announce(onset_s: float) -> None:
             self.send(onset_s, "onset", **planned, **onset_fields)
 
-        own = self.sounds[0] if isinstance(cue.step, SoundStep) else None
-        if own:  # The sound's start is the onset, and not the flip nearest to it.
-            own.on_start.insert(0, announce)
-            own.pulse, pulse = pulse, None
-        for sound in (each for each in self.sounds if each is not own):
+        stimulus_sound = self.sounds[0] if isinstance(cue.step, SoundStep) else None
+        if stimulus_sound:  # The sound's start is the onset, and not the flip nearest to it.
+            stimulus_sound.on_start.insert(0, announce)
+            stimulus_sound.pulse, pulse = pulse, None
+        for sound in (other for other in self.sounds if other is not stimulus_sound):
             sound.pulse_delay_s = max(_TRIAL_CODE_S - sound.at_s, 0)
         scene = Scene(patch=not cue.is_practice)
         onset_s = stage.show(scene, cue.title, self.image, pulse, self.sounds)
         late_before = stage.frames.late_count
-        if not own:
+        if not stimulus_sound:
             announce(onset_s)
         try:
             yield onset_s
@@ -103,7 +105,7 @@ class Player:
             self.send(offset_s, "offset", late_frames=late_frames, **self.offset_fields)
 
     def _await_sounds(self) -> None:
-        """Until the last has started. What is left of the step can be used to get ready."""
+        """Wait until the last sound has started. The rest of the step is free for loading."""
         stage = self.stage
         if self.cue.seconds is not None:
             stage.wait(math.inf, lambda: all(s.start_s <= stage.clock.now() for s in self.sounds))
@@ -113,7 +115,8 @@ class Player:
         stage, cue, speaker = self.stage, self.cue, self.stage.sounds.speaker
         file = planned.file
         if file != WHITE_NOISE:
-            file = cue.path(file) if file else cue.trial.file if cue.trial else ""
+            trial_file = cue.trial.file if cue.trial else ""
+            file = cue.path(file) if file else trial_file
         track = (
             sound_track(file, planned.seconds, planned.volume, speaker.rate_hz) if speaker else None
         )
@@ -126,7 +129,7 @@ class Player:
 
 
 class RestPlayer(Player):
-    """A pause starts the rest afresh, and the skip key cuts it short."""
+    """Presents a resting baseline. A pause restarts it, and the skip key cuts it short."""
 
     def play(self, when_recorded: Callable[[], object]) -> None:
         stage, cue = self.stage, self.cue

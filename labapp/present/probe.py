@@ -1,7 +1,7 @@
-"""The doctor's look at the participant's screen, in a process of its own.
+"""The system check's test of the participant's screen and trigger port, in a process of its own.
 
-`python -m labapp.present.probe` reads a `ProbeRequest` from its input, and prints `ProbeFindings` last.
-Given a run_folder, it takes the presenter's place in a short run.
+`python -m labapp.present.probe` reads a `ProbeRequest` from its input, and prints `ProbeFindings`
+on its last line. Given a run's folder, it takes the presenter's place in a short run.
 """
 
 import itertools
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 TEST_CODES = (1, 2, 4, 8, 16, 32, 64, 128, 255)  # each line alone, then all
 LIT_S = 0.3
-DARK_S = (0.4, 0.7)  # It varies, so that no other rhythm can pass for the flashes.
+DARK_S = (0.4, 0.7)  # The gap varies, so that no other rhythm can pass for the flashes.
 
 
 class ProbeRequest(BaseModel):
@@ -87,11 +87,11 @@ def main(request: ProbeRequest) -> None:
 
 
 def _screen_names(rig: Rig) -> list[str]:
-    from labapp.present.monitors import ask_for_monitors, chosen_monitor  # which need Qt
+    from labapp.present.monitors import ask_for_monitors, chosen_monitor  # These need Qt.
 
     connected = ask_for_monitors()
     chosen = chosen_monitor(rig.screen, connected)
-    return [each.name for each in sorted(connected, key=lambda each: each != chosen)]
+    return [monitor.name for monitor in sorted(connected, key=lambda monitor: monitor != chosen)]
 
 
 def _flash(
@@ -101,7 +101,7 @@ def _flash(
     link: PresenterLink,
     is_over: Callable[[], bool],
 ) -> None:
-    """The corner patch and a code, sent just as a picture's are."""
+    """Flash the corner patch and send a code, as a picture does, until the test is over."""
 
     def hold(until_s: float) -> None:
         while frames.due_until_s() < until_s:

@@ -23,7 +23,7 @@ _DESKTOP_EVERY_S = 0.1
 
 
 class _Texture:
-    """Pixels for an ImageStim. Its own upload copies them four times, too slowly for film."""
+    """Pixels for an ImageStim, whose own upload copies them four times: too slow for film."""
 
     def __init__(self) -> None:
         self.colorTexture = gl.GLuint()  # the name by which ImageStim knows a ready texture
@@ -51,7 +51,7 @@ class _Image:
         self.stimulus = visual.ImageStim(window, self._texture, size=(2, 2), autoLog=False)
 
     def fill(self, rgb: np.ndarray, pixel_aspect: float, room: tuple[int, int]) -> None:
-        """As large as fits, with its shape kept."""
+        """Load pixels, and size them as large as fits in `room` without distortion."""
         self._texture.fill(rgb)
         shape = np.array([rgb.shape[1] * pixel_aspect, rgb.shape[0]])
         size = 2 * np.round(shape * min(room / shape)) / room
@@ -60,11 +60,14 @@ class _Image:
 
 
 class PsychoPyWindow:
-    """Only keys that are pressed in this window count. With two screens, the mouse is not ours."""
+    """The participant's window. Only keys that are pressed in it count.
+
+    If the experimenter has a second screen, the mouse is theirs and clicks are ignored.
+    """
 
     def __init__(self, screen: Screen, windowed: bool, place: Place | None = None) -> None:
         screens = pyglet.canvas.get_display().get_screens()
-        number = index_among([(each.x, each.y) for each in screens], screen)
+        number = index_among([(item.x, item.y) for item in screens], screen)
         self.screen_count = len(screens)
         self._window = _open(number, screens[number], windowed, place)
         self._handle = self._window.winHandle
@@ -73,7 +76,7 @@ class PsychoPyWindow:
         self._front, self._back = _Image(self._window), _Image(self._window)
         # The unlit patch covers whatever a practice picture or neutral clip has in that corner.
         colours = {True: "white", False: "black"} if screen.photodiode else {}
-        self._patches = {lit: _corner_patch(self._window, each) for lit, each in colours.items()}
+        self._patches = {lit: _corner_patch(self._window, item) for lit, item in colours.items()}
         self._has_mouse = not screen.experimenter_screen
         self._desktop = Desktop(self._handle)
         self.is_covered, self.has_keyboard = False, True
@@ -90,11 +93,11 @@ class PsychoPyWindow:
         self.take_keyboard()
 
     def take_keyboard(self) -> None:
-        """The console may have it."""
+        """Take the keyboard's focus, which the console may have."""
         self._handle.activate()
 
     def load(self, rgb: np.ndarray, pixel_aspect: float = 1, for_later: bool = False) -> None:
-        """Take the image that a scene shows. One that is `for_later` waits until `swap`."""
+        """Load the image to show. One that is `for_later` stays hidden until `swap`."""
         (self._back if for_later else self._front).fill(rgb, pixel_aspect, self.size)
 
     def swap(self) -> None:
@@ -113,7 +116,7 @@ class PsychoPyWindow:
             self._handle.set_mouse_visible(wants_pointer)
 
     def inputs(self) -> list[Input]:
-        """What has been pressed since the last call, however briefly."""
+        """Return the keys and clicks since the last call, however brief they were."""
         self._handle.dispatch_events()
         self._tend_desktop()
         inputs, self._inputs = self._inputs, []
@@ -145,8 +148,11 @@ def _open(
     if not windowed:
         _insist_on_the_screen()
     share = _WINDOWED_SHARE if windowed else 1
-    whole = (screen.width, screen.height) * 2
-    box = [round(part * of) for part, of in zip(place or (0, 0, share, share), whole, strict=True)]
+    full_box = (screen.width, screen.height) * 2
+    box = [
+        round(part * full)
+        for part, full in zip(place or (0, 0, share, share), full_box, strict=True)
+    ]
     return visual.Window(
         box[2:],
         pos=box[:2] if place else None,
@@ -163,7 +169,7 @@ def _open(
 
 
 def _insist_on_the_screen() -> None:
-    """X's window managers fill a screen of their own choice, unless told that the user chose."""
+    """Tell X that the user chose the screen, or the window manager would pick its own."""
     if sys.platform == "linux":
         from pyglet.libs.x11 import xlib
         from pyglet.window.xlib import XlibWindow

@@ -15,6 +15,8 @@ _NO_ANSWER_S = 1.5
 
 
 class QuestionPlayer(Player):
+    """Asks a step's questions, and stores each answer as soon as it is given."""
+
     def play(self, when_recorded: Callable[[], object]) -> None:
         stage, cue, step = self.stage, self.cue, self.cue.step
         assert isinstance(step, Asking)
@@ -43,6 +45,7 @@ class QuestionPlayer(Player):
         )
 
     def _choice(self, shown: Cells, pressed: Input) -> int | None:
+        """Return the answer that an input gives, or None. A typed number needs Enter."""
         window = self.stage.window
         if isinstance(pressed, Click):
             return answer_boxes.cell_at(shown, window.size, pressed)
@@ -60,6 +63,7 @@ class QuestionPlayer(Player):
         return None
 
     def _confirm(self, question: Question, answer: Answer | None) -> None:
+        """Briefly show the chosen answer, or the text for a time-out."""
         stage, size = self.stage, self.stage.window.size
         if answer:
             image = answer_boxes.draw_cells(size, question.cells, answer.choice)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Scene(NamedTuple):
-    """What the next flip shows. With nothing set, it is the blank."""
+    """What the next flip shows: an image, the photodiode's patch, the pointer, or none of them."""
 
     image: bool = False
     patch: bool = False
@@ -12,7 +12,7 @@ class Scene(NamedTuple):
 
 
 class Click(NamedTuple):
-    """From the top left corner, as shares of the window's width and height."""
+    """Where a click was, as shares of the window's width and height from its top left corner."""
 
     x: float
     y: float

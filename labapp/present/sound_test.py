@@ -1,6 +1,6 @@
-"""The doctor's process for setting a sound's level: `python -m labapp.present.sound_test`.
+"""Playing sounds for the system check, so that their level can be set with a meter.
 
-It reads the sounds as JSON, and plays one after another.
+`python -m labapp.present.sound_test` reads the sounds as JSON, and plays one after another.
 """
 
 import json
@@ -14,7 +14,7 @@ _PAUSE_S = 1.0
 
 
 def main(sounds: list[tuple[str, float | None, float]]) -> None:
-    """Each sound is its file, its length and its volume."""
+    """Play each sound, which is given as its file, its length in seconds and its volume."""
     if (speaker := open_speaker()) is None:
         sys.exit(NO_DEVICE)
     for sound in sounds:

@@ -14,11 +14,14 @@ from labapp.study.steps.step import NOISE_S, WHITE_NOISE
 from labapp.study.stimuli.media import read_sound
 
 _STAND_IN_HZ, _STAND_IN_LEVEL = 440, 0.1
-_REPORTED_WITHIN_S = 0.2
+_REPORTED_WITHIN_S = 0.2  # how long to wait for the driver to say when a sound started
 
 
 def sound_track(file: str, seconds: float | None, volume: float, rate_hz: int) -> np.ndarray:
-    """Samples × 2. White noise rises at once, as a startle probe must. A stand-in is a tone."""
+    """Return a sound as samples × 2. An empty `file` gives a stand-in tone.
+
+    White noise starts at full level, as a startle probe must.
+    """
     count = round((seconds or NOISE_S) * rate_hz)
     if file == WHITE_NOISE:
         mono = np.random.default_rng(0).uniform(-1, 1, count)
@@ -31,7 +34,7 @@ def sound_track(file: str, seconds: float | None, volume: float, rate_hz: int) -
 
 @dataclass(eq=False)
 class Sounding:
-    """A sound `at_s` into its step. In a silent rehearsal it has an event but no `voice`."""
+    """One playing of a sound, `at_s` into its step. In a silent rehearsal it has no `voice`."""
 
     at_s: float
     length_s: float
@@ -44,6 +47,8 @@ class Sounding:
 
 
 class Sounds:
+    """Keeps the sounds that are scheduled or playing, and reports each one's start."""
+
     def __init__(self, speaker: Speaker | None, clock: Clock) -> None:
         self.speaker, self._clock = speaker, clock
         self.lead_s = speaker.lead_s if speaker else 0.0
@@ -56,7 +61,7 @@ class Sounds:
         return Sounding(at_s, len(track) / self.speaker.rate_hz, self.speaker.voice(track))
 
     def schedule(self, sound: Sounding, step_s: float) -> None:
-        """`step_s` is when its step starts, or started."""
+        """Schedule a sound whose step starts, or started, at `step_s`."""
         sound.start_s = step_s + sound.at_s
         if sound.voice:
             sound.voice.start(sound.start_s - self._clock.now())
@@ -84,7 +89,7 @@ class Sounds:
                 self.silence(sound)
 
     def drop_waiting(self) -> None:
-        """Their step has ended early."""
+        """Cancel the sounds that have not started, because their step has ended."""
         self.poll(is_final=True)
         for sound in self._waiting.copy():
             self.silence(sound)

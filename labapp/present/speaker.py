@@ -13,7 +13,7 @@ NO_DEVICE = (
     "loudspeakers, and try again."
 )
 _PLAYBACK, _MASTER, _SHARED_LOW_LATENCY = 1, 8, 1
-_MARGIN_S = 0.1
+_MARGIN_S = 0.1  # added to the driver's own latency
 _ABORT = 2
 
 
@@ -35,7 +35,7 @@ class Voice:
 
     @property
     def lateness_s(self) -> float | None:
-        """How much later than asked the driver says that it started; None until it has."""
+        """How much later than asked the sound started, by the driver. None until it has."""
         started_s = self._slave.status["StartTime"]
         return started_s - self._asked_s if started_s > 0 else None
 
@@ -45,12 +45,12 @@ class Voice:
 
 
 class Speaker:
-    """It plays silence all the time, so that no sound has to wait for the device to wake."""
+    """The sound device. It plays silence all the time, so that no sound waits for it to wake."""
 
     def __init__(self) -> None:
         from psychtoolbox import audio
 
-        audio.get_devices()  # With none this fails cleanly, which a Stream does not.
+        audio.get_devices()  # With no device this fails cleanly, and a Stream would not.
         mode = _PLAYBACK + _MASTER
         self._master = audio.Stream(mode=mode, latency_class=_SHARED_LOW_LATENCY, freq=[])
         self._master.start(repetitions=0, when=0, wait_for_start=1)
@@ -66,7 +66,7 @@ class Speaker:
 
 
 def open_speaker() -> Speaker | None:
-    """None where there is no sound device."""
+    """Open the sound device, or return None if there is none."""
     try:
         return Speaker()
     except Exception:  # Psychtoolbox raises nothing narrower.

@@ -19,7 +19,7 @@ from labapp.study.steps.step import Answer
 if TYPE_CHECKING:
     from labapp.present.psychopy_window import PsychoPyWindow
 
-AUTOPILOT_READS = Answer(0, 1.0)
+AUTOPILOT_READS = Answer(0, 1.0)  # The autopilot goes on from a page after one second.
 _BRIEF_HOLD_S = 5.0  # A source often comes back by itself, and the participant need not know.
 _COVERED = "The participant's window is covered. Click on it, or move what is in front of it."
 _NO_KEYBOARD = "The participant's window has lost the keyboard. Click on it."
@@ -31,6 +31,8 @@ class Stopped(Exception):
 
 
 class Stage:
+    """The window, the clock, the sounds and the link to the recorder, as the players use them."""
+
     def __init__(
         self,
         window: "PsychoPyWindow",
@@ -41,7 +43,7 @@ class Stage:
         self.window, self.link, self.clock, self.trigger = window, link, clock, trigger
         self.refresh = measure_refresh(window, clock)
         self.frames = Frames(window, clock, self.refresh)
-        self.warnings: list[str] = []  # for the experimenter, for as long as they are listed
+        self.setup_warning: str | None = None  # shown to the experimenter while it is set
         self.is_skipping = self.is_closed = self._is_stopping = False
         self._protocol = link.briefing.record.protocol
         self._marks = {key: mark for mark, key in self._protocol.mark_keys.items()}
@@ -54,6 +56,7 @@ class Stage:
 
     @property
     def hold(self) -> Hold:
+        """Why the next trial must wait, or an empty text if it need not."""
         return self.link.hold or ("window" if self._window_problem else "")
 
     def send(self, time_s: float, event: str, **fields: object) -> None:
@@ -73,9 +76,10 @@ class Stage:
         then: Callable[[], object] | None = None,
         sounds: Sequence[Sounding] = (),
     ) -> float:
-        """The time of the flip. Whatever was pressed before it is no answer to it.
+        """Show a scene, and return the time of its flip. The console calls it `name`.
 
-        The flip waits for whatever is being kept up, and for a sound that starts with it.
+        The flip waits for the end of `keep_up`, and for a sound that starts with it. `then` is
+        called at the flip. Keys that were pressed before it are discarded.
         """
         if image is not None:
             self.preload(image)
@@ -98,11 +102,11 @@ class Stage:
         return shown_s
 
     def keep_up(self, until_s: float) -> None:
-        """Leave the scene up until then. Meanwhile, the next one can be got ready."""
+        """Leave the scene up until `until_s`, but return at once so that the next can load."""
         self._due_s = until_s
 
     def settle(self) -> None:
-        """Wait for the end of what is being kept up."""
+        """Wait until the time that was given to `keep_up`."""
         due_s, self._due_s = self._due_s, -math.inf
         if due_s > -math.inf:
             self.wait(due_s)
@@ -117,24 +121,29 @@ class Stage:
         meanwhile: Callable[[], object] = lambda: None,
         after_hold_s: float = 0,
     ) -> None:
-        """The blank before something is recorded. It starts afresh after a hold, since a trial's
-        baseline is taken from it. It returns in time for a sound to be scheduled at its end."""
-        end_s = self.show(Scene(), "blank") + duration_s
-        while not self._has_done(meanwhile):
+        """Show the blank before something is recorded, and run `meanwhile` during it.
+
+        The blank starts again after a hold, because a trial's baseline is taken from it; one of no
+        length then lasts `after_hold_s`. This returns early enough to schedule a sound at its end.
+        """
+
+        def restart_after_hold() -> float:
             while self.hold:
                 self._sit_out_hold()
-            end_s = self.show(Scene(), "blank") + (duration_s or after_hold_s)
+            return self.show(Scene(), "blank") + (duration_s or after_hold_s)
+
+        end_s = self.show(Scene(), "blank") + duration_s
+        while not self._try_loading(meanwhile):
+            end_s = restart_after_hold()
         while True:
             self.wait(end_s - self.sounds.lead_s, lambda: self.hold)
             if not self.hold and self.frames.due_until_s() >= end_s - self.sounds.lead_s:
                 self.keep_up(end_s)
                 return
-            while self.hold:
-                self._sit_out_hold()
-            end_s = self.show(Scene(), "blank") + (duration_s or after_hold_s)
+            end_s = restart_after_hold()
 
     def page(self, text: str, name: str) -> None:
-        """A text that stays until the participant goes on."""
+        """Show a text until the participant goes on."""
         image = drawings.page(self.window.size, text, self.script.text("proceed"))
         self.await_proceed(self.show(Scene(), name, image))
 
@@ -149,13 +158,13 @@ class Stage:
         autopilot: Answer,
         timeout_s: float = math.inf,
     ) -> Answer | None:
-        """The first input that `choice_of` takes for an answer. None after the time-out."""
+        """Wait for the first input that `choice_of` accepts. Returns None after the time-out."""
         answers: list[Answer] = []
 
         def is_answered(inputs: list[Input]) -> bool:
             after_s = self.clock.now() - shown_s
             self._take_keyboard_once((shown_s, self.link.hold))
-            choices = [choice_of(each) for each in inputs]
+            choices = [choice_of(pressed) for pressed in inputs]
             if self.link.briefing.autopilot and after_s >= autopilot.after_s:
                 choices.append(autopilot.choice)
             answers.extend(Answer(choice, after_s) for choice in choices if choice is not None)
@@ -165,7 +174,7 @@ class Stage:
         return answers[0] if answers else None
 
     def _take_keyboard_once(self, occasion: object) -> None:
-        """Beside the console: for each screen that waits for a key, and after Pause or Go on."""
+        """Take the keyboard back from the console, once for each question and each pause."""
         briefing = self.link.briefing
         if (
             briefing.window_place
@@ -176,7 +185,7 @@ class Stage:
             self.window.take_keyboard()
 
     def farewell(self, text: str, duration_s: float) -> None:
-        """After a stop: clear the screen, end the run, and only then take time for words."""
+        """After a stop, clear the screen and end the run, and only then show `text`."""
         self._due_s = -math.inf
         self.show(Scene(), "stopped")
         self.link.close()
@@ -185,8 +194,11 @@ class Stage:
             self.frames.idle(until_s)
             self._poll()
 
-    def _has_done(self, loading: Callable[[], object]) -> bool:
-        """Files that went with the study's folder may come back with it, if the run holds."""
+    def _try_loading(self, loading: Callable[[], object]) -> bool:
+        """Run `loading`. Returns False if it failed and the run is on hold, to be tried again.
+
+        Files vanish when the study's drive does, and they may come back with it.
+        """
         try:
             loading()
         except LabappError:
@@ -197,12 +209,13 @@ class Stage:
         return True
 
     def _sit_out_hold(self) -> None:
+        """Wait for a hold to end. A brief one is only a blank, and a longer one gets a page."""
         if self.hold != "paused":
             until_s = self.show(Scene(), "holding") + _BRIEF_HOLD_S * self.clock.speed
             self.wait(until_s, lambda: self.hold in ("", "paused"))
         while self.hold:
             shown = hold, notice = self.hold, self._notice()
-            # The next trial's first image stays where it is, behind this one.
+            # This leaves the next trial's preloaded image in place.
             self.window.load(drawings.page(self.window.size, self.script.text("paused"), notice))
             self.window.scene = Scene(image=True)
             self.frames.flip()
@@ -210,7 +223,7 @@ class Stage:
             self.wait(math.inf, lambda: (self.hold, self._notice()) != shown)  # noqa: B023
 
     def _notice(self) -> str:
-        """With one screen, this is the only place where the experimenter can read an alarm."""
+        """Return the alarms for the pause page, where an experimenter with one screen sees them."""
         if self.link.briefing.rig.screen.experimenter_screen or not self.link.alarms:
             return ""
         key = self._protocol.keys.pause.upper()
@@ -230,20 +243,20 @@ class Stage:
             self.frames.idle(until_s)
 
     def _poll(self) -> list[Input]:
-        """Act on the keys that steer the run, and give the other input."""
+        """Act on the keys that steer the run, update the alarm, and return the other input."""
         keys, others = self._protocol.keys, []
-        for each in self.window.inputs():
-            if each in (keys.stop, CLOSED):
+        for pressed in self.window.inputs():
+            if pressed in (keys.stop, CLOSED):
                 self._is_stopping = True
-                self.is_closed |= each == CLOSED
-            elif each == keys.skip:
+                self.is_closed |= pressed == CLOSED
+            elif pressed == keys.skip:
                 self.is_skipping = True
-            elif each == keys.pause:
+            elif pressed == keys.pause:
                 self.link.toggle_pause()
-            elif each in self._marks:
-                self.link.mark(self._marks[each])
+            elif pressed in self._marks:
+                self.link.mark(self._marks[pressed])
             elif not self._is_stopping:
-                others.append(each)
+                others.append(pressed)
         self._is_stopping |= self.link.must_stop
         self.is_skipping |= self.link.take_skip()
         if self.link.is_given_keyboard():
@@ -251,19 +264,25 @@ class Stage:
         trigger_problem = self.trigger.problem if self.trigger else None
         self._look_at_window()
         self.sounds.poll()
-        problems = [trigger_problem, self._window_problem, *self.warnings]
+        problems = [trigger_problem, self._window_problem, self.setup_warning]
         self.link.alarm = " ".join(filter(None, problems))
         return others
 
     def _look_at_window(self) -> None:
+        """Note whether the window is covered or has lost the keyboard."""
         briefing, was_covered = self.link.briefing, self._window_problem == _COVERED
         if briefing.autopilot and briefing.windowed:
             return  # Nobody is looking, and the window is meant to lie among others.
         if briefing.window_place and briefing.record.rehearsal:
-            return  # One person works both windows, and a click on the console must hold nothing.
+            return  # One person uses both windows, so a click on the console is no problem.
         is_covered = self.window.is_covered
         if is_covered != was_covered:
             self.send(self.clock.now(), "covered" if is_covered else "uncovered")
         lacks_keyboard = not (self.window.has_keyboard or briefing.autopilot)
-        remedy = _NO_KEYBOARD_OF_TWO if briefing.rig.screen.experimenter_screen else _NO_KEYBOARD
-        self._window_problem = _COVERED if is_covered else remedy if lacks_keyboard else ""
+        if is_covered:
+            self._window_problem = _COVERED
+        elif lacks_keyboard:
+            has_two_screens = briefing.rig.screen.experimenter_screen
+            self._window_problem = _NO_KEYBOARD_OF_TWO if has_two_screens else _NO_KEYBOARD
+        else:
+            self._window_problem = ""

@@ -23,13 +23,13 @@ class Trigger:
     def __init__(self, port: TriggerPort) -> None:
         self.problem: str | None = None
         self._port = port
-        self._write, self._release = connect(port)
+        self._connection = connect(port)
         self._pulses: Queue[tuple[int, bool] | None] = Queue()  # code, and whether it is high yet
-        self._thread = threading.Thread(target=self._tend, name="trigger", daemon=True)
+        self._thread = threading.Thread(target=self._finish_pulses, name="trigger", daemon=True)
         self._thread.start()
 
     def pulse(self, code: int) -> None:
-        """Give this to `Window.callOnFlip`. A code that cannot be sent now is never sent late."""
+        """Send a code, quickly enough for a flip. While the port is broken, codes are dropped."""
         if not 1 <= code <= 255:
             raise LabappError(f"A trigger port carries codes from 1 to 255, not {code}.")
         if self.problem:
@@ -46,13 +46,13 @@ class Trigger:
 
     def _send(self, code: int) -> None:
         try:
-            has_failed = self._write(code) == 0
+            has_failed = self._connection.write(code) == 0
         except OSError:
             has_failed = True
         if has_failed:
             self.problem = f"Trigger codes cannot be sent on {self._port.port}. Check its cable."
 
-    def _tend(self) -> None:
+    def _finish_pulses(self) -> None:
         while True:
             try:
                 pulse = self._pulses.get(timeout=RETRY_EVERY_S)
@@ -60,7 +60,7 @@ class Trigger:
                 self._reconnect_if_broken()
                 continue
             if pulse is None:
-                self._release()
+                self._connection.close()
                 return
             code, is_high = pulse
             if not is_high:
@@ -73,7 +73,7 @@ class Trigger:
     def _reconnect_if_broken(self) -> None:
         if self.problem:
             with contextlib.suppress(OSError):
-                self._release()
+                self._connection.close()
             with contextlib.suppress(LabappError):
-                self._write, self._release = connect(self._port)
+                self._connection = connect(self._port)
                 self.problem = None

@@ -5,16 +5,14 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.study.rig import TriggerPort
 
 if TYPE_CHECKING:
     import serial
-
-# The first sets the lines, and gives 0 if it could not. The second lets go of the port.
-Connection = tuple[Callable[[int], object], Callable[[], object]]
 
 # On Windows, 0 makes a write return at once. Elsewhere a write only fills a buffer, and with 0
 # pyserial would retry a full one for ever.
@@ -33,6 +31,13 @@ _CONTROL, _READS_PINS = 2, 0b0010_0000
 _EXTENDED_CONTROL, _MODE, _BYTE_MODE = 0x402, 0b1110_0000, 0b0010_0000
 
 
+class Connection(NamedTuple):
+    """An open port. `write` sets its lines to a code, and returns 0 if it could not."""
+
+    write: Callable[[int], object]
+    close: Callable[[], object] = lambda: None
+
+
 def connect(port: TriggerPort) -> Connection:
     """Open the port, with every line low."""
     if port.kind != "parallel":
@@ -41,7 +46,7 @@ def connect(port: TriggerPort) -> Connection:
 
 
 def _connect_box(port: TriggerPort) -> Connection:
-    # The driver under PsychoPy's SerialDevice, whose writes wait for the port.
+    # pyserial is used directly, because PsychoPy's SerialDevice waits for each write.
     import serial
     from serial.tools.list_ports import comports
 
@@ -52,18 +57,19 @@ def _connect_box(port: TriggerPort) -> Connection:
         if is_there:
             line.write(_PREPARE.get(port.kind, b"") + command(0))
     except (OSError, ValueError) as error:
-        found = ", ".join(each.device for each in comports()) or "none"
+        found = ", ".join(known.device for known in comports()) or "none"
         raise LabappError(
             f"The trigger port {port.port} could not be opened. Plug it in, close any program "
-            f"that uses it, or correct the trigger port in rig.toml. Serial ports found: {found}."
+            f"that uses it, or correct the trigger port {in_the_rig()}. "
+            f"Serial ports found: {found}."
         ) from error
     if not is_there:
         line.close()
         raise LabappError(
             f"No Cedrus box answers on {port.port} at {port.baud_rate} baud. Switch it on, or "
-            "correct the trigger box and its port in rig.toml."
+            f"correct the trigger box and its port {in_the_rig()}."
         )
-    return lambda code: line.write(command(code)), line.close
+    return Connection(lambda code: line.write(command(code)), line.close)
 
 
 def _answers_as_cedrus(line: "serial.Serial") -> bool:
@@ -76,7 +82,7 @@ def _answers_as_cedrus(line: "serial.Serial") -> bool:
 
 
 def _connect_inpout(port: TriggerPort) -> Connection:
-    """InpOut reports no failure, so each code is read back from the port."""
+    """Open a parallel port on Windows. InpOut reports no failure, so each code is read back."""
     address, driver = _address(port), _open_inpout(port.library)
 
     def set_bits(register: int, mask: int, bits: int) -> None:
@@ -91,9 +97,9 @@ def _connect_inpout(port: TriggerPort) -> Connection:
     if not write(0):  # Where there is no port, every bit reads 1.
         raise LabappError(
             f"There is no parallel port at {address:#x}. In Device Manager, open the port's "
-            "Resources, and give the start of its first I/O range in rig.toml."
+            f"Resources, and give the start of its first I/O range {in_the_rig()}."
         )
-    return write, lambda: None
+    return Connection(write)
 
 
 def _address(port: TriggerPort) -> int:
@@ -101,10 +107,10 @@ def _address(port: TriggerPort) -> int:
         address = port.port if isinstance(port.port, int) else int(port.port, 0)
     except ValueError:
         address = 0
-    if not 0x200 <= address < 0x10000 - _EXTENDED_CONTROL:  # Lower ones are the board's own.
+    if not 0x200 <= address < 0x10000 - _EXTENDED_CONTROL:  # Lower ones belong to the mainboard.
         raise LabappError(
             f"The parallel port {port.port} could not be opened. Give the address from Device "
-            "Manager with 0x before it, such as 0x378, in rig.toml."
+            f"Manager with 0x before it, such as 0x378, {in_the_rig()}."
         )
     return address
 
@@ -117,7 +123,7 @@ def _open_inpout(library: Path | None) -> ctypes.CDLL:
         raise LabappError(
             f"The parallel port needs InpOut's inpoutx64.dll, which could not be loaded"
             f"{f' from {library}' if library else ''}. The driver's installer does not copy it. "
-            "Give its full path, in the x64 folder of InpOut's download, in rig.toml."
+            f"Give its full path, in the x64 folder of InpOut's download, {in_the_rig()}."
         ) from error
     if not is_open:
         raise LabappError(
@@ -136,6 +142,6 @@ def _connect_parport(port: TriggerPort) -> Connection:
     except Exception as error:  # Each driver fails in its own way.
         raise LabappError(
             f"The parallel port {port.port} could not be opened. Give a device that you may write "
-            "to, such as /dev/parport0, in rig.toml."
+            f"to, such as /dev/parport0, {in_the_rig()}."
         ) from error
-    return lines.setData, lambda: None
+    return Connection(lines.setData)

@@ -8,7 +8,7 @@ from PIL import Image
 
 
 def write_rated_pictures(folder: Path, per_quadrant: int = 100) -> Path:
-    """Gives the path of the norms."""
+    """Write pictures and their norms into a new folder, and return the path of the norms."""
     folder.mkdir(parents=True)
     random = np.random.default_rng(0)
     corners = np.repeat([(2, 3), (2, 7), (8, 3), (8, 7), (5, 3)], [per_quadrant] * 4 + [10], axis=0)

@@ -12,7 +12,7 @@ from PIL import ImageGrab
 
 
 class Desktop:
-    """Keys go to a whole display, so each test has its own."""
+    """An Xvfb server. Keys go to a whole display, so each test starts its own."""
 
     def __init__(self, size=(1024, 576)):
         if not (shutil.which("Xvfb") and shutil.which("xdotool")):
@@ -21,17 +21,7 @@ class Desktop:
 
         self.size = size
         screen = f"{size[0]}x{size[1]}x24"
-        command = [
-            "Xvfb",
-            "-displayfd",
-            "1",
-            "-nolisten",
-            "tcp",
-            "-noreset",
-            "-screen",
-            "0",
-            screen,
-        ]
+        command = f"Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 {screen}".split()
         self._server = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         )
@@ -44,7 +34,7 @@ class Desktop:
         return subprocess.check_output(command, env=environment, text=True)
 
     def press(self, *keys):
-        """By name, or by key code if a number."""
+        """Press keys, each given by its name, or by its key code as a number."""
         self.xdotool("key", "--delay", 0, *keys)
 
     def click(self, x_share, y_share):
@@ -55,7 +45,7 @@ class Desktop:
         subprocess.run(["setxkbmap", "-display", self.name, layout], check=True)
 
     def split_in_two(self):
-        """Into the monitors "Booth" at the left and "Desk", which is the main one."""
+        """Split the display into the monitors "Booth" at the left and "Desk", the main one."""
         from Xlib.protocol import rq
 
         class SetMonitor(rq.Request):
@@ -80,7 +70,7 @@ class Desktop:
         return np.asarray(ImageGrab.grab(xdisplay=self.name))
 
     def focus_another_window(self):
-        """One that takes key presses for itself, as another program does."""
+        """Give the keyboard to a new window, as if another program had taken it."""
         from Xlib import X
 
         root = self._x.screen().root
@@ -90,7 +80,7 @@ class Desktop:
         self._x.sync()
 
     def cover(self):
-        """Put a window in front of all others, without taking the keyboard. Gives that window."""
+        """Put a new window in front of all others without taking the keyboard, and return it."""
         from Xlib import X
 
         window = self._x.screen().root.create_window(0, 0, *self.size, 0, X.CopyFromParent)
@@ -112,7 +102,7 @@ class Desktop:
         return self._x.screen().root.screensaver_query_info().state == 1
 
     def insists_on_its_place(self, title):
-        """A window manager would put any other window on a screen of its own choice."""
+        """Whether a window tells the window manager to keep it on its own screen."""
         from Xlib.Xutil import USPosition
 
         return bool(self._window_named(title).get_wm_normal_hints().flags & USPosition)
@@ -122,7 +112,7 @@ class Desktop:
         return self._x.create_resource_object("window", number)
 
     def close_window(self, title):
-        """What a window manager sends for the close button."""
+        """Send what a window manager sends when the close button is pressed."""
         from Xlib.protocol.event import ClientMessage
 
         window, atom = self._window_named(title), self._x.intern_atom

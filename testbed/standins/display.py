@@ -29,6 +29,7 @@ class Flip(NamedTuple):
 
 
 def briefing(root: Path, name="iaps", trials=4, *, timing=None, design=None, **fields) -> Briefing:
+    """Return the briefing of a short rehearsal of a built-in protocol, on autopilot."""
     protocol = load_protocol(Study(root), name)
     design = {"practice_trials": 1} | (design or {})
     protocol = protocol.model_copy(
@@ -51,7 +52,7 @@ def briefing(root: Path, name="iaps", trials=4, *, timing=None, design=None, **f
 
 
 def own_briefing(study, name, text, trials=None, session=1, seed=7, **fields) -> Briefing:
-    """Of a protocol that is written into the study first."""
+    """Write a protocol's `text` into the study, and return the briefing of its rehearsal."""
     (study.protocols / f"{name}.toml").write_text(text, encoding="utf-8")
     protocol = load_protocol(study, name)
     assets = load_assets(protocol, study.protocols)
@@ -68,7 +69,7 @@ def own_briefing(study, name, text, trials=None, session=1, seed=7, **fields) ->
 
 
 class NotedSpeaker:
-    """It notes when each sound was asked for, when it started, and when it was let go."""
+    """A speaker that notes when each sound was asked for, started and closed."""
 
     rate_hz, lead_s = 8000, 0.1
 

@@ -14,7 +14,7 @@ class _Port(ctypes.Structure):
 
 
 class ParallelPortStandIn:
-    """It is at 0xD010, as a card may be, and another program has left it reading its pins."""
+    """A port at 0xD010, as on a card, which another program has left reading its pins."""
 
     def __init__(self, folder: Path) -> None:
         self.library = copy_dlls(folder, "inpoutx64.dll")

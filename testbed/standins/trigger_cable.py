@@ -52,7 +52,10 @@ class _JoinedPorts:
 
 
 class TriggerCable:
-    """`changes` holds each time and code. `into` is told of them too, `delay_s` later in time."""
+    """A serial trigger box. `changes` holds the time and code of each change of its lines.
+
+    `into` is called with each change too, with `delay_s` added to its time.
+    """
 
     def __init__(
         self,
