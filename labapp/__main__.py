@@ -1,3 +1,5 @@
+"""`python -m labapp`: the command line."""
+
 from labapp.cli import main
 
 if __name__ == "__main__":

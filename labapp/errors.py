@@ -1,4 +1,4 @@
-"""The exceptions that front ends handle."""
+"""The exceptions that the command line and the console turn into messages."""
 
 import sys
 from pathlib import PurePath
@@ -9,21 +9,40 @@ LONGEST_WINDOWS_FOLDER = 247  # characters; a file's path may have 12 more
 
 
 class LabappError(ValueError):
-    """A problem that the user can fix. The message says what happened and what to do next."""
+    """A problem that you can fix, such as a missing file or a mistake in a protocol.
+
+    The message says what happened and what to do next. It is a `ValueError`, so code that catches
+    those catches it too. The disk's own troubles arrive as `OSError`.
+
+    Attributes
+    ----------
+    setting : str
+        The name of the argument to change, if changing one would solve the problem. Else empty.
+    plain : str
+        The message as the console shows it, without the command line's advice on options.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> try:
+    ...     labapp.load_session("sessions/S01/no-such-session")
+    ... except labapp.LabappError as error:
+    ...     print("no-such-session" in str(error))
+    True
+    """
 
     setting = ""
-    """The name of the workflow's argument to change, if one would put it right."""
 
     @property
     def plain(self) -> str:
-        """The message for someone who sees forms, and neither commands nor files."""
+        """The message for the console, whose user sees forms and no options."""
         return str(self)
 
 
 class OptionError(LabappError):
-    """A problem that one `setting` puts right. `as_typed` says how, on the command line.
+    """A problem that changing one `setting` solves. `as_typed` says how on the command line.
 
-    The console points to its own field for that setting instead.
+    The console leaves that advice out, and points to its own field for the setting.
     """
 
     def __init__(self, sentence: str, setting: str, as_typed: str) -> None:
@@ -48,7 +67,8 @@ class Cancelled(Exception):
 
 
 def os_error_sentence(error: OSError) -> str:
-    file = error.filename2 or error.filename  # The second is what a draft was to replace.
+    """Word an error of the operating system as a message that says what to do."""
+    file = error.filename2 or error.filename  # When a draft is renamed, the second is the target.
     if sys.platform == "win32" and isinstance(file, str | PurePath):
         if isinstance(error, PermissionError):
             return (

@@ -12,28 +12,32 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 
-# What Excel, Notepad and lab software write. Each rarer encoding would add ways to misread these.
+# The encodings that Excel, Notepad and lab software write. Rarer ones would only cause misreads.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932")
 _WINDOWS_CODE_PAGES = tuple(f"cp{number}" for number in range(1250, 1256))
+_BLOCK_BYTES = 2**16
+_RENAME_RETRIES_S = (0.01, 0.05, 0.2, 0.5)
 
 
 def decode(data: bytes) -> str:
-    """The text of a file that a person or another program saved."""
+    """Decode the bytes of a text file, in whichever usual encoding it was saved."""
     import chardet
 
     # Rows of plain numbers say nothing of the encoding, and would drown the few words that do.
     file = io.BytesIO(data)
-    blocks = filter(_is_telling, iter(lambda: file.read(2**16) + file.readline(), b""))
-    telling = b"".join(line for block in blocks for line in io.BytesIO(block) if _is_telling(line))
-    found = chardet.detect(telling, include_encodings=(*_ENCODINGS, *_WINDOWS_CODE_PAGES))
-    return data.decode(found["encoding"] or "utf-8", errors="replace")
+    blocks = filter(_is_telling, iter(lambda: file.read(_BLOCK_BYTES) + file.readline(), b""))
+    evidence = b"".join(line for block in blocks for line in io.BytesIO(block) if _is_telling(line))
+    detected = chardet.detect(evidence, include_encodings=(*_ENCODINGS, *_WINDOWS_CODE_PAGES))
+    return data.decode(detected["encoding"] or "utf-8", errors="replace")
 
 
 def _is_telling(data: bytes) -> bool:
+    """Whether these bytes say anything about their encoding. Plain ASCII does not."""
     return not data.isascii() or 0 in data
 
 
 def read_text(path: Path) -> str:
+    """Read a text file in any usual encoding, with its line ends made uniform."""
     return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -65,18 +69,22 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file so that it is either whole or untouched."""
     with atomic_file(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
 def check_not_held_open(paths: Iterable[Path]) -> None:
-    """Before replacing several files: on Windows, one that is open would stop that halfway."""
+    """Fail if another program has one of these files open, which only Windows minds.
+
+    Call this before replacing several files, so that the work does not stop halfway.
+    """
     for path in filter(Path.exists, paths):
         _move_into_place(path, path)
 
 
 def has_short_paths() -> bool:
-    """Whether paths end at 259 characters, as on Windows until an administrator lifts that."""
+    """Whether paths are limited to 259 characters, as they are on Windows by default."""
     if sys.platform == "win32":
         import winreg
 
@@ -88,7 +96,7 @@ def has_short_paths() -> bool:
 
 def sync_to_disk(descriptor: int) -> None:
     """Wait until what was written would survive a power cut."""
-    if sys.platform == "darwin":  # There, fsync stops at the drive's own cache.
+    if sys.platform == "darwin":  # On macOS, fsync stops at the drive's own cache.
         import fcntl
 
         with suppress(OSError):  # A network drive may not offer it.
@@ -103,7 +111,7 @@ def sha256_of(path: Path) -> str:
 
 
 def copy_verified(source: Path, path: Path) -> None:
-    """Copy a file with its date. It takes its name only once it has been read back."""
+    """Copy a file with its date. The copy gets its name only after it has been read back."""
     with atomic_file(path) as draft:
         shutil.copyfile(source, draft)
         with suppress(PermissionError):  # A shared drive may let only its owner set a date.
@@ -113,10 +121,10 @@ def copy_verified(source: Path, path: Path) -> None:
 
 
 def is_start_of(shorter: Path, longer: Path) -> bool:
-    """Whether `longer` begins with all of `shorter`."""
-    with shorter.open("rb") as one, longer.open("rb") as other:
-        blocks = iter(lambda: one.read(1 << 20), b"")
-        return all(block == other.read(len(block)) for block in blocks)
+    """Whether the file `longer` begins with all the bytes of `shorter`."""
+    with shorter.open("rb") as short_file, longer.open("rb") as long_file:
+        blocks = iter(lambda: short_file.read(_BLOCK_BYTES), b"")
+        return all(block == long_file.read(len(block)) for block in blocks)
 
 
 def _draft_beside(path: Path) -> Path:
@@ -126,7 +134,7 @@ def _draft_beside(path: Path) -> Path:
 
 def _move_into_place(draft: Path, path: Path) -> None:
     # Windows refuses the rename while a reader or a virus scanner has either file open.
-    for pause_s in (0.01, 0.05, 0.2, 0.5):
+    for pause_s in _RENAME_RETRIES_S:
         try:
             draft.replace(path)
             return

@@ -11,5 +11,5 @@ def silent(step: str, share_done: float) -> None:
 
 
 def portion(progress: Progress, start: float, end: float) -> Progress:
-    """Map a sub-task's 0 to 1 onto `start` to `end` of the whole."""
+    """Return a callback for a sub-task, whose 0 to 1 is `start` to `end` of the whole task."""
     return lambda step, share_done: progress(step, start + share_done * (end - start))

@@ -1,4 +1,4 @@
-"""What a recorded channel can be for. Each role is one entry of `REGISTRY`."""
+"""The roles that a recorded channel can have, such as ECG. Each is one entry of `REGISTRY`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,16 +26,17 @@ Family = Literal[
 ]
 ARBITRARY_UNIT = "a.u."
 OTHER = "other"
-"""Any number of channels can have this role. A session has each under its own label."""
+"""Any number of channels can have this role. A session keeps each under its own label."""
 
 
 @dataclass(frozen=True)
 class RoleEntry:
-    """`family` chooses the role's detector, quality tests and measures.
+    """What labapp knows about one role.
 
-    Its features' names start with `prefix`. It is stored in `unit` where its own is known; with
-    none, it keeps the unit that it came with. Only an amplifier that measures in that unit can
-    record it. `labels` is a pattern for the words by which another program's file names it.
+    `family` chooses its detector, quality tests and measures. Its features' names start with
+    `prefix`. Its samples are converted to `unit` where their own unit is known, and only an
+    amplifier that measures in that unit can record it. With no `unit`, they keep the one that they
+    came with. `labels` is a pattern for the names that other programs' files give such a channel.
     """
 
     title: str
@@ -89,24 +90,25 @@ ROLES: tuple[str, ...] = get_args(Role)
 EMG_ROLES = tuple(role for role, entry in REGISTRY.items() if entry.family == "emg")
 TIMING_ROLES = tuple(role for role, entry in REGISTRY.items() if entry.family == "timing")
 JUDGED_ROLES = tuple(role for role in ROLES if role not in (*TIMING_ROLES, OTHER))
-"""Those that have tests of quality, and measures."""
+"""The roles that have quality tests and measures."""
 TITLES = _Titles({role: entry.title for role, entry in REGISTRY.items()})
-"""By the name that a session has a signal under, which for an `OTHER` channel is its label."""
+"""Each signal's title, by its name in a session. An `OTHER` channel's title is its label."""
 FEATURE_PREFIXES = {role: entry.prefix for role, entry in REGISTRY.items() if entry.prefix}
 STORED_UNITS = {role: entry.unit for role, entry in REGISTRY.items() if entry.unit}
 
 
 def signal_name(role: str, label: str) -> str:
-    """What a session has a channel under: its role, or an `OTHER` channel's label."""
+    """Return a channel's name in a session: its role, or an `OTHER` channel's label."""
     if role != OTHER:
         return role
     return f"{label} ({OTHER})".strip() if label in ("", *ROLES) else label
 
 
 def role_of(name: str) -> str:
+    """Return the role of the signal that a session keeps under `name`."""
     return name if name in REGISTRY else OTHER
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    """Signals as they are listed and drawn: by the registry, and `OTHER` channels last."""
+    """Sort signals' names as they are listed and drawn: by the registry, with `OTHER` last."""
     return sorted(names, key=lambda name: ROLES.index(role_of(name)))

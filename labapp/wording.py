@@ -1,23 +1,25 @@
-"""Counts and lists, as messages and reports say them."""
+"""Wording counts and lists for messages and reports, and comparing names."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-_MOST_SAID_APART = 2
+_MOST_SAID_APART = 2  # sessions whose similar notes are still listed one by one
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 trial" and "1,200 trials"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Iterable[object]) -> str:
+    """Join names as in "a, b and c"."""
     *others, last = [*map(str, names)] or [""]
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def some_of(names: Iterable[object], limit: int = 5) -> str:
-    """The first few of a list that may be long, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     texts = [*map(str, names)]
     more = f" and {len(texts) - limit} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more
@@ -32,15 +34,16 @@ def folded(name: str) -> str:
 
 
 def natural_order(code: str) -> tuple[list[object], str]:
-    """P10 comes after P9."""
+    """Return a sort key by which P10 comes after P9."""
     parts = re.split(r"([0-9]+)", code)
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], code
 
 
 def said_once(notes: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """Pairs of a session's name and a sentence, with like sentences said once and counted.
+    """Merge similar notes of several sessions into one sentence that counts them.
 
-    Sentences are alike if they differ only in their numbers and file names.
+    `notes` are pairs of a session's name and a sentence. Sentences are similar if they differ only
+    in their numbers and file names.
     """
     alike: dict[tuple[str, ...], list[tuple[str, str]]] = {}
     for name, note in notes:

@@ -56,17 +56,16 @@ MEASURED_IN = {"mV": "voltage", "µV": "voltage", "µS": "conductance", "°C": "
 
 
 def _amplifier_named(name: str) -> Amplifier | None:
-    """Also with more words around its model, as in "BioNomadix BN-EMG2-R" or "EMG100C-MRI"."""
+    """Find a known model in a name such as "BioNomadix BN-EMG2-R" or "EMG100C-MRI"."""
 
     def plain(text: str) -> str:
         return "".join(filter(str.isalnum, text)).upper()
 
-    named = (each for model, each in AMPLIFIERS.items() if plain(model) in plain(name))
-    return next(named, None)
+    return next((AMPLIFIERS[model] for model in AMPLIFIERS if plain(model) in plain(name)), None)
 
 
 def check_amplifier(name: str, gain: float | None, role: str) -> None:
-    """Refuse a role or gain that a known amplifier cannot have. Others are taken on trust."""
+    """Refuse a role or gain that a known amplifier cannot have. Unknown models are accepted."""
     amplifier = _amplifier_named(name)
     if amplifier is None:
         return
@@ -76,17 +75,17 @@ def check_amplifier(name: str, gain: float | None, role: str) -> None:
             "amplifier", f"the {name} measures {measures}, so it cannot record {TITLES[role]}"
         )
     if gain is not None and amplifier.gains and gain not in amplifier.gains:
-        choices = ", ".join(f"{each:g}" for each in amplifier.gains)
+        choices = ", ".join(f"{position:g}" for position in amplifier.gains)
         raise KeyMistake("gain", f"the {name} has no gain of {gain:g}; its switch offers {choices}")
 
 
 def scaling_to_stored(
     role: str, unit: str, gain: float | None, amplifier: str
 ) -> AmplifierScaling | None:
-    """None if values in `unit` cannot be scaled to the role's. A gain applies only to volts.
+    """Return the scaling from `unit` to the role's stored unit, or None if there is none.
 
-    Volts stay in arbitrary units where no source confirms a scale: for a temperature, and for an
-    amplifier with no switch unless its gain is given.
+    A gain applies only to volts. Volts are stored in arbitrary units where their scale is not
+    documented: for a temperature, and for an amplifier with no switch unless its gain is given.
     """
     stored_unit = STORED_UNITS.get(role)
     if stored_unit is None or unit == ARBITRARY_UNIT:
@@ -97,7 +96,7 @@ def scaling_to_stored(
     if stored_unit == "°C" or (gain is None and known is not None and not known.gains):
         return AmplifierScaling(1.0, ARBITRARY_UNIT)
     if gain is None:
-        return _rescaling(role, unit)  # as an LSL stream gives them: already those at the skin
+        return _rescaling(role, unit)  # An LSL stream's volts are already those at the skin.
     return AmplifierScaling(
         {"mV": 1e3 / gain, "µV": 1e6 / gain, "µS": gain}[stored_unit], stored_unit
     )
@@ -108,6 +107,7 @@ def is_volts(unit: str) -> bool:
 
 
 def _rescaling(role: str, unit: str) -> AmplifierScaling | None:
+    """Return the scaling that an import would apply to `unit`, if it is linear."""
     probe = RecordedChannel("", unit, 1.0, np.ones(1))
     stored = in_stored_unit(probe, role)
     is_linear = stored.raw is probe.raw  # From ohms to siemens is not linear.

@@ -1,4 +1,4 @@
-"""Where things are in a study folder."""
+"""`Study`: where things are in a study's folder, and the names that they may have."""
 
 import json
 import os
@@ -26,7 +26,7 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 def checked_name(name: str, what: str) -> str:
-    """Refuse a name that could not be one plain folder name on every system."""
+    """Return `name`, or refuse it if it could not be a folder's name on every system."""
     if not _NAME.fullmatch(name):
         raise LabappError(
             f"{name!r:.50} cannot be a {what}. Use up to 32 letters (A to Z), digits, - and _, "
@@ -38,7 +38,10 @@ def checked_name(name: str, what: str) -> str:
 
 
 def depth_problem(root: Path) -> str:
-    """Past its limit, Windows says that a file is not there, so sessions would go unseen."""
+    """Say why `root` is too long a path for Windows, or return an empty text.
+
+    Past its limit, Windows reports that a file is not there, so sessions would go unseen.
+    """
     if len(str(root)) <= LONGEST_ROOT or not has_short_paths():
         return ""
     return (
@@ -57,27 +60,32 @@ def _checked_root(root: Path | str) -> Path:
 
 @dataclass(frozen=True)
 class Study:
+    """A study's folder, and the paths of everything in it."""
+
     root: Path
 
     @classmethod
     def open(cls, root: Path | str) -> "Study":
-        """The study that is this folder, or that holds it. Any other folder stands for itself."""
+        """Open the study that is or holds the folder `root`.
+
+        A folder that is in no study is opened as a study of its own.
+        """
         if not _checked_root(root).is_dir():
             raise LabappError(f"There is no study folder {root}. Make one with {command('init')}.")
         here = cls(Path(root).resolve())
         # A parent needs a stronger sign than one folder named protocols or sessions.
-        around = (
+        enclosing = (
             study
             for study in map(cls, here.root.parents)
             if study.id_file.is_file()
             or study.rig_file.is_file()
             or (study.protocols.is_dir() and study.sessions.is_dir())
         )
-        return here if here.exists else next(around, here)
+        return here if here.exists else next(enclosing, here)
 
     @classmethod
     def create(cls, root: Path | str) -> "Study":
-        """Make the folders and copy in the protocols. Files that are there already are kept."""
+        """Make the folders and copy in the built-in protocols. Existing files are kept."""
         study = cls(_checked_root(root))
         for folder in (study.protocols, study.manifests, study.sessions):
             folder.mkdir(parents=True, exist_ok=True)
@@ -97,7 +105,7 @@ class Study:
 
     @property
     def id(self) -> str:
-        """The same in every copy of the study, whatever its folder's name. Empty if it has none."""
+        """An id that every copy of the study shares, whatever its folder's name, or else empty."""
         try:
             return checked_name(json.loads(self.id_file.read_bytes())["id"], "study's id")
         except (OSError, ValueError, KeyError, TypeError):
@@ -144,9 +152,9 @@ class Study:
         return self.cache / "clips"
 
     def protocol_files(self) -> dict[str, Path]:
-        """Protocols by name. The study's own copy takes the place of a built-in one.
+        """Return each protocol's file by its name. The study's copy replaces a built-in one.
 
-        A sync program's "iaps (conflicted copy).toml" is none.
+        A sync program's "iaps (conflicted copy).toml" is left out.
         """
         folders = (BUILT_IN_PROTOCOLS, self.protocols)
         return {
@@ -160,14 +168,14 @@ class Study:
         return self.manifests / f"{checked_name(name, 'manifest name')}.csv"
 
     def participant_folders(self) -> list[Path]:
-        """Also those whose name can be no code, such as a sync program's "P01 (1)"."""
+        """Return every folder in sessions/, even one like a sync program's "P01 (1)"."""
         return sorted(self.sessions.glob("[!.]*/"))
 
     def participant_codes(self) -> list[str]:
         return [path.name for path in self.participant_folders() if _NAME.fullmatch(path.name)]
 
     def participant_code(self, typed: str) -> str:
-        """The code as the study spells it: p01 is P01, also where file names mind the case."""
+        """Return a typed code as the study spells it: p01 finds P01 on any file system."""
         checked_name(typed, "participant code")
         # Only matching names are checked on disk, because a listing calls this for every code.
         names = os.listdir(self.sessions) if self.sessions.is_dir() else ()  # noqa: PTH208

@@ -12,7 +12,7 @@ def is_possible(counts: Sequence[int], longest_run: int) -> bool:
 def draw_order(
     conditions: Sequence[Hashable], longest_run: int | None, draw: random.Random
 ) -> list[int]:
-    """The places of `conditions` in a new order, with no more than `longest_run` alike in a row.
+    """Shuffle the indices of `conditions`, with at most `longest_run` of one condition in a row.
 
     With no limit, every order is equally likely. A limit that cannot be kept, as in a shortened
     session, is raised until it can.
@@ -29,13 +29,15 @@ def draw_order(
     while not is_possible(counts, longest_run):
         longest_run += 1
     order, last, run = [], -1, 0
-    for left in range(len(conditions), 0, -1):
-        # Only the most frequent condition can be so frequent that it must come next.
-        most = counts.index(max(counts))
-        if counts[most] > longest_run * (left - counts[most]):
-            chosen = most
+    for remaining in range(len(conditions), 0, -1):
+        # The most frequent condition must come next if the others could not break it up later.
+        commonest = counts.index(max(counts))
+        if counts[commonest] > longest_run * (remaining - counts[commonest]):
+            chosen = commonest
         else:
-            weights = [0 if at == last and run == longest_run else n for at, n in enumerate(counts)]
+            weights = counts.copy()
+            if run == longest_run:
+                weights[last] = 0
             (chosen,) = draw.choices(range(len(counts)), weights)
         last, run = chosen, run + 1 if chosen == last else 1
         counts[chosen] -= 1

@@ -16,11 +16,15 @@ from labapp.study.folder import Study
 from labapp.study.participant_fields import Value, load_fields
 
 PARTICIPANT_FILE = "participant.json"
-_EXCLUSION, _FIELD = "exclusions.", "fields."
+_EXCLUSION, _FIELD = "exclusions.", "fields."  # prefixes of their keys in `changed_at`
 
 
 class Participant(BaseModel):
-    """Someone who dropped out comes no more, but their data are used. A withdrawal ends both."""
+    """One participant's record.
+
+    Someone who dropped out has no more sessions, but their data are used. After a withdrawal, their
+    data are not used either.
+    """
 
     code: str
     consent_on: date | None = None
@@ -38,18 +42,21 @@ class Participant(BaseModel):
 
 
 def load_participant(study: Study, code: str) -> Participant:
-    """The stored record, or a blank one for a code that has none yet."""
+    """Return the stored record, or a blank one for a code that has none yet."""
     return participant_in(study.participant_folder(code))
 
 
 def fields_of(study: Study, codes: Iterable[str]) -> dict[str, dict[str, Value | None]]:
-    """By participant, every field that the study notes. One that is not known is None."""
+    """Return each participant's fields by their code, with None for an unanswered field."""
     unknown = dict.fromkeys(load_fields(study.fields_file).participant)
     return {code: unknown | load_participant(study, code).fields for code in sorted(codes)}
 
 
 def participant_in(folder: Path) -> Participant:
-    """A sync program's conflict copy of the file may hold a withdrawal, so it counts too."""
+    """Read a folder's record, joined with any conflict copies that a sync program made.
+
+    A conflict copy may be the only one that holds a withdrawal.
+    """
     versions = [read_participant(path) for path in participant_files(folder)]
     return joined_participant(folder.name, versions)  # The folder may have a new name.
 
@@ -68,12 +75,13 @@ def read_participant(path: Path) -> Participant:
 
 
 def save_participant(study: Study, participant: Participant) -> None:
+    """Store a record, and date each fact that has changed."""
     folder = study.participant_folder(participant.code)
     stored = participant_in(folder)
     if stored.erased_on:
         raise LabappError(f"{stored.code}'s data were erased, and that is final. Use another code.")
     old, new = _facts(stored), _facts(participant)
-    # Later than every change that it knows of, even if the computer's clock was set back.
+    # Date this change after every stored one, even if the clock was set back.
     after = [time + timedelta(microseconds=1) for time in stored.changed_at.values()]
     now = max([datetime.now().astimezone(), *after])
     changes = {name: now for name in old | new if old.get(name) != new.get(name)}
@@ -86,19 +94,23 @@ def write_participant(folder: Path, participant: Participant) -> None:
 
 
 def joined_participant(code: str, versions: Sequence[Participant]) -> Participant:
-    """Each fact as it was last changed. An erasure holds for good, and leaves only its dates."""
+    """Join several versions of a record, taking each fact from where it was last changed.
+
+    An erasure in any version is final, and leaves only its dates.
+    """
     if erased := next((version for version in versions if version.erased_on), None):
         return Participant(code=code, withdrawn_on=erased.withdrawn_on, erased_on=erased.erased_on)
     facts = [_facts(version) for version in versions]
     changed_at: dict[str, datetime] = {}
     values: dict[str, Any] = {}
-    for name in dict.fromkeys(name for own in facts for name in own):
+    for name in dict.fromkeys(name for version_facts in facts for name in version_facts):
         candidates = [
-            (version.changed_at.get(name), own.get(name))
-            for version, own in zip(versions, facts, strict=True)
+            (version.changed_at.get(name), version_facts.get(name))
+            for version, version_facts in zip(versions, facts, strict=True)
         ]
         time, values[name] = max(candidates, key=_recency)
-        changed_at |= {name: time} if time else {}
+        if time:
+            changed_at[name] = time
     terms = [n.removeprefix(_EXCLUSION) for n in values if n.startswith(_EXCLUSION) and values[n]]
     given = {n: value for n, value in values.items() if n.startswith(_FIELD) and value is not None}
     fields = {name.removeprefix(_FIELD): value for name, value in given.items()}
@@ -108,13 +120,13 @@ def joined_participant(code: str, versions: Sequence[Participant]) -> Participan
 
 
 def _recency(candidate: tuple[datetime | None, object]) -> tuple[float, bool]:
-    """Where no date decides, a fact beats a blank."""
+    """Rank the versions of a fact by their date. On a tie, a value beats a blank."""
     time, value = candidate
     return time.timestamp() if time else 0, value not in (None, "")
 
 
 def _facts(participant: Participant) -> dict[str, Any]:
-    """An exclusion or a field that was taken back is a fact too, whose value is None."""
+    """Flatten a record into named facts. A removed exclusion or field has the value None."""
     facts = participant.model_dump(exclude={"code", "exclusions", "fields", "changed_at"})
     facts |= {_FIELD + name: value for name, value in participant.fields.items()}
     facts |= {_EXCLUSION + term: True for term in participant.exclusions}

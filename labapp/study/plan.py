@@ -6,7 +6,7 @@ Cell = str | int | float
 
 
 class PlannedSound(BaseModel, frozen=True):
-    """It starts `at_s` into the step at place `step` of its list."""
+    """A sound that starts `at_s` into a step. `step` is that step's index in its list."""
 
     name: str
     step: int
@@ -18,11 +18,12 @@ class PlannedSound(BaseModel, frozen=True):
 
 
 class PlannedTrial(BaseModel, frozen=True):
-    """`file` is empty for a stand-in, and for a recall cue. `code` goes to the trigger port.
+    """One trial of a plan.
 
-    `duration_s` is the stimulus's, and `blank_s` is the gap after the trial. `step_seconds` has the
-    other lengths that were drawn from a range, by the step's place in the trial. `columns` came
-    with the stimulus from the lab's table.
+    `file` is empty for a stand-in, and for a recall cue. `code` goes to the trigger port.
+    `duration_s` is the stimulus's length, and `blank_s` the gap after the trial. `step_seconds` has
+    the other lengths that were drawn from a range, by the step's index in the trial. `columns` are
+    the stimulus's own columns in the lab's table.
     """
 
     trial: int
@@ -64,7 +65,7 @@ class Item(BaseModel, frozen=True):
 
 
 class Assets(BaseModel, frozen=True):
-    """What the files beside a protocol held when the plan was drawn, by the names it gives them."""
+    """What the files beside a protocol held when the plan was drawn, by their names in it."""
 
     checksums: dict[str, str] = {}
     durations_s: dict[str, float] = {}
@@ -72,10 +73,10 @@ class Assets(BaseModel, frozen=True):
 
 
 class Plan(BaseModel, frozen=True):
-    """An imported session has an empty plan: its events say what was shown.
+    """A session's practice and trials. An imported session's is empty: its events say what ran.
 
-    The participant's first session had set 1 + `set_shift`; it is None where sets did not rotate.
-    `step_seconds` and `sounds` are those of the steps before and after the trials.
+    The participant's first session had set 1 + `set_shift`, which is None where sets did not
+    rotate. `step_seconds` and `sounds` belong to the steps before and after the trials.
     """
 
     seed: int = 0

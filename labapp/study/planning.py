@@ -27,17 +27,22 @@ def make_plan(
     trial_count: int | None = None,
     assets: Assets | None = None,
 ) -> Plan:
-    """`trial_count` shortens the session. `assets` are needed if steps name files."""
-    history, assets, design = history or History(), assets or Assets(), protocol.design
+    """Draw the stimuli, order, lengths, sounds and trigger codes of one session.
+
+    The same arguments always give the same plan. `trial_count` shortens the session. `assets` are
+    needed if steps name files.
+    """
+    history, assets = history or History(), assets or Assets()
+    size, max_run = protocol.design.block_size, protocol.design.max_run
     draw = random.Random(seed)
     selection = Selection(protocol, manifest, session, history)
     blocks = []
-    for condition, count in _shares(protocol, trial_count).items():
+    for condition, count in _trial_counts(protocol, trial_count).items():
         chosen = selection.stimuli(condition, count, draw)
-        blocks += [chosen[at : at + design.block_size] for at in range(0, count, design.block_size)]
-    longest_run = design.max_run and design.max_run // design.block_size
-    order = draw_order([block[0].condition for block in blocks], longest_run, draw)
-    shown = [(number, item) for number, at in enumerate(order, 1) for item in blocks[at]]
+        blocks += [chosen[start : start + size] for start in range(0, count, size)]
+    longest_run_of_blocks = max_run and max_run // size
+    order = draw_order([block[0].condition for block in blocks], longest_run_of_blocks, draw)
+    shown = [(number, item) for number, index in enumerate(order, 1) for item in blocks[index]]
 
     # Steps draw from a stream of their own, so that adding one does not change the order.
     steps = _StepDrawer(protocol, session, assets, random.Random(f"{seed} steps"))
@@ -51,35 +56,37 @@ def make_plan(
         steps.trial(item, item.condition or practice_condition(protocol, number), number, 0, draw)
         for number, item in enumerate(selection.practice(), 1)
     ]
-    around = [n for n in protocol.session_steps if n.step.is_in_session(session, protocol.sessions)]
+    outside_trials = [
+        n for n in protocol.session_steps if n.step.is_in_session(session, protocol.sessions)
+    ]
     return Plan(
         seed=seed,
         uses_stand_ins=any(not item.file for item in manifest),
         set_shift=history.set_shift,
         practice=tuple(steps.with_sounds(practice)),
         trials=tuple(steps.with_sounds(trials)),
-        step_seconds=steps.lengths_s(around),
-        sounds=tuple(steps.sounds(around, 1, "")[0]),
+        step_seconds=steps.lengths_s(outside_trials),
+        sounds=tuple(steps.sounds(outside_trials, 1, "")[0]),
         assets=assets,
     )
 
 
-def _shares(protocol: Protocol, trial_count: int | None) -> dict[str, int]:
-    """Trials by condition, as near to their shares as a shortened session allows."""
+def _trial_counts(protocol: Protocol, trial_count: int | None) -> dict[str, int]:
+    """Return each condition's trials. A shortened session keeps their shares as well as it can."""
     full_count = protocol.trial_count
     wanted = full_count if trial_count is None else trial_count
     if wanted < 1:
         raise LabappError("A session needs at least one trial.")
     if wanted > full_count:
         raise LabappError(f"The protocol has {full_count} trials. Ask for that many or fewer.")
-    parts = {n: divmod(c.count * wanted, full_count) for n, c in protocol.every_condition.items()}
-    extra = wanted - sum(whole for whole, _ in parts.values())
-    rounded_up = sorted(parts, key=lambda name: -parts[name][1])[:extra]
-    return {name: whole + (name in rounded_up) for name, (whole, _) in parts.items()}
+    shares = {n: divmod(c.count * wanted, full_count) for n, c in protocol.every_condition.items()}
+    extra = wanted - sum(count for count, _ in shares.values())
+    rounded_up = sorted(shares, key=lambda name: -shares[name][1])[:extra]
+    return {name: count + (name in rounded_up) for name, (count, _) in shares.items()}
 
 
 def _trigger_codes(count: int, taken: set[int], draw: random.Random) -> list[int]:
-    """Drawn at random, so that their sequence tells this session's recording from any other."""
+    """Draw the trials' codes at random, so that their sequence identifies the recording."""
     free = [code for code in TRIGGER_CODES if code not in taken]
     codes: list[int] = []
     while len(codes) < count:
@@ -97,15 +104,16 @@ class _StepDrawer:
         conditions = protocol.every_condition
         self._steps = {name: protocol.steps_of(name, session) for name in conditions}
         self._stimuli = {name: protocol.stimulus_step(name, session) for name in conditions}
-        # From the whole protocol, so that a sound has the same code in every session.
+        # Codes are given out over the whole protocol, so that a sound keeps one in all sessions.
         named = [*(n for c in conditions for n in protocol.steps_of(c)), *protocol.session_steps]
         audible: dict[str, Audible] = {}
         for _, name, step in named:
-            audible |= {name: step} if isinstance(step, SoundStep) else {}
+            if isinstance(step, SoundStep):
+                audible[name] = step
             audible |= {sound.name: sound for sound in step.sounds}
-        given = {each.code for each in audible.values()}
+        given = {source.code for source in audible.values()}
         free = (code for code in reversed(TRIGGER_CODES) if code not in given)
-        self.sound_codes = {name: each.code or next(free) for name, each in audible.items()}
+        self.sound_codes = {name: source.code or next(free) for name, source in audible.items()}
 
     def trial(
         self, item: Stimulus, condition: str, number: int, block: int, gap_draw: random.Random
@@ -125,53 +133,56 @@ class _StepDrawer:
             columns=item.columns,
             duration_s=self._duration_s(stimulus, item),
             blank_s=_drawn((gap and gap.step.seconds) or (0, 0), gap_draw),
-            step_seconds=self.lengths_s([each for each in steps if each not in (stimulus, gap)]),
+            step_seconds=self.lengths_s([named for named in steps if named not in (stimulus, gap)]),
         )
 
     def _duration_s(self, stimulus: NamedStep, item: Stimulus) -> float:
         step = stimulus.step
-        own_s = item.duration_s if step.medium in ("clip", "sound") else step.length_s(self._assets)
+        file_s = (
+            item.duration_s if step.medium in ("clip", "sound") else step.length_s(self._assets)
+        )
         if step.seconds is None:
-            return own_s or 0.0
+            return file_s or 0.0
         drawn_s = _drawn(step.seconds, self._draw)
-        return min(drawn_s, own_s or drawn_s) if step.step == "clip" else drawn_s
+        return min(drawn_s, file_s or drawn_s) if step.step == "clip" else drawn_s
 
     def lengths_s(self, steps: Sequence[NamedStep]) -> dict[int, float]:
-        spans = {each.place: each.step.seconds for each in steps}
-        return {at: _drawn(s, self._draw) for at, s in spans.items() if s and s[0] != s[1]}
+        """Draw a length for each step that has a range, by the step's index."""
+        spans = {named.place: named.step.seconds for named in steps}
+        return {place: _drawn(s, self._draw) for place, s in spans.items() if s and s[0] != s[1]}
 
     def with_sounds(self, trials: list[PlannedTrial]) -> list[PlannedTrial]:
         groups: dict[str, list[int]] = {}
-        for at, trial in enumerate(trials):
+        for index, trial in enumerate(trials):
             condition = trial.condition or practice_condition(self._protocol, trial.trial)
-            groups.setdefault(condition, []).append(at)
+            groups.setdefault(condition, []).append(index)
         for condition, places in groups.items():
             drawn = self.sounds(self._steps[condition], len(places), condition)
-            for at, sounds in zip(places, drawn, strict=True):
-                trials[at] = trials[at].model_copy(update={"sounds": tuple(sounds)})
+            for index, sounds in zip(places, drawn, strict=True):
+                trials[index] = trials[index].model_copy(update={"sounds": tuple(sounds)})
         return trials
 
     def sounds(
         self, steps: Sequence[NamedStep], count: int, condition: str
     ) -> list[list[PlannedSound]]:
-        """For each of `count` trials of one condition."""
+        """Draw the sounds of `count` trials of one condition. Returns a list for each trial."""
         drawn: list[list[PlannedSound]] = [[] for _ in range(count)]
         for place, name, step in steps:
             sounds = list(step.sounds)
             if isinstance(step, SoundStep):
-                own = {"name": name, "file": step.file or "", "volume": step.volume}
-                sounds.insert(0, Sound.model_construct(**own))  # type: ignore[arg-type]
+                file = step.file or ""
+                sounds.insert(0, Sound.model_construct(name=name, file=file, volume=step.volume))
             for sound in sounds:
                 is_today = sound.is_in_session(self._session, self._protocol.sessions)
                 share = sound.share if is_today and sound.is_in_condition(condition) else 0
-                for at in self._draw.sample(range(count), int(share * count + 0.5)):
+                for index in self._draw.sample(range(count), int(share * count + 0.5)):
                     planned = PlannedSound(
                         **sound.model_dump(include={"name", "file", "seconds", "volume"}),
                         step=place,
                         at_s=_drawn(sound.at_s, self._draw),
                         code=self.sound_codes[sound.name],
                     )
-                    drawn[at].append(planned)
+                    drawn[index].append(planned)
         return drawn
 
 

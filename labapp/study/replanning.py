@@ -12,10 +12,10 @@ from labapp.study.stimuli.selection import History, take_nearest
 def replanned(
     plan: Plan, manifest: Sequence[Stimulus], history: History, finished: Collection[int]
 ) -> Plan:
-    """The trials to come get their files from today's manifest, since a study can be moved.
+    """Update the unfinished trials of a plan from today's manifest and exclusions.
 
-    One that has been excluded meanwhile gets a spare. With no spare left it stays in the plan,
-    and the run passes over it.
+    Their files are looked up again, because a study can be moved. A stimulus that has been excluded
+    meanwhile is replaced by a spare. With no spare left it stays in the plan, and the run skips it.
     """
     listed = {item.stimulus: item for item in manifest}
     files = {item.checksum: item.file for item in manifest if item.checksum}
@@ -44,20 +44,21 @@ def replanned(
         and item.stimulus not in used
         and not is_excluded(item, history.exclusions)
     ]
-    for at, trial in enumerate(trials):
+    for index, trial in enumerate(trials):
         has_spare = any(spare.condition == trial.condition for spare in spares)
         if trial.stimulus in barred and trial.trial not in finished and has_spare:
             old = replace(listed.get(trial.stimulus) or Stimulus("", ""), condition=trial.condition)
-            trials[at] = _showing(trial, take_nearest(spares, old), old, history)
+            trials[index] = _showing(trial, take_nearest(spares, old), old, history)
     return plan.model_copy(update={"trials": tuple(trials)})
 
 
 def _showing(trial: PlannedTrial, spare: Stimulus, old: Stimulus, history: History) -> PlannedTrial:
+    """Return `trial` with `spare` in place of the stimulus `old`."""
     changes = {
         name: getattr(spare, name)
         for name in ("stimulus", "description", "file", "checksum", "columns")
     }
     changes["seen_before"] = spare.stimulus in history.seen_in_voided
-    if trial.duration_s == old.duration_s:  # It lasted as long as its file.
+    if trial.duration_s == old.duration_s:  # The trial lasts as long as its file.
         changes["duration_s"] = spare.duration_s
     return trial.model_copy(update=changes)

@@ -1,4 +1,4 @@
-"""A planned session as one list of cues. Whatever needs its time line walks this."""
+"""A planned session as lists of cues, which the presenter and the simulator both follow."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -11,25 +11,31 @@ from labapp.study.protocol.placeholders import filled, length_fields, text_field
 from labapp.study.steps import Blank, Rest, SoundStep
 from labapp.study.steps.step import Asking, Cue, Surroundings
 
-_LEAD_IN_S = 2.0  # for a baseline, where the trial does not end in a blank
+_LEAD_IN_S = 2.0  # the baseline's blank, where trials do not end in a blank of their own
 _PAGES_S = 60.0  # for reading the consent, instructions and debrief
-_BREAK_S = 30.0
+_BREAK_S = 30.0  # a usual break
 
 
 def gap_of(steps: Sequence[NamedStep]) -> NamedStep | None:
-    """A plain blank at a trial's end. The next trial is loaded in it, and a hold restarts it."""
+    """Return the plain blank that ends a trial, if it has one.
+
+    The next trial is loaded during that blank, and a hold restarts it.
+    """
     last = steps[-1]
     return last if isinstance(last.step, Blank) and not (last.step.sounds or last.name) else None
 
 
 def practice_condition(protocol: Protocol, number: int) -> str:
-    """A practice stimulus has no condition. Its steps are those of each condition in turn."""
+    """Return the condition whose steps a practice trial uses. The conditions take turns."""
     conditions = list(protocol.every_condition)
     return conditions[(number - 1) % len(conditions)]
 
 
 class Script:
-    """`folder` has the protocol's own files. A rehearsal's `session` may be past the last."""
+    """The cues and texts of one session, from its protocol and its plan.
+
+    `folder` holds the files that the protocol names. A rehearsal's `session` may be past the last.
+    """
 
     def __init__(self, protocol: Protocol, plan: Plan, session: int, folder: Path = Path()) -> None:
         self.protocol, self.plan = protocol, plan
@@ -48,14 +54,15 @@ class Script:
         self._stimuli = {c: protocol.stimulus_step(c, self._session) for c in self._steps}
 
     def text(self, key: str, **fields: object) -> str:
-        """One of the protocol's `[texts]`, with its numbers and keys filled in."""
+        """Return one of the protocol's `[texts]`, with its placeholders filled in."""
         more = {name: str(value) for name, value in fields.items()}
         return filled(getattr(self.protocol.texts, key), self._fields | more)
 
     def announcement(self, rest: Cue) -> str:
-        own = length_fields("rest", (rest.timeout_s, rest.timeout_s))
+        """Return the text of the page before a rest."""
+        length = length_fields("rest", (rest.timeout_s, rest.timeout_s))
         text = getattr(rest.step, "text", None) or self.protocol.texts.rest
-        return filled(text, self._fields | own)
+        return filled(text, self._fields | length)
 
     @cached_property
     def opening(self) -> list[Cue]:
@@ -72,21 +79,21 @@ class Script:
         return self._around_trials(first, len(self.protocol.after))
 
     def trial(self, trial: PlannedTrial, is_practice: bool = False) -> list[Cue]:
-        """Without the gap after it, which lasts `trial.blank_s`."""
+        """Return a trial's cues, without the gap after it, which lasts `trial.blank_s`."""
         condition = self._condition_of(trial)
         steps, cues = self._steps[condition], []
-        for each in steps[:-1] if gap_of(steps) else steps:
-            is_stimulus = each == self._stimuli[condition]
-            if getattr(each.step, "neutral", False) and not trial.baseline_stimulus:
+        for named in steps[:-1] if gap_of(steps) else steps:
+            is_stimulus = named == self._stimuli[condition]
+            if getattr(named.step, "neutral", False) and not trial.baseline_stimulus:
                 continue
-            seconds = trial.duration_s if is_stimulus else self._seconds(each, trial.step_seconds)
-            if is_practice and seconds and (limit_s := getattr(each.step, "practice_s", None)):
+            seconds = trial.duration_s if is_stimulus else self._seconds(named, trial.step_seconds)
+            if is_practice and seconds and (limit_s := getattr(named.step, "practice_s", None)):
                 seconds = min(seconds, limit_s)
-            sounds = _sounds_of(each, seconds, trial.sounds)
+            sounds = _sounds_of(named, seconds, trial.sounds)
             cues.append(
                 Cue(
-                    each.step,
-                    each.name,
+                    named.step,
+                    named.name,
                     seconds,
                     sounds,
                     self.around,
@@ -98,7 +105,7 @@ class Script:
         return cues
 
     def lead_in_s(self, trial: PlannedTrial) -> float:
-        """The blank before a trial that follows a page or a hold, and not another trial."""
+        """Return the length of the blank before a trial that follows a page or a hold."""
         last = self._steps[self._condition_of(trial)][-1].step
         return sum(last.seconds) / 2 if isinstance(last, Blank) and last.seconds else _LEAD_IN_S
 
@@ -127,25 +134,28 @@ class Script:
 
     def _around_trials(self, first: int, count: int) -> list[Cue]:
         cues = []
-        for each in self.protocol.session_steps[first : first + count]:
-            if each.step.is_in_session(self._session, self.protocol.sessions):
-                seconds = self._seconds(each, self.plan.step_seconds)
-                sounds = _sounds_of(each, seconds, self.plan.sounds)
-                cues.append(Cue(each.step, each.name, seconds, sounds, self.around))
+        for named in self.protocol.session_steps[first : first + count]:
+            if named.step.is_in_session(self._session, self.protocol.sessions):
+                seconds = self._seconds(named, self.plan.step_seconds)
+                sounds = _sounds_of(named, seconds, self.plan.sounds)
+                cues.append(Cue(named.step, named.name, seconds, sounds, self.around))
         return cues
 
-    def _seconds(self, each: NamedStep, drawn_s: dict[int, float]) -> float | None:
-        span = each.step.seconds
-        return drawn_s.get(each.place, span[0] if span else each.step.length_s(self.plan.assets))
+    def _seconds(self, named: NamedStep, drawn_s: dict[int, float]) -> float | None:
+        span = named.step.seconds
+        return drawn_s.get(named.place, span[0] if span else named.step.length_s(self.plan.assets))
 
 
 def last_event(cue: Cue) -> str | None:
-    """The event that says that a step outside the trials need not be repeated after a resume."""
+    """Return the event that marks a rest or question as finished, so that a resume skips it."""
     return cue.step.events(cue.name)[-1] if isinstance(cue.step, Asking | Rest) else None
 
 
 def sound_fields(cue: Cue, sound: PlannedSound, was_played: bool) -> dict[str, object]:
-    """Of a sound's event. A practice trial sends no codes, and a stimulus has its trial's."""
+    """Return the fields of a sound's event.
+
+    It has no code in practice, nor if the sound is the stimulus, which sends its trial's code.
+    """
     is_stimulus = cue.is_stimulus and sound is cue.sounds[0] and isinstance(cue.step, SoundStep)
     code = None if cue.is_practice or is_stimulus else sound.code
     file = sound.file or (cue.trial.stimulus if cue.trial else "")
@@ -153,10 +163,10 @@ def sound_fields(cue: Cue, sound: PlannedSound, was_played: bool) -> dict[str, o
 
 
 def _sounds_of(
-    each: NamedStep, seconds: float | None, sounds: Sequence[PlannedSound]
+    named: NamedStep, seconds: float | None, sounds: Sequence[PlannedSound]
 ) -> tuple[PlannedSound, ...]:
-    """A sound step's own sound lasts as long as the step."""
-    own = [sound for sound in sounds if sound.step == each.place]
-    if isinstance(each.step, SoundStep):
-        own[0] = own[0].model_copy(update={"seconds": seconds})
-    return tuple(own)
+    """Return a step's sounds. A sound step's own sound lasts as long as the step."""
+    of_step = [sound for sound in sounds if sound.step == named.place]
+    if isinstance(named.step, SoundStep):
+        of_step[0] = of_step[0].model_copy(update={"seconds": seconds})
+    return tuple(of_step)

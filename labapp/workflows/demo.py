@@ -1,4 +1,4 @@
-"""`labapp demo`: the whole way through, in about a minute."""
+"""`labapp demo`: a short session, a simulated study and its report, in about a minute."""
 
 import shutil
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def run_demo(folder: Path, progress: Progress = silent) -> Demo:
 
 
 def _demo_study(folder: Path) -> Study:
-    """A study of the demo's own, so that it never adds to a lab's."""
+    """Make or reset a study of the demo's own, so that the demo never adds to a lab's."""
     if folder.is_dir() and any(folder.iterdir()) and not _protocol_file(Study(folder)).exists():
         folder /= "labapp-demo"
     study = init_study(folder)

@@ -52,10 +52,10 @@ seconds = [8, 12]  # a range is drawn evenly
 
 @dataclass(frozen=True)
 class Draft:
-    """A protocol that is being changed: the `text` that it began as, and its `values` now.
+    """A protocol that is being edited: the `text` that it began as, and its `values` now.
 
-    A file that was chosen for a step has its whole path until the draft is saved. A new draft takes
-    a copy of the list of stimuli that is named in `stimuli_from`.
+    A file that was chosen for a step keeps its full path until the draft is saved. When a new draft
+    is saved, it gets a copy of the manifest named in `stimuli_from`.
     """
 
     name: str
@@ -72,18 +72,19 @@ class Draft:
 
 
 def templates() -> dict[str, str]:
-    """The title of each protocol that comes with labapp, by its name."""
+    """Return the title of each protocol that comes with labapp, by its name."""
     paths = sorted(BUILT_IN_PROTOCOLS.glob("*.toml"))
     return {path.stem: read_toml(path)["title"] for path in paths}
 
 
 def own_protocols(study: Study) -> list[str]:
-    """Those that the lab has made, changed or chosen stimuli for."""
+    """Name the protocols that the lab has made, changed or chosen stimuli for."""
     names = []
     for name, path in study.protocol_files().items():
         template = BUILT_IN_PROTOCOLS / path.name
         is_untouched = template.exists() and filecmp.cmp(template, path, shallow=False)
-        names += [name] if not is_untouched or study.manifest_file(name).exists() else []
+        if not is_untouched or study.manifest_file(name).exists():
+            names.append(name)
     return names
 
 
@@ -98,10 +99,12 @@ def _draft_of(path: Path) -> Draft:
 
 
 def plain_draft(study: Study, name: str, conditions: Sequence[str] = ()) -> Draft:
-    """A fixation cross, a picture and a blank, for each of the `conditions`."""
+    """Start a protocol with these conditions, whose trial is a cross, a picture and a blank."""
     values: Values = tomllib.loads(_PLAIN_START) | {"title": name.strip()}
     if conditions:
-        values["conditions"] = {each: dict(values["conditions"]["first"]) for each in conditions}
+        values["conditions"] = {
+            condition: dict(values["conditions"]["first"]) for condition in conditions
+        }
     return Draft(_free_name(study, name), _PLAIN_START, values, is_new=True)
 
 
@@ -111,7 +114,7 @@ def template_draft(study: Study, name: str, template: str) -> Draft:
 
 
 def copy_of(study: Study, draft: Draft, name: str) -> Draft:
-    """The copy has its own list of stimuli, which starts as the original's, with its exclusions."""
+    """Copy a draft under a new name, with its exclusions and its own copy of the manifest."""
     copied = _as_new(study, draft, name)
     if not draft.is_new and (left_out := study_exclusions(study, draft.protocol(study))):
         copied.values["exclude"] = list(
@@ -123,12 +126,14 @@ def copy_of(study: Study, draft: Draft, name: str) -> Draft:
 def _as_new(study: Study, draft: Draft, name: str) -> Draft:
     free, values = _free_name(study, name), copy.deepcopy(draft.values)
     listed = draft.stimuli_from if draft.is_new else str(values.get("manifest", draft.name))
-    values |= {"title": name.strip()} | ({"manifest": free} if "manifest" in values else {})
+    values["title"] = name.strip()
+    if "manifest" in values:
+        values["manifest"] = free
     return Draft(free, draft.text, values, is_new=True, stimuli_from=listed)
 
 
 def _free_name(study: Study, typed: str) -> str:
-    """A title such as “Food pictures” gives the name food-pictures."""
+    """Turn a title such as “Food pictures” into the name food-pictures, if that is free."""
     if not typed.strip():
         raise LabappError("Give the protocol a name.")
     name = checked_name("-".join(typed.lower().split()), "protocol name")
@@ -138,10 +143,10 @@ def _free_name(study: Study, typed: str) -> str:
 
 
 def protocols_sharing(study: Study, protocol: Protocol) -> list[str]:
-    """The names of all that draw on its manifest."""
+    """Name every protocol that uses this protocol's manifest."""
     names = []
     for name in study.protocol_files():
-        with suppress(LabappError):  # A protocol's own mistakes are told when it is used.
+        with suppress(LabappError):  # A protocol's own mistakes are reported when it is used.
             if str(load_protocol(study, name).manifest).lower() == str(protocol.manifest).lower():
                 names.append(name)
     return names
@@ -151,17 +156,24 @@ def real_sessions(study: Study, name: str) -> list[SessionEntry]:
     return [entry for entry in list_sessions(study, protocol=name) if not entry.rehearsal]
 
 
+def is_manifest_in_use(study: Study, protocol: Protocol) -> bool:
+    """Whether any protocol that shares this one's manifest has real sessions."""
+    return any(real_sessions(study, name) for name in protocols_sharing(study, protocol))
+
+
 def save_draft(study: Study, draft: Draft, even_if_in_use: bool = False) -> Protocol:
     """Copy the chosen files beside the protocol, and write what has changed in its file."""
     path, before = draft.path(study), tomllib.loads(draft.text)
     if draft.is_new:
         _free_name(study, draft.name)
     elif (
-        not even_if_in_use and draft.values != before and (run := real_sessions(study, draft.name))
+        not even_if_in_use
+        and draft.values != before
+        and (sessions := real_sessions(study, draft.name))
     ):
         raise LabappError(
-            f"{draft.name} has {counted(len(run), 'real session')}, and later ones would differ "
-            "from them. Save the changes as a copy."
+            f"{draft.name} has {counted(len(sessions), 'real session')}, and later ones would "
+            "differ from them. Save the changes as a copy."
         )
     protocol = draft.protocol(study)
     load_assets(protocol, study.protocols)
@@ -176,20 +188,21 @@ def save_draft(study: Study, draft: Draft, even_if_in_use: bool = False) -> Prot
 
 
 def with_files(values: Values, model: type[Protocol], renamed: Callable[[str], str]) -> Values:
-    """A copy in which each file that a step names has been passed through `renamed`."""
+    """Copy a protocol's values, passing the name of each step's file through `renamed`."""
 
     def walked(value: Any, shape: Shape) -> Any:
         if shape.kind == "list":
             inner = shape.parts[0]
             return (
-                [walked(v, inner) for v in value]
+                [walked(item, inner) for item in value]
                 if isinstance(value, list)
                 else walked(value, inner)
             )
-        if isinstance(value, dict) and (own := shape.model_for(value)):
-            settings = settings_of(own)
+        if isinstance(value, dict) and (table_model := shape.model_for(value)):
+            settings = settings_of(table_model)
             return {
-                k: walked(v, settings[k].shape) if k in settings else v for k, v in value.items()
+                key: walked(item, settings[key].shape) if key in settings else item
+                for key, item in value.items()
             }
         is_file = shape.kind == "file" and isinstance(value, str) and value != WHITE_NOISE
         return renamed(value) if is_file else value
@@ -198,14 +211,17 @@ def with_files(values: Values, model: type[Protocol], renamed: Callable[[str], s
 
 
 def _beside(study: Study, name: str) -> str:
-    """The name of its copy. Another file of that name is left alone, as others may use it."""
+    """Copy a chosen file beside the protocols, and return its name there.
+
+    A different file of the same name is kept, because other protocols may use it.
+    """
     if not Path(name).is_absolute():
         return name
     source, folder = Path(name).resolve(), study.protocols.resolve()
     if source.is_relative_to(folder):
         return source.relative_to(folder).as_posix()
     names = (f"{source.stem}{f'-{n}' if n > 1 else ''}{source.suffix}" for n in count(1))
-    paths = (folder / each for each in names)
+    paths = (folder / candidate for candidate in names)
     target = next(p for p in paths if not p.exists() or filecmp.cmp(p, source, shallow=False))
     if not target.exists():
         copy_verified(source, target)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from labapp.errors import LabappError
 from labapp.study.folder import Study
@@ -24,16 +25,25 @@ from labapp.workflows.protocol_editing import Draft
 
 @dataclass(frozen=True)
 class Preview:
-    """`screens` has those of each text and step, by its keys. A published study's own steps are
-    counted as if the file listed them. No real stimulus is among them, since it may upset.
+    """The screens of a draft, and the length of its sessions.
 
-    `lengths_s` are those of the first and the last session. `stimuli_problem` says why the stimuli
-    that are set up would not do.
+    `screens` has the displays of each text and step, by their keys. A published study's own steps
+    are numbered as if the file listed them. No real stimulus is shown, because it may be upsetting.
+
+    `lengths_s` are those of the first and the last session. `stimuli_problem` says why no session
+    could be drawn from the study's stimuli, and is empty if one could.
     """
 
     screens: dict[KeyPath, list[Display]]
     lengths_s: tuple[float, float]
     stimuli_problem: str
+
+
+class DrawableStimuli(NamedTuple):
+    """A manifest to draw a session from. `problem` says why it has stand-ins, or is empty."""
+
+    manifest: list[Stimulus]
+    problem: str
 
 
 def preview_of(study: Study, draft: Draft) -> Preview:
@@ -51,10 +61,11 @@ def preview_of(study: Study, draft: Draft) -> Preview:
     return Preview(screens, (scripts[0].length_s, scripts[-1].length_s), problem)
 
 
-def stimuli_for(
-    study: Study, protocol: Protocol, listed_as: str = ""
-) -> tuple[list[Stimulus], str]:
-    """The study's own if a session could be drawn from them. Otherwise stand-ins, and why."""
+def stimuli_for(study: Study, protocol: Protocol, listed_as: str = "") -> DrawableStimuli:
+    """Return the study's stimuli if a session can be drawn from them, and otherwise stand-ins.
+
+    `listed_as` names a manifest to use in place of the protocol's own.
+    """
     listing = protocol
     if listed_as and protocol.manifest:
         listing = protocol.model_copy(update={"manifest": listed_as})
@@ -62,20 +73,22 @@ def stimuli_for(
         manifest = manifest_for_run(study, listing, rehearsal=True)
         make_plan(protocol, manifest, 1, 0, History(study_exclusions(study, protocol)))
     except LabappError as error:
-        return stand_in_manifest(protocol), error.plain
-    return manifest, ""
+        return DrawableStimuli(stand_in_manifest(protocol), error.plain)
+    return DrawableStimuli(manifest, "")
 
 
 def _text_screens(script: Script) -> Iterator[tuple[KeyPath, list[Display]]]:
-    """A text that a step shows is seen there. Any other is a page of its own."""
+    """Yield each text's screen: that of a step which shows it, or else a page of its own."""
     protocol, footer = script.protocol, script.text("proceed")
     steps = [*protocol.opening_steps, *protocol.trial_steps]
     shown = [display for step in steps for display in _step_screens(script, step)]
     for key, _ in protocol.texts:
         text = script.text(key, done=protocol.design.break_every_trials)
         waits = key not in ("paused", "stopped", "no_answer", "type_answer", "proceed")
-        has_it: list[Display] = [each for each in shown if each and text in _words_of(each)]
-        yield ("texts", key), has_it[:1] or [Page(text, footer if waits else "")]
+        with_text: list[Display] = [
+            screen for screen in shown if screen and text in _words_of(screen)
+        ]
+        yield ("texts", key), with_text[:1] or [Page(text, footer if waits else "")]
 
 
 def _words_of(display: object) -> list[object]:

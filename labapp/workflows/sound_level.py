@@ -4,6 +4,8 @@ import json
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from labapp.errors import LabappError
 from labapp.link.children import WITHOUT_TERMINAL, python_command
@@ -19,25 +21,39 @@ from labapp.wording import listed
 from labapp.workflows.protocol_editing import own_protocols
 
 METER_S = 3.0  # A meter needs longer than a probe lasts. The noise is as loud either way.
-_LONGEST_S = 10.0
-_FROM_LIST = 3
-Playable = tuple[str, float | None, float]
+_LONGEST_S = 10.0  # of a sound file
+_FROM_LIST = 3  # sounds that are played from the manifest
+
+
+class _Playable(NamedTuple):
+    """A sound as `labapp.present.sound_test` reads it."""
+
+    file: str
+    seconds: float
+    volume: float
+
+    def __str__(self) -> str:
+        is_noise = self.file == WHITE_NOISE
+        name = f"white noise for {self.seconds:g} s" if is_noise else Path(self.file).name
+        return f"{name} at volume {self.volume:g}"
 
 
 def protocols_with_sounds(study: Study) -> list[str]:
-    """Those that the lab uses. An untouched template's noise would only startle someone."""
+    """Name the lab's own protocols that have sounds. A template's noise would only startle."""
     names = []
     for name in own_protocols(study):
         with suppress(LabappError):
-            names += [name] if load_protocol(study, name).has_sounds else []
+            if load_protocol(study, name).has_sounds:
+                names.append(name)
     return names
 
 
 def play_sounds(study: Study, name: str, progress: Progress = silent) -> Check:
+    """Play each sound of a protocol in another process, and report whether that worked."""
     protocol = load_protocol(study, name)
     try:
         load_assets(protocol, study.protocols)
-        sounds = dict(_sounds_of(study, protocol))
+        sounds = list(dict.fromkeys(_sounds_of(study, protocol)))
     except LabappError as error:
         return Check("Sound", "failed", str(error))
     if not sounds:
@@ -45,7 +61,7 @@ def play_sounds(study: Study, name: str, progress: Progress = silent) -> Check:
     progress(f"Playing the sounds of {name}. Nobody should be wearing the headphones", 0.9)
     done = subprocess.run(
         python_command("labapp.present.sound_test"),
-        input=json.dumps(list(sounds)).encode(),
+        input=json.dumps(sounds).encode(),
         capture_output=True,
         creationflags=WITHOUT_TERMINAL,
     )
@@ -54,21 +70,24 @@ def play_sounds(study: Study, name: str, progress: Progress = silent) -> Check:
     return Check(
         "Sound",
         "ok",
-        f"Played for {name}: {listed(sounds.values())}. Set the level with a meter at the "
+        f"Played for {name}: {listed(sounds)}. Set the level with a meter at the "
         "headphones, and then leave the computer's volume alone.",
     )
 
 
-def _sounds_of(study: Study, protocol: Protocol) -> Iterator[tuple[Playable, str]]:
-    """Each with the words for it."""
+def _sounds_of(study: Study, protocol: Protocol) -> Iterator[_Playable]:
+    """Yield the sounds that the steps name, and the first few of the manifest."""
     steps = protocol.every_step
     sounds = [(sound.file, sound.volume) for step in steps for sound in step.sounds]
     for step in (step for step in steps if isinstance(step, SoundStep)):
-        own = [] if step.file else manifest_for_run(study, protocol, rehearsal=True)[:_FROM_LIST]
-        sounds += [(file, step.volume) for file in (step.file, *(i.file for i in own)) if file]
+        from_list = (
+            [] if step.file else manifest_for_run(study, protocol, rehearsal=True)[:_FROM_LIST]
+        )
+        sounds += [
+            (file, step.volume) for file in (step.file, *(i.file for i in from_list)) if file
+        ]
     for file, volume in sounds:
         if file == WHITE_NOISE:
-            yield (file, METER_S, volume), f"white noise for {METER_S:g} s at volume {volume:g}"
+            yield _Playable(file, METER_S, volume)
         else:
-            path = study.protocols / file
-            yield (str(path), _LONGEST_S, volume), f"{path.name} at volume {volume:g}"
+            yield _Playable(str(study.protocols / file), _LONGEST_S, volume)

@@ -1,4 +1,4 @@
-"""Looking through a protocol's stimuli, leaving some out, and taking that back."""
+"""Listing a protocol's stimuli, excluding some, and undoing an exclusion."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,9 +27,9 @@ from labapp.study.stimuli.origin import read_origin
 from labapp.study.stimuli.picture_files import with_files
 from labapp.study.stimuli.picture_sets import condition_of
 from labapp.workflows.protocol_editing import (
+    is_manifest_in_use,
     open_draft,
     protocols_sharing,
-    real_sessions,
     save_draft,
 )
 from labapp.workflows.protocol_preview import stimuli_for
@@ -42,38 +42,41 @@ def sheet_of(study: Study, name: str) -> StimulusSheet:
     return StimulusSheet(
         [*listed, *_left_out(study, protocol, listed, exclusions)],
         exclusions,
-        stimuli_for(study, protocol)[1],
-        any(real_sessions(study, each) for each in protocols_sharing(study, protocol)),
+        stimuli_for(study, protocol).problem,
+        is_manifest_in_use(study, protocol),
     )
 
 
 def leave_out(study: Study, name: str, term: str) -> None:
-    """Nobody is shown what matches this word or id. The sets stay, and spares fill their gaps."""
+    """Exclude what matches a word or id, for everybody. The sets stay, and spares fill the gaps."""
     draft = open_draft(study, name)
     draft.values["exclude"] = list(dict.fromkeys([*draft.protocol(study).exclude, term.strip()]))
     save_draft(study, draft, even_if_in_use=True)
 
 
 def take_back(study: Study, name: str, term: str) -> None:
-    """In every protocol with these stimuli. What the sets were made without becomes a spare."""
+    """Undo an exclusion in every protocol that shares the manifest.
+
+    A stimulus that the manifest was built without is added to it as a spare.
+    """
     protocol = load_protocol(study, name)
     path = study.manifest_file(str(protocol.manifest))
     listed = read_manifest(path, protocol.every_condition)
     has_sets = any(item.set.isdecimal() for item in listed)
-    if back := _left_out(study, protocol, listed, [term]):
-        write_manifest(path, [*listed, *(_as_spare(i, protocol, has_sets) for i in back)])
+    if returning := _left_out(study, protocol, listed, [term]):
+        write_manifest(path, [*listed, *(_as_spare(i, protocol, has_sets) for i in returning)])
     for sharing in protocols_sharing(study, protocol):
         draft = open_draft(study, sharing)
         if term in (terms := draft.protocol(study).exclude):
-            draft.values["exclude"] = [each for each in terms if each != term]
+            draft.values["exclude"] = [kept for kept in terms if kept != term]
             save_draft(study, draft, even_if_in_use=True)
 
 
 def _as_spare(item: Stimulus, protocol: Protocol, has_sets: bool) -> Stimulus:
-    file = Path(item.file)
+    file, spare_set = Path(item.file), SPARE if has_sets else ANY
     return replace(
         item,
-        set=item.set if item.set in (PRACTICE, NEUTRAL) else SPARE if has_sets else ANY,
+        set=item.set if item.set in (PRACTICE, NEUTRAL) else spare_set,
         duration_s=checked_duration_s(file, str(protocol.medium)),
         checksum=sha256_of(file),
     )
@@ -82,7 +85,7 @@ def _as_spare(item: Stimulus, protocol: Protocol, has_sets: bool) -> Stimulus:
 def _left_out(
     study: Study, protocol: Protocol, listed: Sequence[Stimulus], terms: Sequence[str]
 ) -> list[Stimulus]:
-    """What `terms` kept off the list when it was made, if its sources are still there."""
+    """Return the stimuli that `terms` kept out of the manifest, if its sources still exist."""
     origin = read_origin(study.manifest_file(str(protocol.manifest)))
     known = {item.stimulus for item in listed}
 

@@ -28,9 +28,9 @@ TRIED_TRIALS = 3
 
 
 def try_trials(study: Study, draft: Draft, progress: Progress = silent) -> None:
-    """The instructions and three trials, in a window, with the study's stimuli if it has them.
+    """Show the instructions and three trials in a window, with the study's stimuli if it has any.
 
-    It is a real run in a scratch study, with a simulated participant's signals. Nothing is kept.
+    This is a real run in a temporary study, with simulated signals. Nothing is kept.
     """
     if active_run_folders(study):
         raise LabappError("A session is running, and this would cover its screen. Wait for it.")
@@ -38,7 +38,7 @@ def try_trials(study: Study, draft: Draft, progress: Progress = silent) -> None:
     values = with_files(draft.values, model, lambda name: str(study.protocols / name))
     protocol = parse_protocol(values, draft.path(study))
     screen = Screen()
-    with suppress(LabappError):  # The rig's mistakes are told where it is needed.
+    with suppress(LabappError):  # A mistake in the rig need not stop a try-out.
         screen = Screen(photodiode=load_rig(study.rig_file).screen.photodiode)
     record = SessionRecord(
         participant="try",
@@ -71,11 +71,9 @@ def try_trials(study: Study, draft: Draft, progress: Progress = silent) -> None:
 
 
 def _short_plan(study: Study, protocol: Protocol, listed_as: str) -> Plan:
-    manifest, _ = stimuli_for(study, protocol, listed_as)
-    history, count = (
-        History(study_exclusions(study, protocol)),
-        min(TRIED_TRIALS, protocol.trial_count),
-    )
+    manifest = stimuli_for(study, protocol, listed_as).manifest
+    history = History(study_exclusions(study, protocol))
+    count = min(TRIED_TRIALS, protocol.trial_count)
     assets = load_assets(protocol, study.protocols)
     plan = make_plan(protocol, manifest, 1, secrets.randbits(31), history, count, assets)
     return plan.model_copy(update={"practice": ()})

@@ -4,12 +4,12 @@ import webbrowser
 from importlib.metadata import version
 
 import pytest
-from labapp.manual import page_file
 from typer.main import get_command
 from typer.testing import CliRunner
 
 from labapp.cli import app
 from labapp.controls import CONSOLE, FRONT_END_VARIABLE
+from labapp.manual import page_file
 
 
 def help_texts(command, path="labapp"):

@@ -160,6 +160,7 @@ text = "How much?"
         ('"craving"', '"craving"\nsessions = 3', "trial[2].sessions: has 3"),
         ('"craving"', '"craving"\npoints = 2\nkeys = ["f", "esc"]', "trial[2].keys: escape is"),
         ("How much?", "For {pictur_s} s", "trial[2].text: names {pictur_s}"),
+        ("[conditions.tool]", '[conditions."x[0] "]', "conditions.x[0] : should have a name"),
         ("[conditions.tool]", "[conditions.FOOD]", "conditions.food: has a name that is in use"),
     ],
 )

@@ -17,7 +17,7 @@ from labapp.study.stimuli.check import check_plan_files
 from labapp.study.stimuli.excluded_pictures import is_excluded
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.study.stimuli.norms import NormColumns, read_norms
-from labapp.workflows.stimuli import build_clips, build_pictures
+from labapp.workflows.stimuli import build_clips, build_pictures, pick_stimuli
 
 # Made-up ratings in the layout of the IAPS table, with its counts per quadrant.
 QUADRANT_RANGES = [
@@ -228,3 +228,16 @@ def test_a_folder_of_clips_becomes_a_checked_manifest(study, tmp_path):
     scenes[0].write_bytes(scenes[0].read_bytes()[:20_000])
     with pytest.raises(LabappError, match="scene 0"):
         build_clips(study, folder)
+
+
+def test_names_match_in_either_unicode_spelling(study, tmp_path):
+    """macOS spells a file's ö as an o and an accent; a keyboard types one character."""
+    typed, on_disk = "Vögel", "Vo\u0308gel"
+    text = f'title = "T"\nroles = ["sc"]\nconditions."{typed}".count = 1\n'
+    text += 'trial = [{ step = "picture", seconds = 1 }]\n'
+    (study.protocols / "birds.toml").write_text(text, encoding="utf-8")
+    (folder := tmp_path / "picked" / on_disk).mkdir(parents=True)
+    for number, name in enumerate(("Mo\u0308we", "Amsel")):
+        save_picture(folder / f"{name}.jpg", number)
+    (kept,) = read_manifest(pick_stimuli(study, folder.parent, "birds", ["möwe"]).manifest)
+    assert (kept.stimulus, kept.condition) == ("Amsel", typed)

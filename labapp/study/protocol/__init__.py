@@ -18,6 +18,7 @@ from labapp.study.protocol.kinds import (
     SceneProtocol,
 )
 from labapp.study.protocol.protocol_files import (
+    ProtocolRevision,
     load_protocol,
     parse_protocol,
     protocol_name,
@@ -33,6 +34,7 @@ __all__ = [
     "Condition",
     "PictureProtocol",
     "Protocol",
+    "ProtocolRevision",
     "Quadrants",
     "RecallProtocol",
     "SceneProtocol",

@@ -1,6 +1,7 @@
 """Reading a protocol from its file, or from the session that stored it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -57,17 +58,26 @@ def stored_protocol(values: Any) -> Protocol:
     return restore_model(values, Protocol if kind is None else KINDS[kind])
 
 
+@dataclass(frozen=True)
+class ProtocolRevision:
+    """A protocol with changes that are not saved yet. `new_text` is empty if nothing changed."""
+
+    name: str
+    protocol: Protocol
+    new_text: str
+
+
 def with_counts(
     study: Study, name: str, counts: Mapping[str, int | None], exclude: Sequence[str] = ()
-) -> tuple[Protocol, str]:
-    """The protocol with other counts, and its new text if any. `exclude` is added to its own.
+) -> ProtocolRevision:
+    """Revise a protocol with other counts, and with `exclude` added to its exclusions.
 
-    A count other than `sessions` goes to that key of `design`, and to each declared condition.
+    A count other than `sessions` goes to that key of `[design]`, and to each declared condition.
     """
     import tomlkit
 
-    protocol = load_protocol(study, name)
-    path = study.protocol_files()[protocol_name(study, name)]
+    name = protocol_name(study, name)
+    protocol, path = load_protocol(study, name), study.protocol_files()[name]
     document: Any = tomlkit.parse(read_text(path))
     for key, count in counts.items():
         if count is not None and key == "sessions":
@@ -80,4 +90,4 @@ def with_counts(
     if exclude:
         document["exclude"] = list(dict.fromkeys([*protocol.exclude, *exclude]))
     changed = parse_protocol(document.unwrap(), path)
-    return changed, "" if changed == protocol else tomlkit.dumps(document)
+    return ProtocolRevision(name, changed, "" if changed == protocol else tomlkit.dumps(document))

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import LabappError
 from labapp.files import sha256_of
 from labapp.progress import Progress, silent
@@ -20,7 +21,7 @@ _PROBLEMS_NAMED = 5
 
 
 def manifest_for_run(study: Study, protocol: Protocol, rehearsal: bool) -> list[Stimulus]:
-    """The study's stimuli. Only a rehearsal may go without, and then gets stand-ins."""
+    """Load and check the protocol's manifest. A rehearsal that has none gets stand-ins."""
     if protocol.manifest is None:
         return []
     path = study.manifest_file(protocol.manifest)
@@ -32,12 +33,12 @@ def manifest_for_run(study: Study, protocol: Protocol, rehearsal: bool) -> list[
         return stand_in_manifest(protocol)
     raise LabappError(
         f"A real session cannot use stand-ins, and there is no manifest {path}. "
-        "Set up the stimuli with `labapp stimuli`."
+        f"Set up the stimuli with {command('stimuli')}."
     )
 
 
 def check_fits_protocol(manifest: list[Stimulus], protocol: Protocol, path: Path) -> None:
-    """A row that no trial could show is a mistake, and must not be dropped in silence."""
+    """Refuse a row that no trial could show, and a column whose name is taken."""
     unconditional = {PRACTICE, NEUTRAL} if protocol.has_neutral_clips else {PRACTICE}
     known = protocol.every_condition
     for item in manifest:
@@ -45,12 +46,12 @@ def check_fits_protocol(manifest: list[Stimulus], protocol: Protocol, path: Path
             name = item.condition or (NEUTRAL if item.set == NEUTRAL else "(none)")
             raise LabappError(
                 f"In {path}, {item.stimulus} is of the condition {name}, and would never be shown. "
-                f"The protocol's conditions are: {some_of(known, 12)}. Add it to them and give the "
-                "row that condition and a session's number for its set, or take the row out."
+                f"The protocol's conditions are: {some_of(known, 12)}. Give the row one of the "
+                "protocol's conditions and a session's number for its set, add its condition to "
+                "the protocol, or take the row out."
             )
-    taken = {f"{name}{end}" for name in TAKEN_NAMES for end in ("", "_s")} | {
-        *protocol.trial_columns
-    }
+    taken = {f"{name}{end}" for name in TAKEN_NAMES for end in ("", "_s")}
+    taken.update(protocol.trial_columns)
     if clashes := taken & {column for item in manifest for column in item.columns}:
         raise LabappError(
             f"{path} has a column {min(clashes)}, and so has the table of trials. Rename it."
@@ -58,7 +59,7 @@ def check_fits_protocol(manifest: list[Stimulus], protocol: Protocol, path: Path
 
 
 def _with_length(item: Stimulus, protocol: Protocol) -> Stimulus:
-    """A manifest that was written by hand need not give it."""
+    """Add the length of a clip or sound, which a manifest written by hand may lack."""
     medium = "clip" if item.set == NEUTRAL else protocol.medium
     if medium not in ("clip", "sound") or item.duration_s > 0:
         return item
@@ -75,7 +76,7 @@ def check_plan_files(
     trials = (*plan.practice, *plan.trials)
     files = {t.file: (str(protocol.medium), t.checksum) for t in trials if t.file}
     files |= {t.baseline_file: ("clip", t.baseline_checksum) for t in trials if t.baseline_file}
-    for medium, name in (file for step in protocol.every_step for file in step.files()):
+    for medium, name in protocol.step_files:
         if name in plan.assets.checksums:
             files[str(folder / name)] = medium, plan.assets.checksums[name]
 
@@ -95,7 +96,8 @@ def check_plan_files(
     with ThreadPoolExecutor(2) as pool:
         for done, problem in enumerate(pool.map(problem_with, files)):
             progress("Checking the stimuli", done / len(files))
-            problems += [problem] if problem else []
+            if problem:
+                problems.append(problem)
     if problems:
         named = "\n  ".join(problems[:_PROBLEMS_NAMED])
         raise LabappError(

@@ -12,14 +12,18 @@ from labapp.study.plan import Plan
 from labapp.study.protocol import Protocol
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.study.toml_model import read_toml
+from labapp.wording import folded
 
 ONLY_ID = "id:"
-"""Put before an id with letters, or cake1 would also be a word that matches cake12."""
+"""Marks a term as an id only. Without it, cake1 would also be a word that matches cake12."""
 
 
 @dataclass(frozen=True)
 class StimulusSheet:
-    """A protocol's stimuli, also the excluded ones. `problem` says why they would not do."""
+    """A protocol's stimuli, with the excluded ones.
+
+    `problem` says why no session could be drawn from them, and is empty if one could.
+    """
 
     stimuli: list[Stimulus]
     exclusions: list[str]
@@ -28,40 +32,40 @@ class StimulusSheet:
 
 
 def is_excluded(picture: Stimulus, exclusions: Collection[str]) -> bool:
-    """An id matches whole. A word matches anywhere in the description, in any letter case.
+    """Whether a term is the stimulus's id, or a word anywhere in its description, in any case.
 
     A stimulus with no description, such as a clip, is described by its name.
     """
-    terms = (term.strip().casefold() for term in exclusions)
+    stimulus_id = folded(picture.stimulus)
+    description = folded(picture.description or picture.stimulus)
     return any(
-        term in (picture.stimulus.casefold(), ONLY_ID + picture.stimulus.casefold())
-        or (
-            any(map(str.isalpha, term))
-            and term in (picture.description or picture.stimulus).casefold()
-        )
-        for term in terms
+        term in (stimulus_id, ONLY_ID + stimulus_id)
+        or (any(map(str.isalpha, term)) and term in description)
+        for term in (folded(term.strip()) for term in exclusions)
     )
 
 
 def term_for(picture: Stimulus) -> str:
-    """The exclusion that matches it, and no other."""
+    """Return the exclusion that matches this stimulus and no other."""
     return (ONLY_ID if any(map(str.isalpha, picture.stimulus)) else "") + picture.stimulus
 
 
 def study_exclusions(study: Study, protocol: Protocol) -> list[str]:
-    """What the study's files leave out now, in any protocol that draws on the same manifest."""
+    """Return the present exclusions of all protocols that share this protocol's manifest."""
     manifest = protocol.manifest
     terms = []
     for path in study.protocol_files().values():
         status = path.stat()
         used, excluded = _exclusions_in(path, status.st_mtime_ns, status.st_size)
-        terms += excluded if manifest and used.lower() == manifest.lower() else []
+        if manifest and used.lower() == manifest.lower():
+            terms += excluded
     return list(dict.fromkeys(terms))
 
 
 @lru_cache(64)
 def _exclusions_in(path: Path, *_version: int) -> tuple[str, list[str]]:
-    with suppress(LabappError, TypeError):  # A protocol's mistakes are told when it is loaded.
+    """Return a protocol file's manifest name and exclusions. `_version` only keys the cache."""
+    with suppress(LabappError, TypeError):  # A protocol's mistakes are reported when it is loaded.
         values = read_toml(path)
         if isinstance(excluded := values.get("exclude", []), list):
             return str(values.get("manifest", path.stem)), list(map(str, excluded))
@@ -69,7 +73,7 @@ def _exclusions_in(path: Path, *_version: int) -> tuple[str, list[str]]:
 
 
 def barred_stimuli(plan: Plan, exclusions: Collection[str]) -> frozenset[str]:
-    """Those of a plan that must not be shown. A recall cue is no picture, and is never barred."""
+    """Return the ids of a plan's stimuli that must not be shown. A recall cue is never barred."""
     trials = [t for t in (*plan.practice, *plan.trials) if t.file or plan.uses_stand_ins]
     shown = [Stimulus(trial.stimulus, "", description=trial.description) for trial in trials]
     shown += [Stimulus(t.baseline_stimulus, "") for t in trials if t.baseline_stimulus]
@@ -77,5 +81,17 @@ def barred_stimuli(plan: Plan, exclusions: Collection[str]) -> frozenset[str]:
 
 
 def unmatched_exclusions(pictures: Sequence[Stimulus], exclusions: Collection[str]) -> list[str]:
-    """Terms that exclude nothing, and so may be misspelt."""
+    """Return the terms that exclude nothing, and so may be misspelt."""
     return [term for term in exclusions if not any(is_excluded(p, [term]) for p in pictures)]
+
+
+def checked_exclusions(
+    study: Study, protocol: Protocol, stimuli: Sequence[Stimulus], typed: Sequence[str]
+) -> list[str]:
+    """Return a new manifest's exclusions. Refuse a newly `typed` one that matches nothing."""
+    known = study_exclusions(study, protocol)
+    if unmatched := unmatched_exclusions(stimuli, [term for term in typed if term not in known]):
+        raise LabappError(
+            f"No stimulus matches the exclusion {unmatched[0]!r}. Check its spelling."
+        )
+    return [*known, *protocol.exclude]

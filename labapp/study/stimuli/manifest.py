@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from labapp.errors import LabappError
 from labapp.study.plan import Cell
 from labapp.study.protocol import QUADRANTS
+from labapp.wording import folded
 
 SPARE, PRACTICE, ANY, SCENE, NEUTRAL = "spare", "practice", "any", "scene", "neutral"
 _NAMED_SETS = (SPARE, PRACTICE, ANY, SCENE, NEUTRAL)
@@ -20,10 +21,11 @@ _NUMBERS = ("valence", "arousal", "duration_s")
 
 @dataclass(frozen=True)
 class Stimulus:
-    """`set` is a session's number, or says what else it is for. A stand-in has no `file`.
+    """One row of a manifest. A stand-in has no `file`.
 
-    One of the sets `any` and `scene` can be drawn in any session. A `neutral` clip is a baseline.
-    `columns` are the others of the lab's table.
+    `set` is a session's number, or one of the named sets. Stimuli in `any` and `scene` can be drawn
+    in any session, a `spare` replaces an excluded stimulus, and a `neutral` clip is a baseline.
+    `columns` has the other columns of the lab's table.
     """
 
     stimulus: str
@@ -39,8 +41,8 @@ class Stimulus:
 
 
 def write_manifest(path: Path, stimuli: Sequence[Stimulus]) -> None:
-    """Files inside the study are listed relative to it, so that the study can be moved."""
-    import pandas as pd  # The console's window reads this module, and must start without pandas.
+    """Write a manifest. Files inside the study get relative paths, so that it can be moved."""
+    import pandas as pd  # The console imports this module, and must start without pandas.
 
     from labapp.formats.tables.write_table import write_csv
 
@@ -61,13 +63,16 @@ def read_manifest(path: Path, conditions: Collection[str] = QUADRANTS) -> list[S
 
 
 def read_stimulus_table(path: Path, folder: Path, conditions: Collection[str]) -> list[Stimulus]:
-    """Only `file` is required; it is relative to `folder`. `conditions` give the right spelling."""
+    """Read a table of stimuli. Only the column `file` is required, and is relative to `folder`.
+
+    A row's condition gets the spelling that it has in `conditions`.
+    """
     from labapp.formats.tables.read_table import read_table
 
     table = read_table(path, expected=_NUMBERS, text=_TEXT)
     if "file" not in table:
         raise LabappError(f"{path} has no column named file. Add one, with each stimulus's file.")
-    spelt = {name.casefold(): name for name in conditions}
+    spelt = {folded(name): name for name in conditions}
     rows = table.astype(object).fillna("").to_dict("records")
     stimuli, names = [_stimulus(row, path, folder, spelt) for row in rows], set()
     for item in stimuli:
@@ -94,7 +99,7 @@ def _stimulus(row: dict[str, Any], path: Path, folder: Path, spelt: dict[str, st
         "stimulus": cells.get("stimulus") or file.stem,
         "file": str(folder / file),
         "set": PRACTICE if is_for_practice else cells.get("set", ANY).lower(),
-        "condition": "" if is_for_practice else spelt.get(condition.casefold(), condition),
+        "condition": "" if is_for_practice else spelt.get(folded(condition), condition),
         "checksum": cells.get("checksum", "").lower(),
         "columns": {name: str(c) if isinstance(c, bool) else c for name, c in row.items()},
     }

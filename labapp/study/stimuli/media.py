@@ -18,15 +18,15 @@ SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".m4a", ".aif", ".aiff")
 SUFFIXES = {"picture": PICTURE_SUFFIXES, "clip": CLIP_SUFFIXES, "sound": SOUND_SUFFIXES}
 MAX_PICTURE_PIXELS = 60_000_000
 MAX_CLIP_S = 3600
-_CUT_SHORT_S = 1.0
+_CUT_SHORT_S = 1.0  # A clip that ends this much before its header says is damaged.
 _CHECK_RATE_HZ = 8000
 # Colour matrices, as H.273 numbers them.
 _UNSPECIFIED, _RESERVED, _YCGCO = 2, 3, 8
-_RGB_OF_YCGCO = (1, -1, 1, 0, 1, 1, 0, -128, 1, -1, -1, 256)
+_RGB_OF_YCGCO = (1, -1, 1, 0, 1, 1, 0, -128, 1, -1, -1, 256)  # for Pillow: 3 rows of 4
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """Also those in subfolders, but not the hidden copies that macOS leaves on a USB stick."""
+    """List the files in a folder and its subfolders, without the hidden ones that macOS leaves."""
     if not folder.is_dir():
         raise LabappError(f"There is no folder {folder}. Check its name.")
     named = (path for path in folder.rglob("[!.]*") if path.suffix.lower() in suffixes)
@@ -34,6 +34,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def decode_picture(path: Path) -> None:
+    """Refuse a picture that cannot be decoded, or is too large."""
     from PIL import Image
 
     too_large = LabappError(f"{path} has more than 60 million pixels. Save a smaller copy.")
@@ -50,7 +51,7 @@ def decode_picture(path: Path) -> None:
 
 @contextmanager
 def opened_clip(path: Path) -> Iterator["InputContainer"]:
-    """A file that has video and is not too long. A failure to decode it becomes our error."""
+    """Open a clip that has video and is not too long. A failure to decode is a `LabappError`."""
     import av
 
     try:
@@ -67,7 +68,7 @@ def opened_clip(path: Path) -> Iterator["InputContainer"]:
 
 
 def rgb_pixels(frame: "VideoFrame", width: int, height: int, **options: Any) -> "np.ndarray":
-    """Rows × columns × RGB, also for two colour tags that FFmpeg's scaler refuses."""
+    """Convert a frame to rows × columns × RGB, even with two colour tags that FFmpeg refuses."""
     is_ycgco = frame.colorspace == _YCGCO
     if is_ycgco or frame.colorspace == _RESERVED:
         frame.colorspace = _UNSPECIFIED
@@ -98,8 +99,10 @@ def _declared_s(video: "VideoStream") -> float:
 
 
 def clip_duration_s(path: Path) -> float:
-    """The length of the video. Every packet is read and every key frame decoded, which finds a
-    clip that was cut short in a fraction of the time that playing it would take."""
+    """Return the length of a clip's video, and refuse a clip that was cut short.
+
+    Every packet is read but only key frames are decoded, which is far faster than playing it.
+    """
     with opened_clip(path) as clip:
         video = clip.streams.video[0]
         video.codec_context.skip_frame = "NONKEY"
@@ -117,7 +120,7 @@ def clip_duration_s(path: Path) -> float:
 
 
 def read_sound(path: Path, rate_hz: int) -> "np.ndarray":
-    """Samples × 2. A mono file sounds on both sides at its own level."""
+    """Decode a sound to samples × 2. A mono file is put on both sides at its own level."""
     import av
     import numpy as np
 
@@ -139,7 +142,7 @@ def read_sound(path: Path, rate_hz: int) -> "np.ndarray":
 
 
 def checked_duration_s(path: Path, medium: str) -> float:
-    """Decode a file, to see that it can be presented. A picture has no length, and gives NaN."""
+    """Decode a file to see that it can be presented, and return its length: NaN for a picture."""
     if medium == "clip":
         return clip_duration_s(path)
     if medium == "sound":

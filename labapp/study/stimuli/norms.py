@@ -18,7 +18,7 @@ _SCALE_AS_TYPED = "For example: --scale 1 7."
 
 @dataclass(frozen=True)
 class NormColumns:
-    """The columns that a user names. Empty ones are looked for under their usual names."""
+    """The names of the table's columns. An empty one is looked for under its usual names."""
 
     id: str = ""
     valence: str = ""
@@ -37,7 +37,10 @@ _USUAL_NAMES = {
 def read_norms(
     path: Path, named: NormColumns | None = None, scale: Scale | None = None
 ) -> tuple[list[Stimulus], list[str]]:
-    """The rated pictures in order of id, and notes. A slide rated twice gets its mean."""
+    """Return the rated pictures in order of id, and notes for the user.
+
+    Ratings are rescaled from `scale` to 1 to 9. A picture that is rated twice gets its mean.
+    """
     named = named or NormColumns()
     table = read_table(
         path,
@@ -110,6 +113,7 @@ def _find_columns(table: pd.DataFrame, named: NormColumns, path: Path) -> NormCo
 
 
 def _known_scale(columns: NormColumns, rated: pd.DataFrame, path: Path) -> Scale:
+    """Return the scale of the IAPS or OASIS table, or 1 to 9 if the ratings plainly have that."""
     if columns.valence == "valmn":
         return 1, 9
     if (columns.valence, columns.description) == ("Valence_mean", "Theme"):

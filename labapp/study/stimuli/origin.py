@@ -1,4 +1,4 @@
-"""What a manifest was built from, kept beside it so that building it again starts from there."""
+"""What a manifest was built from. It is kept beside the manifest, to fill in the next build."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ class ManifestOrigin(BaseModel):
 def read_origin(manifest: Path) -> ManifestOrigin:
     try:
         return ManifestOrigin.model_validate_json(manifest.with_suffix(".json").read_bytes())
-    except (OSError, ValidationError):  # It only saves some typing.
+    except (OSError, ValidationError):  # No harm: the origin only saves some typing.
         return ManifestOrigin()
 
 

@@ -11,52 +11,28 @@ from labapp.files import sha256_of
 from labapp.progress import Progress
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.study.stimuli.media import PICTURE_SUFFIXES, decode_picture, files_in
-from labapp.wording import some_of
+from labapp.wording import folded, some_of
 
 
 def with_files(
     pictures: Sequence[Stimulus], folder: Path, progress: Progress
 ) -> tuple[list[Stimulus], list[str]]:
-    """The pictures whose file is there and decodes, with its checksum; and notes on the others.
+    """Return the pictures whose file exists and decodes, and notes on those left out.
 
-    A file is named after the id or, as in OASIS, after a description that no other picture has.
+    A file is named after the picture's id or, as in OASIS, after its description if all differ.
     """
-    files: dict[str, list[Path]] = defaultdict(list)
-    for path in files_in(folder, PICTURE_SUFFIXES):
-        files[path.stem.strip().casefold()].append(path)
-        files[path.name.casefold()].append(path)
-    descriptions = [picture.description.casefold() for picture in pictures]
-    unique = len(set(descriptions)) == len(descriptions)
-
-    def checked(picture: Stimulus) -> Stimulus | str:
-        names = (picture.stimulus, picture.description) if unique else (picture.stimulus,)
-        paths = next((files[name.casefold()] for name in names if name.casefold() in files), [])
-        checksums = set(map(sha256_of, paths))
-        if not paths:
-            return "have no file"
-        if len(checksums) > 1:
-            raise LabappError(
-                f"{paths[0]} and {paths[-1]} could both be picture {picture.stimulus}. Remove "
-                "one, or give the subfolder that holds the right one."
-            )
-        try:
-            decode_picture(paths[0])
-        except LabappError:
-            return "cannot be decoded"
-        return replace(picture, file=str(paths[0]), checksum=checksums.pop())
-
-    usable: list[Stimulus] = []
-    left_out: dict[str, list[str]] = defaultdict(list)
+    candidates = _candidate_files(pictures, folder)
+    filed = [picture for picture in pictures if candidates[picture.stimulus]]
+    usable, broken = [], []
     pool = ThreadPoolExecutor(2)
     try:
-        for done, (picture, outcome) in enumerate(
-            zip(pictures, pool.map(checked, pictures), strict=True)
-        ):
-            progress("Checking the pictures", done / len(pictures))
-            if isinstance(outcome, str):
-                left_out[outcome].append(picture.stimulus)
+        outcomes = pool.map(lambda picture: _checked(picture, candidates[picture.stimulus]), filed)
+        for done, checked in enumerate(outcomes):
+            progress("Checking the pictures", done / len(filed))
+            if checked:
+                usable.append(checked)
             else:
-                usable.append(outcome)
+                broken.append(filed[done].stimulus)
     finally:
         pool.shutdown(cancel_futures=True)
     if pictures and not usable:
@@ -64,8 +40,39 @@ def with_files(
             f"{folder} holds none of the rated pictures. Their files should be named like "
             f"{pictures[0].stimulus}.jpg. Check the folder."
         )
+    missing = [stimulus for stimulus, paths in candidates.items() if not paths]
     notes = [
         f"{len(ids)} pictures {why}, and were left out: {some_of(ids)}."
-        for why, ids in left_out.items()
+        for why, ids in (("have no file", missing), ("cannot be decoded", broken))
+        if ids
     ]
     return usable, notes
+
+
+def _candidate_files(pictures: Sequence[Stimulus], folder: Path) -> dict[str, list[Path]]:
+    """Return the files that are named after each picture, by its id."""
+    files: dict[str, list[Path]] = defaultdict(list)
+    for path in files_in(folder, PICTURE_SUFFIXES):
+        files[folded(path.stem.strip())].append(path)
+        files[folded(path.name)].append(path)
+    descriptions_are_unique = len({folded(p.description) for p in pictures}) == len(pictures)
+    return {
+        picture.stimulus: files[folded(picture.stimulus)]
+        or (files[folded(picture.description)] if descriptions_are_unique else [])
+        for picture in pictures
+    }
+
+
+def _checked(picture: Stimulus, paths: list[Path]) -> Stimulus | None:
+    """Return the picture with its file and checksum, or None if the file does not decode."""
+    checksums = set(map(sha256_of, paths))
+    if len(checksums) > 1:
+        raise LabappError(
+            f"{paths[0]} and {paths[-1]} could both be picture {picture.stimulus}. Remove "
+            "one, or give the subfolder that holds the right one."
+        )
+    try:
+        decode_picture(paths[0])
+    except LabappError:
+        return None
+    return replace(picture, file=str(paths[0]), checksum=checksums.pop())

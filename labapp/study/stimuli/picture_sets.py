@@ -10,13 +10,18 @@ import pandas as pd
 from labapp.study.protocol import Condition, Protocol, Quadrants
 from labapp.study.stimuli.manifest import PRACTICE, SPARE, Stimulus
 
-MATCH_TOLERANCE = 0.05
+MATCH_TOLERANCE = 0.05  # the largest difference between two sets' mean norms, in scale points
 NEUTRAL_VALENCE = 5.0
-_PICTURES_DEALT = 5000  # in all attempts at matching one condition
+_PICTURES_DEALT = 5000  # the most, over all attempts at matching one condition
+_MAX_SWAPS_PER_PICTURE = 10
+_LEAST_GAIN = 1e-9  # A smaller gain is a rounding error.
 
 
 def condition_of(picture: Stimulus, protocol: Protocol) -> str:
-    """The first that it fits, and conditions with ranges come first. Empty if it fits none."""
+    """Return the first condition that a picture's norms fit, or an empty text.
+
+    Conditions with ranges are tried before those that have only classes.
+    """
     conditions = sorted(protocol.every_condition.items(), key=lambda c: not _has_ranges(c[1]))
     return next((name for name, c in conditions if _fits(picture, c, protocol.quadrants)), "")
 
@@ -26,7 +31,7 @@ def _has_ranges(condition: Condition) -> bool:
 
 
 def _fits(picture: Stimulus, condition: Condition, limits: Quadrants) -> bool:
-    """A range includes its ends. A picture exactly on a class's limit is in neither class."""
+    """Whether a picture fits a condition. A range includes its ends; a class excludes its limit."""
     in_class = {
         None: True,
         "positive": picture.valence > limits.positive_above,
@@ -41,7 +46,10 @@ def _fits(picture: Stimulus, condition: Condition, limits: Quadrants) -> bool:
 
 
 def _merit(picture: Stimulus, condition: Condition, limits: Quadrants) -> float:
-    """Far out along an axis that has a class; near the middle of a range that has none."""
+    """Score how good an example of its condition a picture is. Higher is better.
+
+    On an axis with a class, extreme ratings are best. On one with only a range, its middle is.
+    """
     middles = {"valence": NEUTRAL_VALENCE, "arousal": limits.arousal_split}
     merit = 0.0  # A sum favours the corners; a straight-line distance would favour valence alone.
     for axis, ends in condition.norms:
@@ -53,21 +61,21 @@ def _merit(picture: Stimulus, condition: Condition, limits: Quadrants) -> float:
 
 
 def assign_sets(pictures: Sequence[Stimulus], protocol: Protocol) -> list[Stimulus]:
-    """Give each picture its set. The order in which they come makes no difference.
+    """Give each picture its set, whatever the order of `pictures`.
 
-    Each condition must have enough. What it has left over is spare, and the most neutral pictures
-    outside the conditions are for practice.
+    Each condition must have enough pictures. Those left over are spare, and the most neutral
+    pictures outside the conditions are for practice.
     """
     chosen: list[Stimulus] = []
     spares: list[Stimulus] = []
     for name, condition in protocol.every_condition.items():
         needed = protocol.sessions * condition.count
-        own = [picture for picture in pictures if picture.condition == name]
-        own.sort(key=lambda p: (-_merit(p, condition, protocol.quadrants), p.stimulus))
-        norms = np.array([(picture.valence, picture.arousal) for picture in own[:needed]])
+        ranked = [picture for picture in pictures if picture.condition == name]
+        ranked.sort(key=lambda p: (-_merit(p, condition, protocol.quadrants), p.stimulus))
+        norms = np.array([(picture.valence, picture.arousal) for picture in ranked[:needed]])
         sets = _matched_sets(norms, protocol.sessions)
-        chosen += [replace(p, set=str(number + 1)) for p, number in zip(own, sets, strict=False)]
-        spares += [replace(picture, set=SPARE) for picture in own[needed:]]
+        chosen += [replace(p, set=str(number + 1)) for p, number in zip(ranked, sets, strict=False)]
+        spares += [replace(picture, set=SPARE) for picture in ranked[needed:]]
     others = [picture for picture in pictures if not picture.condition] or spares
     mildest = sorted(
         others, key=lambda p: (abs(p.valence - NEUTRAL_VALENCE) + p.arousal / 2, p.stimulus)
@@ -81,7 +89,11 @@ def assign_sets(pictures: Sequence[Stimulus], protocol: Protocol) -> list[Stimul
 
 
 def _matched_sets(norms: np.ndarray, set_count: int) -> np.ndarray:
-    """Deal back and forth, and swap. Small sets can get stuck, and are then dealt anew."""
+    """Return a set's index for each picture, so that the sets' mean norms match.
+
+    Pictures are dealt back and forth, and then swapped. Small sets can get stuck, and are then
+    dealt again.
+    """
     rounds, seats = np.divmod(np.arange(len(norms)), set_count)
     deal = np.where(rounds % 2, set_count - 1 - seats, seats)
     shuffler, tried = random.Random(0), []
@@ -97,14 +109,14 @@ def _matched_sets(norms: np.ndarray, set_count: int) -> np.ndarray:
 
 def _swapped(norms: np.ndarray, sets: np.ndarray, set_count: int) -> np.ndarray:
     """Keep making the swap that brings the sets' sums closest."""
-    for _ in range(10 * len(norms)):
+    for _ in range(_MAX_SWAPS_PER_PICTURE * len(norms)):
         sums = np.array([norms[sets == number].sum(axis=0) for number in range(set_count)])[sets]
-        best_gain, best_pair = 1e-9, None
-        for one in range(len(norms)):
-            moved = norms[one] - norms
-            gains = (moved * (sums[one] - sums - moved)).sum(axis=1)
+        best_gain, best_pair = _LEAST_GAIN, None
+        for index in range(len(norms)):
+            moved = norms[index] - norms
+            gains = (moved * (sums[index] - sums - moved)).sum(axis=1)
             if gains.max() > best_gain:
-                best_gain, best_pair = gains.max(), [one, int(gains.argmax())]
+                best_gain, best_pair = gains.max(), [index, int(gains.argmax())]
         if best_pair is None:
             break
         sets[best_pair] = sets[best_pair[::-1]]
@@ -112,7 +124,7 @@ def _swapped(norms: np.ndarray, sets: np.ndarray, set_count: int) -> np.ndarray:
 
 
 def balance(manifest: Sequence[Stimulus]) -> pd.DataFrame:
-    """For each condition: its mean norms, and the largest difference between two sets' means."""
+    """Tabulate each condition's mean norms, and the largest difference between two sets' means."""
     pictures = pd.DataFrame([vars(picture) for picture in manifest])
     in_sets = pictures[pictures["set"].str.isdecimal()]
     means = (

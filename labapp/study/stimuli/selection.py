@@ -5,19 +5,21 @@ import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from labapp.controls import command
 from labapp.errors import LabappError
 from labapp.study.protocol import Protocol
 from labapp.study.stimuli.excluded_pictures import is_excluded
 from labapp.study.stimuli.manifest import ANY, NEUTRAL, PRACTICE, SCENE, SPARE, Stimulus
 
-_PLAIN_PRACTICE_S = 5.0
+_PLAIN_PRACTICE_S = 5.0  # the length of a stand-in, where nothing is listed for practice
 
 
 @dataclass(frozen=True)
 class History:
-    """What a participant must not see, and what a voided session has shown them already.
+    """What a participant must not see, and what they have seen already.
 
-    Their first session had set 1 + `set_shift`.
+    `seen_in_voided` may be shown again, and is then marked. The participant's first session had set
+    1 + `set_shift`.
     """
 
     exclusions: Collection[str] = ()
@@ -27,6 +29,8 @@ class History:
 
 
 class Selection:
+    """The stimuli that one participant may be shown in one session."""
+
     def __init__(
         self, protocol: Protocol, manifest: Sequence[Stimulus], session: int, history: History
     ) -> None:
@@ -38,40 +42,43 @@ class Selection:
         if protocol.has_neutral_clips and not self._neutral:
             raise LabappError(
                 "This session needs a neutral clip, and the manifest has none that may be shown. "
-                "Add one and run `labapp stimuli clips`."
+                f"Add one, and list the clips again with {command('stimuli', 'clips')}."
             )
 
     def stimuli(self, condition: str, count: int, draw: random.Random) -> list[Stimulus]:
-        """`count` of them, in a drawn order."""
+        """Draw `count` stimuli of a condition, in random order."""
         if not self._protocol.stimulus_step(condition, self._session).step.medium:
             return [Stimulus(condition, "", condition=condition)] * count
-        own = [item for item in self._manifest if item.condition == condition]
-        own = [item for item in own if item.set not in (PRACTICE, NEUTRAL)]
+        listed = [item for item in self._manifest if item.condition == condition]
+        listed = [item for item in listed if item.set not in (PRACTICE, NEUTRAL)]
         if self._protocol.design.repeat_stimuli:
-            return self._repeated(own, condition, count, draw)
-        # Every protocol's stand-in pictures have the same names.
-        fresh = {item.stimulus for item in own if item.set.isdecimal() and not item.file}
-        barred = self._excluded | (set(self._history.seen) - fresh)
-        if any(item.set.isdecimal() for item in own):
-            available = self._todays_set(own, barred, condition)
+            return self._repeated(listed, condition, count, draw)
+        # Stand-in pictures have the same names in every protocol, so they never count as seen.
+        stand_ins = {item.stimulus for item in listed if item.set.isdecimal() and not item.file}
+        barred = self._excluded | (set(self._history.seen) - stand_ins)
+        if any(item.set.isdecimal() for item in listed):
+            available = self._todays_set(listed, barred, condition)
         else:
-            available = [item for item in own if item.stimulus not in barred]
+            available = [item for item in listed if item.stimulus not in barred]
             # A shortfall should show before the first session, and not before the last.
-            later = self._protocol.sessions - self._session if any(i.set == ANY for i in own) else 0
+            later = (
+                self._protocol.sessions - self._session if any(i.set == ANY for i in listed) else 0
+            )
             if len(available) < count * (1 + later):
                 raise LabappError(
                     f"The sessions to come need {count * (1 + later)} {condition or SCENE} stimuli "
                     f"that are neither excluded nor seen before, and the manifest has "
-                    f"{len(available)}. Add some with `labapp stimuli`, or lower the count."
+                    f"{len(available)}. Add some with {command('stimuli')}, or lower the count."
                 )
         if len(available) < count:
             raise LabappError(
                 f"This session's set has {len(available)} {condition} stimuli, and the protocol "
-                f"needs {count}. Build the manifest again with `labapp stimuli`."
+                f"needs {count}. Build the manifest again with {command('stimuli')}."
             )
         return draw.sample(available, count)
 
     def baseline(self, number: int) -> dict[str, str]:
+        """Return a trial's fields for its neutral clip. The clips take turns."""
         if not self._neutral:
             return {}
         clip = self._neutral[number % len(self._neutral)]
@@ -82,33 +89,41 @@ class Selection:
         }
 
     def practice(self) -> list[Stimulus]:
-        """Unseen ones first. They are never analysed, so one may come round again."""
+        """Return the practice stimuli, unseen ones first. They may repeat, as none is analysed."""
         protocol, count = self._protocol, self._protocol.design.practice_trials
         if not protocol.medium:
             cues = [Stimulus(name, "", condition=name) for name in protocol.every_condition]
             return (cues * count)[:count]
-        own = sorted(self._allowed(PRACTICE), key=lambda item: item.stimulus in self._history.seen)
+        listed = sorted(
+            self._allowed(PRACTICE), key=lambda item: item.stimulus in self._history.seen
+        )
         plain = Stimulus("practice", PRACTICE, duration_s=_PLAIN_PRACTICE_S)
-        return ((own or self._neutral[:1] or [plain]) * count)[:count]
+        return ((listed or self._neutral[:1] or [plain]) * count)[:count]
 
     def _allowed(self, in_set: str) -> list[Stimulus]:
         return [i for i in self._manifest if i.set == in_set and i.stimulus not in self._excluded]
 
     def _repeated(
-        self, own: list[Stimulus], condition: str, count: int, draw: random.Random
+        self, listed: list[Stimulus], condition: str, count: int, draw: random.Random
     ) -> list[Stimulus]:
-        allowed = [item for item in own if item.stimulus not in self._excluded]
+        """Draw with repeats, so that each stimulus comes about equally often."""
+        allowed = [item for item in listed if item.stimulus not in self._excluded]
         if not allowed:
             raise LabappError(f"There is no {condition} stimulus that may be shown. Add one.")
         rounds, rest = divmod(count, len(allowed))
         return draw.sample(allowed * rounds + draw.sample(allowed, rest), count)
 
-    def _todays_set(self, own: list[Stimulus], barred: set[str], condition: str) -> list[Stimulus]:
-        """With the nearest spare for each that is barred. Later sets must be fillable too."""
+    def _todays_set(
+        self, listed: list[Stimulus], barred: set[str], condition: str
+    ) -> list[Stimulus]:
+        """Return this session's set, with the nearest spare in place of each barred stimulus.
+
+        The spares must suffice for the later sessions too.
+        """
         sessions, shift = self._protocol.sessions, self._history.set_shift or 0
         sets = [(n - 1 + shift) % sessions + 1 for n in range(self._session, sessions + 1)]
-        to_come = [item for item in own if item.set.isdecimal() and int(item.set) in sets]
-        spares = [item for item in own if item.set == SPARE and item.stimulus not in barred]
+        to_come = [item for item in listed if item.set.isdecimal() and int(item.set) in sets]
+        spares = [item for item in listed if item.set == SPARE and item.stimulus not in barred]
         if (needed := sum(item.stimulus in barred for item in to_come)) > len(spares):
             raise LabappError(
                 f"{needed} {condition} pictures of the sessions to come are excluded or were seen "
@@ -121,7 +136,7 @@ class Selection:
 
 
 def take_nearest(spares: list[Stimulus], item: Stimulus) -> Stimulus:
-    """Of its condition, by their norms; the first if there are no norms."""
+    """Remove and return the spare of `item`'s condition whose norms are nearest, or the first."""
     nearest = min(
         (spare for spare in spares if spare.condition == item.condition),
         key=lambda s: math.dist((s.valence, s.arousal), (item.valence, item.arousal)),

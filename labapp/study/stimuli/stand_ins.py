@@ -9,6 +9,7 @@ STAND_IN_SOUND_S = 6.0
 
 
 def stand_in_manifest(protocol: Protocol) -> list[Stimulus]:
+    """Return enough stand-ins for all of a protocol's sessions and its practice."""
     counts = {name: condition.count for name, condition in protocol.every_condition.items()}
     in_turn = [n for at in range(max(counts.values())) for n in counts if at < counts[n]]
     baselines = [s for s in protocol.trial_steps if isinstance(s, Clip) and s.neutral]

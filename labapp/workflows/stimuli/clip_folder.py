@@ -9,10 +9,7 @@ from labapp.errors import LabappError, OptionError
 from labapp.files import sha256_of
 from labapp.progress import Progress, silent
 from labapp.study.folder import Study
-from labapp.study.protocol import (
-    Protocol,
-    with_counts,
-)
+from labapp.study.protocol import Protocol, with_counts
 from labapp.study.steps import Clip
 from labapp.study.stimuli.manifest import NEUTRAL, SCENE, Stimulus
 from labapp.study.stimuli.media import CLIP_SUFFIXES, clip_duration_s, files_in
@@ -20,7 +17,7 @@ from labapp.study.stimuli.origin import ManifestOrigin, write_origin
 from labapp.workflows.stimuli.picked import pick_stimuli
 from labapp.workflows.stimuli.saving import BuiltManifest, copy_notes, save_manifest
 
-_CLIP_SLACK_S = 0.2
+_CLIP_SLACK_S = 0.2  # A neutral clip may be this much shorter than the baseline.
 
 
 def build_clips(
@@ -32,12 +29,16 @@ def build_clips(
     replace_in_use: bool = False,
     progress: Progress = silent,
 ) -> BuiltManifest:
-    """A clip is neutral if its name, or its subfolder's, starts with "neutral"."""
+    """List a folder's clips as the manifest of the protocol named `protocol`.
+
+    A clip is neutral if its name, or its subfolder's, starts with "neutral". A protocol with
+    conditions of its own needs a subfolder for each, as in `pick_stimuli`.
+    """
     counts = {"sessions": sessions, "scenes_per_session": per_session}
-    design, new_text = with_counts(study, protocol, counts)
-    if design.medium != "clip":
+    revision = with_counts(study, protocol, counts)
+    if revision.protocol.medium != "clip":
         raise LabappError(f"The protocol {protocol} shows no clips. Choose one that does.")
-    if design.conditions:
+    if revision.protocol.conditions:
         return pick_stimuli(
             study, folder, protocol, (), sessions, per_session, replace_in_use, progress
         )
@@ -49,8 +50,8 @@ def build_clips(
         kind = NEUTRAL if any(part.lower().startswith(NEUTRAL) for part in parts) else SCENE
         duration_s, checksum = clip_duration_s(file), sha256_of(file)
         clips.append(Stimulus(file.stem, kind, str(file), duration_s=duration_s, checksum=checksum))
-    _check_clips(design, clips, folder)
-    path = save_manifest(study, protocol, design, clips, new_text, replace_in_use)
+    _check_clips(revision.protocol, clips, folder)
+    path = save_manifest(study, revision, clips, replace_in_use)
     write_origin(path, ManifestOrigin(folder=str(folder.resolve())))
     lengths_s = pd.DataFrame(map(vars, clips)).groupby("set")["duration_s"]
     summary = lengths_s.agg(["count", "min", "max"]).round(1).reset_index()
@@ -58,8 +59,8 @@ def build_clips(
     return BuiltManifest(path, summary, copy_notes(clips))
 
 
-def _check_clips(design: Protocol, clips: list[Stimulus], folder: Path) -> None:
-    baselines = [s.seconds for s in design.trial_steps if isinstance(s, Clip) and s.neutral]
+def _check_clips(protocol: Protocol, clips: list[Stimulus], folder: Path) -> None:
+    baselines = [s.seconds for s in protocol.trial_steps if isinstance(s, Clip) and s.neutral]
     baseline_s = max((seconds[1] for seconds in baselines if seconds), default=0)
     for name, count in Counter(clip.stimulus for clip in clips).items():
         if count > 1:
@@ -76,11 +77,11 @@ def _check_clips(design: Protocol, clips: list[Stimulus], folder: Path) -> None:
                 f"{clip.file} lasts {clip.duration_s:.1f} s, and the baseline {baseline_s:g} s. "
                 "Use a longer clip, or shorten the neutral clip in the protocol."
             )
-    scene_count, each = len(clips) - len(neutral), design.trial_count
-    if scene_count < design.sessions * each:
-        fewer = scene_count // design.sessions
+    scene_count, per_session = len(clips) - len(neutral), protocol.trial_count
+    if scene_count < (needed := protocol.sessions * per_session):
+        fewer = scene_count // protocol.sessions
         short = (
-            f"{design.sessions} sessions of {each} need {design.sessions * each} scenes, and "
+            f"{protocol.sessions} sessions of {per_session} need {needed} scenes, and "
             f"{folder} has {scene_count}. Add clips"
         )
         if not fewer:

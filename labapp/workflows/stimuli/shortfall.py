@@ -13,6 +13,7 @@ _SPARE_SHARE = 0.1  # of a condition's stimuli, which a suggestion leaves for ex
 
 
 def _needed(protocol: Protocol) -> dict[str, int]:
+    """Return how many stimuli each condition needs, over all sessions."""
     conditions = protocol.every_condition.items()
     return {
         name: 1 if protocol.design.repeat_stimuli else protocol.sessions * condition.count
@@ -27,7 +28,10 @@ def is_short(protocol: Protocol, stimuli: Sequence[Stimulus]) -> bool:
 
 
 def refuse_shortfall(protocol: Protocol, *stages: Sequence[Stimulus]) -> None:
-    """The stages are all that were listed, those that are not excluded, and those with a file."""
+    """Refuse too few stimuli, and say what the user can change.
+
+    The three `stages` are all listed stimuli, those not excluded, and those that also have a file.
+    """
     listed, allowed, usable = (Counter(item.condition for item in stage) for stage in stages)
     needed = _needed(protocol)
     short = [name for name in needed if usable[name] < needed[name]]
@@ -49,19 +53,21 @@ def refuse_shortfall(protocol: Protocol, *stages: Sequence[Stimulus]) -> None:
     as_typed = []
     # A suggestion leaves spares, or the first participant with an exclusion would be refused.
     kept = {name: int(usable[name] * (1 - _SPARE_SHARE)) for name in needed}
-    if each := min(kept.values()) // sessions // block * block:
-        lines.append(f"  - show {each} of each condition in a session")
-        as_typed.append(f"{option} {each}")
-    if fewer := min(kept[name] // protocol.every_condition[name].count for name in needed):
-        lines.append(f"  - run {counted(fewer, 'session')}")
-        as_typed.append(f"--sessions {fewer}")
-    if not as_typed and (both := min(kept.values()) // block):
-        lines.append(f"  - run {counted(both, 'session')}, with {block} of each condition in each")
-        as_typed.append(f"--sessions {both} {option} {block}")
+    if per_session := min(kept.values()) // sessions // block * block:
+        lines.append(f"  - show {per_session} of each condition in a session")
+        as_typed.append(f"{option} {per_session}")
+    if fewer_sessions := min(kept[name] // protocol.every_condition[name].count for name in needed):
+        lines.append(f"  - run {counted(fewer_sessions, 'session')}")
+        as_typed.append(f"--sessions {fewer_sessions}")
+    if not as_typed and (short_sessions := min(kept.values()) // block):
+        lines.append(
+            f"  - run {counted(short_sessions, 'session')}, with {block} of each condition in each"
+        )
+        as_typed.append(f"--sessions {short_sessions} {option} {block}")
     if any(listed[name] > usable[name] for name in short):
         lines.append("  - exclude less, or add the missing files")
     lines.append("  - add more, or widen the protocol's limits on the norms if it uses them")
     if not as_typed:
         raise LabappError("\n".join(lines))
-    setting = "count" if each else "sessions"
+    setting = "count" if per_session else "sessions"
     raise OptionError("\n".join(lines), setting, f"\nTo show fewer, add {' or '.join(as_typed)}.")
