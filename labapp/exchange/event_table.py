@@ -1,4 +1,4 @@
-"""Trials from an events table, such as PsychoPy, E-Prime or a person writes."""
+"""Reading trials from an events table, such as PsychoPy, E-Prime or a person writes."""
 
 import re
 from functools import reduce
@@ -7,15 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from labapp.controls import option
 from labapp.errors import LabappError
-from labapp.exchange.event_clock import CARRIED, Placed, place_by_label, place_by_time
+from labapp.exchange.event_clock import CARRIED, PlacedRows, place_by_label, place_by_time
 from labapp.exchange.marks import chosen_sources
 from labapp.exchange.options import ImportOptions
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import Recording
 from labapp.formats.tables import event_columns
 from labapp.formats.tables.cell_values import as_text
 from labapp.formats.tables.event_columns import ColumnSource
 from labapp.formats.tables.read_table import numeric_column, read_table
+from labapp.store.record import SessionRecord
 from labapp.wording import some_of
 
 MAX_CARRIED_COLUMNS = 1000
@@ -31,11 +34,10 @@ def read_events(
     path: Path,
     recording: Recording,
     marks: dict[str, pd.DataFrame],
-    who: tuple[str, int],
+    record: SessionRecord,
     options: ImportOptions,
-    warnings: list[str],
-) -> Placed:
-    """A row for each trial of participant and session `who`, on the recording's clock."""
+) -> PlacedRows:
+    """Return a row for each trial of the `record`'s session, on the recording's clock."""
     table = read_log(path)
     sources = event_columns.find_columns(path, list(table.columns), options.columns)
     onset = sources.get("onset", ColumnSource(()))
@@ -53,15 +55,15 @@ def read_events(
     if options.session_names and "session" in fields:
         words = as_text(fields["session"]).str.lower()
         fields["session"] = words.replace(dict(options.session_names))
-        used -= set(sources["session"].names)  # The words make a better factor than numbers.
+        used -= set(sources["session"].names)  # The words are kept too, for use as a factor.
     others = table.drop(columns=[*used]).dropna(axis=1, how="all").iloc[:, :MAX_CARRIED_COLUMNS]
     trials = pd.concat([pd.DataFrame(fields, table.index), others.add_prefix(CARRIED)], axis=1)
-    trials = _trial_rows(path, _own_rows(path, trials, *who, warnings), warnings)
+    trials = _trial_rows(path, _rows_of_session(path, trials, record.participant, record.session))
     marks = chosen_sources(marks, options.trials_from)
     if not onset.names:
-        return place_by_label(path, trials, marks, warnings)
+        return place_by_label(path, trials, marks)
     if "end_s" in trials:
-        trials["duration_s"] = _durations_s(path, trials, str(ends[0]), warnings)
+        trials["duration_s"] = _durations_s(path, trials, str(ends[0]))
     onsets_s = trials["onset_s"].unique()
     if 0 < (span_s := np.ptp(onsets_s)) < _LEAST_SPACING_S * (len(onsets_s) - 2):
         raise LabappError(
@@ -71,19 +73,19 @@ def read_events(
     offset_s = options.offset_s
     if offset_s is None and _unit(onset.names[0], onset.declared_unit) == "samples":
         offset_s = 0.0
-        if len(rates_hz := {each.rate_hz for each in recording.channels}) > 1:
-            warnings.append(f"{onset.names[0]} is taken to count samples at {max(rates_hz):g} Hz.")
+        if len(rates_hz := {channel.rate_hz for channel in recording.channels}) > 1:
+            warn(f"{onset.names[0]} is taken to count samples at {max(rates_hz):g} Hz.")
     if offset_s is None and recording.events and path.samefile(recording.events):
         offset_s = -recording.clock_start_s
-    return place_by_time(path, trials, onset.names[0], recording, marks, offset_s, warnings)
+    return place_by_time(path, trials, onset.names[0], recording, marks, offset_s)
 
 
 def _joined(path: Path, columns: pd.DataFrame) -> pd.Series:
-    """One column of several, as when each condition has its own picture object."""
+    """Join columns of which each row fills one, such as the onsets of two picture objects."""
     if (twice := columns.count(axis=1) > 1).any():
         raise LabappError(
             f"Data row {twice.argmax() + 1} of {path.name} fills more than one of "
-            f"{some_of(columns)}. Name one of them, or columns that take turns."
+            f"{some_of(columns)}. Name only one of these columns."
         )
     return reduce(pd.Series.combine_first, (cells for _, cells in columns.items()))
 
@@ -95,15 +97,17 @@ def _unit(name: str, declared: str) -> str:
 def _seconds(
     table: pd.DataFrame, name: str, declared: str, field: str, path: Path, recording: Recording
 ) -> pd.Series:
+    """Return a column of times in seconds, whatever unit it was written in."""
     if field == "response_time" and not pd.api.types.is_numeric_dtype(table[name]):
-        return pd.Series(np.nan, table.index)  # PsychoPy lists several for several key presses.
+        return pd.Series(np.nan, table.index)  # PsychoPy writes a list after several key presses.
     values = numeric_column(table, name, path)
     values = values.where(values.abs() < 1e15)
     unit = _unit(name, declared)
     if not unit and values.median() >= _LONGEST_S.get(field, np.inf):
+        example = f'"{field}_ms={name}"'
         raise LabappError(
             f"Column {name} of {path.name} holds about {values.median():g}, which may not be "
-            f'seconds. Give its unit, as in --column "{field}_ms={name}".'
+            f"seconds. Give its unit with {option('--column', example)}."
         )
     if unit != "samples":
         return values / (1000 if unit == "ms" else 1)
@@ -114,8 +118,8 @@ def _seconds(
     return fastest.times_s(inside) + (values - inside) / fastest.rate_hz
 
 
-def _durations_s(path: Path, trials: pd.DataFrame, name: str, warnings: list[str]) -> pd.Series:
-    """Older PsychoPy writes the end of each picture one row late."""
+def _durations_s(path: Path, trials: pd.DataFrame, name: str) -> pd.Series:
+    """Return each end minus its onset. Older PsychoPy writes the ends one row late."""
     ends_s, onsets_s = trials["end_s"], trials["onset_s"]
     if (ends_s < onsets_s).any():
         late_s = ends_s.shift(-1).where(ends_s.shift(-1).between(onsets_s, onsets_s.shift(-1)))
@@ -123,34 +127,35 @@ def _durations_s(path: Path, trials: pd.DataFrame, name: str, warnings: list[str
         if ends_s.isna().all():
             raise LabappError(
                 f"The times in column {name} of {path.name} lie before the onsets. Remove that "
-                "column, or name another, as in --column duration=NAME."
+                f"column, or name another with {option('--column', 'duration=NAME')}."
             )
-        warnings.append(f"Column {name} of {path.name} is one row late, and is read so.")
+        warn(f"Column {name} of {path.name} is one row late, so its times are moved up a row.")
     return ends_s - onsets_s
 
 
-def _own_rows(
-    path: Path, trials: pd.DataFrame, participant: str, session: int, warnings: list[str]
+def _rows_of_session(
+    path: Path, trials: pd.DataFrame, participant: str, session: int
 ) -> pd.DataFrame:
-    """A table of a whole study is narrowed to one participant and session."""
-    for field, own in (("participant", participant), ("session", str(session))):
+    """Narrow a whole study's table to one participant and session."""
+    for field, wanted in (("participant", participant), ("session", str(session))):
         written = as_text(trials[field]) if field in trials else pd.Series()
         if written.nunique() < 2:
-            numbers = {_number_in(code) for code in (own, *written.dropna()[:1])} - {None}
+            numbers = {_number_in(code) for code in (wanted, *written.dropna()[:1])} - {None}
             if field == "participant" and len(numbers) > 1:
-                warnings.append(
+                warn(
                     f"{path.name} is the table of participant {written.dropna().iloc[0][:40]}, not "
-                    f"{own}. Check that it is the right one."
+                    f"{wanted}. Check that it is the right one."
                 )
             continue
-        fits = written.str.casefold() == own.casefold()
-        if not fits.any() and (number := _number_in(own)) is not None:
+        fits = written.str.casefold() == wanted.casefold()
+        if not fits.any() and (number := _number_in(wanted)) is not None:
             fits = written.fillna("").map(_number_in) == number
         if written[fits].nunique() != 1:
+            numbering = f", or number the sessions with {option('--session-name')}"
             raise LabappError(
                 f"{path.name} lists several {field}s ({some_of(written.dropna().unique(), 8)}), "
-                f"and which is {own} cannot be told. Keep only this recording's rows"
-                + (", or number them with --session-name." if field == "session" else ".")
+                f"and it is not clear which is {wanted}. Keep only this recording's rows"
+                f"{numbering if field == 'session' else ''}."
             )
         trials = trials[fits]
     return trials
@@ -161,26 +166,26 @@ def _number_in(code: str) -> int | None:
     return int(numbers[0]) if len(numbers) == 1 else None
 
 
-def _trial_rows(path: Path, trials: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
-    """Without the rows for instructions and practice."""
+def _trial_rows(path: Path, trials: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows for instructions and practice, and give each other row its `label`."""
     trials = trials.copy()
     for field in trials.columns.intersection(["condition", "code", "stimulus", "procedure"]):
         trials[field] = as_text(trials[field])
     naming = [field for field in ("condition", "code", "stimulus") if field in trials]
     if "onset_s" not in trials and not naming:
         raise LabappError(
-            f"{path.name} has no column of onsets, and none of codes. Name one, as in "
-            "--column onset=NAME. A name that ends in _ms or _sample gives its unit."
+            f"{path.name} has no column of onsets, and none of codes. Name one with "
+            f"{option('--column', 'onset=NAME')}. A name ending in _ms or _sample gives its unit."
         )
     named = trials[naming].notna().any(axis=1)
     timed = trials["onset_s"].notna() if "onset_s" in trials else named
     if untimed := int((named & ~timed).sum()):
-        warnings.append(f"{untimed} rows of {path.name} have no onset, and are left out.")
+        warn(f"{untimed} rows of {path.name} have no onset, and are left out.")
     trials = trials[timed]
     if "procedure" in trials:
         practice = trials["procedure"].str.contains("prac", case=False, na=False)
         if practice.any():
-            warnings.append(f"{practice.sum()} practice rows of {path.name} are left out.")
+            warn(f"{practice.sum()} practice rows of {path.name} are left out.")
         trials = trials[~practice]
     if trials.empty:
         raise LabappError(f"{path.name} has no rows with trials. Check that it is the right file.")

@@ -1,11 +1,13 @@
-"""A recording's channels as a session's signals: the same values, with NaN in the gaps."""
+"""Making a session's signals of a recording's channels: the same values, with NaN in gaps."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from labapp import roles
+from labapp.controls import option
 from labapp.errors import LabappError
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import MAX_SAMPLES, RecordedChannel
 from labapp.store.signal import Signal
 from labapp.store.timeline import MAX_SESSION_S
@@ -16,13 +18,19 @@ LARGEST_CREDIBLE = {"mV": 100.0, "µS": 500.0, "µV": 1e6, "°C": 60.0}
 
 
 class SessionClock:
-    """Maps a recording's times onto the samples of its fastest signal, whose rate is one number."""
+    """Converts a recording's times to a session's.
+
+    A stored signal has one rate, but each stretch of a recording has its own. Times are moved so
+    that an event stays on the same sample of the fastest signal.
+    """
 
     def __init__(self, channels: Mapping[str, Sequence[RecordedChannel]]) -> None:
-        fastest = max((group[0] for group in channels.values()), key=lambda each: each.rate_hz)
-        self._starts_s = np.array([each.start_s for each in fastest.stretches])
+        fastest = max(
+            (group[0] for group in channels.values()), key=lambda channel: channel.rate_hz
+        )
+        self._starts_s = np.array([stretch.start_s for stretch in fastest.stretches])
         rate_hz = _mean_rate_hz(fastest)
-        self._paces = np.array([each.rate_hz / rate_hz for each in fastest.stretches])
+        self._paces = np.array([stretch.rate_hz / rate_hz for stretch in fastest.stretches])
         self._session_starts_s = _first_indices(fastest, self._starts_s) / rate_hz
 
     def __call__(self, times_s: np.ndarray) -> np.ndarray:
@@ -31,17 +39,19 @@ class SessionClock:
 
 
 def session_signals(
-    channels: Mapping[str, Sequence[RecordedChannel]], clock: SessionClock, warnings: list[str]
+    channels: Mapping[str, Sequence[RecordedChannel]], clock: SessionClock
 ) -> dict[str, Signal]:
+    """Return a signal for each role, and warn of values that no body produces."""
     signals = {role: _signal(role, group, clock) for role, group in channels.items()}
     for role, signal in signals.items():
-        some = signal.samples[..., :: max(1, signal.samples.shape[-1] // 10_000)]
-        some = np.abs(some[np.isfinite(some)])
+        sampled = signal.samples[..., :: max(1, signal.samples.shape[-1] // 10_000)]
+        sampled = np.abs(sampled[np.isfinite(sampled)])
         limit = LARGEST_CREDIBLE.get(signal.unit) if role in roles.STORED_UNITS else None
-        if limit and some.size and (usual := np.quantile(some, 0.9)) > limit:
-            warnings.append(
+        if limit and sampled.size and (usual := np.quantile(sampled, 0.9)) > limit:
+            warn(
                 f"{roles.TITLES[role]} reaches {usual:.0f} {signal.unit}, more than a body gives. "
-                f"If the file holds an amplifier's output, say --unit {role}=a.u. or give a gain."
+                f"If the file holds an amplifier's output, use {option('--unit', f'{role}=a.u.')} "
+                "to mark its unit as arbitrary, or to give its gain."
             )
     return signals
 
@@ -50,9 +60,11 @@ def _signal(role: str, group: Sequence[RecordedChannel], clock: SessionClock) ->
     first = group[0]
     if len({channel.unit for channel in group}) > 1:
         title = roles.TITLES[role]
-        raise LabappError(f"The {title} channels differ in unit. Name one with --unit {role}=uV.")
+        raise LabappError(
+            f"The {title} channels differ in unit. Name one with {option('--unit', f'{role}=uV')}."
+        )
     stretches, rate_hz = first.stretches, _mean_rate_hz(first)
-    indices = _first_indices(first, clock(np.array([each.start_s for each in stretches])))
+    indices = _first_indices(first, clock(np.array([stretch.start_s for stretch in stretches])))
     count = int(indices[-1]) + stretches[-1].sample_count
     if count / rate_hz >= MAX_SESSION_S or count * len(group) > MAX_SAMPLES:
         raise LabappError(
@@ -71,8 +83,10 @@ def _signal(role: str, group: Sequence[RecordedChannel], clock: SessionClock) ->
         samples = np.full((len(group), count), np.nan, dtype)
         for row, channel in zip(samples, group, strict=True):
             values = _values(channel, dtype)
-            for at, each in zip(indices, stretches, strict=True):
-                row[at : at + each.sample_count] = values[each.first_index :][: each.sample_count]
+            for at, stretch in zip(indices, stretches, strict=True):
+                row[at : at + stretch.sample_count] = values[stretch.first_index :][
+                    : stretch.sample_count
+                ]
     names = tuple(channel.name or role for channel in group)
     return Signal(
         samples if role == "eeg" else samples[0], rate_hz, first.unit, names, first.rate_hz
@@ -80,18 +94,15 @@ def _signal(role: str, group: Sequence[RecordedChannel], clock: SessionClock) ->
 
 
 def _exact_type(channel: RecordedChannel) -> type:
-    """Single precision where it changes no value, which halves the file."""
+    """Return float32 if that changes no value, which halves the file, and otherwise float64."""
     if channel.unit == "code":
         return np.float32 if np.abs(channel.raw).max() < 2**24 else np.float64
     if channel.raw.dtype.itemsize > 2:
         unscaled = (channel.scale, channel.offset) == (1, 0)
         return np.float32 if unscaled and channel.raw.dtype == np.float32 else np.float64
-    every = np.arange(-(2**15), 2**16) * channel.scale
-    return (
-        np.float32
-        if not channel.offset and (every.astype(np.float32) == every).all()
-        else np.float64
-    )
+    possible_values = np.arange(-(2**15), 2**16) * channel.scale
+    is_exact = not channel.offset and (possible_values.astype(np.float32) == possible_values).all()
+    return np.float32 if is_exact else np.float64
 
 
 def _values(channel: RecordedChannel, dtype: np.dtype) -> np.ndarray:
@@ -104,14 +115,16 @@ def _values(channel: RecordedChannel, dtype: np.dtype) -> np.ndarray:
 
 
 def _mean_rate_hz(channel: RecordedChannel) -> float:
-    rates_hz = [each.rate_hz for each in channel.stretches]
+    rates_hz = [stretch.rate_hz for stretch in channel.stretches]
     if len(set(rates_hz)) == 1:
         return float(rates_hz[0])
-    return float(np.average(rates_hz, weights=[each.sample_count for each in channel.stretches]))
+    return float(
+        np.average(rates_hz, weights=[stretch.sample_count for stretch in channel.stretches])
+    )
 
 
 def _first_indices(channel: RecordedChannel, starts_s: np.ndarray) -> np.ndarray:
-    """Where each stretch begins among the stored samples. A gap is at least one NaN."""
+    """Return where each stretch begins among the stored samples. A gap is at least one NaN."""
     wanted = np.maximum(np.rint(starts_s * _mean_rate_hz(channel)), 0).astype(np.int64)
-    earliest = np.array([each.first_index + at for at, each in enumerate(channel.stretches)])
+    earliest = np.array([stretch.first_index + at for at, stretch in enumerate(channel.stretches)])
     return earliest + np.maximum.accumulate(wanted - earliest)

@@ -1,89 +1,106 @@
-"""Conditions, norms and ratings of imported trials, in the words that the analysis uses."""
+"""Giving imported trials their conditions, ratings, and classes of valence and arousal."""
 
 import re
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.exchange.marks import listed_labels, words
 from labapp.exchange.options import ImportOptions
-from labapp.study.protocol import Protocol, RecallProtocol, SceneProtocol
+from labapp.formats.import_warnings import warn
+from labapp.study.protocol import Protocol
 from labapp.study.stimuli.manifest import Stimulus
 
 _CLASSES = {"valence": ("positive", "negative"), "arousal": ("high", "low")}
 _EXACT_CLASSES = re.compile(r"(?P<valence>positive|negative)? ?(?P<arousal>high|low)?")
-_RECALL_CONDITION = re.compile(r"(positive|negative)(?: excited)?|calm")
 _MEDIA_FILE = re.compile(
     r"(?:.*[/\\])?(.+)\.(?:jpe?g|png|bmp|gif|tiff?|mp4|avi|mov|mkv|webm|wmv)", re.I
 )
 
 
 def declared_conditions(protocol: Protocol) -> dict[str, dict[str, str | None]]:
-    """The protocol's conditions, each with its class of `valence` and of `arousal`."""
+    """Return the protocol's conditions, each with its class of `valence` and of `arousal`."""
     return {name: c.model_dump(include={*_CLASSES}) for name, c in protocol.every_condition.items()}
 
 
-def label_trials(
-    rows: pd.DataFrame,
-    protocol: Protocol,
-    manifest: Mapping[str, Stimulus],
-    options: ImportOptions,
-    warnings: list[str],
+def with_names(
+    rows: pd.DataFrame, protocol: Protocol, manifest: Mapping[str, Stimulus], options: ImportOptions
 ) -> pd.DataFrame:
-    """Fill in what the table, the protocol and the study's manifest say of each trial."""
+    """Add each trial's stimulus and condition, from its label, the options and the manifest."""
     stimulus, condition = _names(rows, manifest)
-    listed = stimulus.map({name: item.condition or None for name, item in manifest.items()})
-    listed = listed.astype("str")
-    condition = _renamed(condition, rows, options.conditions, warnings).fillna(listed)
+    condition = _renamed(condition, rows, options.conditions)
+    condition = condition.fillna(_listed_conditions(stimulus, manifest))
     spelt = {name.casefold(): name for name in protocol.every_condition}
     condition = condition.str.casefold().map(spelt).astype("str").fillna(condition)
-    trials = rows.drop(columns=rows.filter(regex="^(valence|arousal)").columns)
-    if isinstance(protocol, RecallProtocol):
-        condition = _recall_conditions(condition.fillna(stimulus))
-        return trials.assign(stimulus=condition, condition=condition)
-    if isinstance(protocol, SceneProtocol):  # Films have no norms.
-        rows = rows.rename(
-            columns={a: f"{a}_rating" for a in _CLASSES if f"{a}_rating" not in rows}
-        )
-    ratings = _scaled(rows, ("rating", "self"), "ratings", "--scale", options.scale, warnings)
-    trials = trials.assign(**{f"{axis}_rating": rated for axis, rated in ratings.items()})
-    if isinstance(protocol, SceneProtocol):
-        return trials.assign(
-            stimulus=stimulus.fillna(condition), condition=condition.where(stimulus.notna())
-        )
+    return rows.assign(stimulus=stimulus, condition=condition)
+
+
+def without_affect(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop the columns of valence and arousal as the table wrote them."""
+    return rows.drop(columns=rows.filter(regex="^(valence|arousal)").columns)
+
+
+def with_ratings(rows: pd.DataFrame, options: ImportOptions) -> pd.DataFrame:
+    """Replace the table's columns of valence and arousal by the ratings, from 0 to 1."""
+    ratings = _scaled(rows, "ratings", "--scale", options.scale)
+    return without_affect(rows).assign(**{f"{axis}_rating": r for axis, r in ratings.items()})
+
+
+def with_classes(
+    rows: pd.DataFrame, protocol: Protocol, manifest: Mapping[str, Stimulus], options: ImportOptions
+) -> pd.DataFrame:
+    """Add the ratings, and the classes of valence and arousal by the norms and by the ratings."""
+    trials = with_ratings(rows, options)
     _ask_about_bare_numbers(rows, options)
-    option, scale = "--norm-scale", options.norm_scale
-    if not ratings and not scale:
-        option, scale = "--scale", options.scale
-    norms = _scaled(rows, ("norm",), "norms", option, scale, warnings)
+    flag, scale = "--norm-scale", options.norm_scale
+    if not scale and not any(f"{axis}_rating" in trials for axis in _CLASSES):
+        flag, scale = "--scale", options.scale
+    norms = _scaled(rows, "norms", flag, scale)
+    condition, listed = rows["condition"], _listed_conditions(rows["stimulus"], manifest)
     declared, limits = declared_conditions(protocol), protocol.quadrants
     cuts = {
         "valence": (limits.positive_above, limits.negative_below),
         "arousal": (limits.arousal_split, limits.arousal_split),
     }
     for axis in _CLASSES:
-        norm = _worded(rows, axis, f"{axis}_norm", axis)
+        norm = _written_classes(rows, axis, f"{axis}_norm", axis)
         if axis in norms:  # The protocol's limits are on a scale of 1 to 9.
-            norm = norm.fillna(_sides((1 + 8 * norms[axis]).round(9), *cuts[axis], axis))
+            norm = norm.fillna(
+                _split_into_classes((1 + 8 * norms[axis]).round(9), *cuts[axis], axis)
+            )
         norm = norm.fillna(_classes(condition, axis, declared))
         trials[f"{axis}_norm"] = norm.fillna(_classes(listed, axis, declared))
-        rated = _sides(ratings.get(axis, pd.Series(np.nan, rows.index)), 0.5, 0.5, axis)
-        trials[f"{axis}_self"] = _worded(rows, axis, f"{axis}_self", f"{axis}_rating").fillna(rated)
+        rated = _split_into_classes(
+            trials.get(f"{axis}_rating", pd.Series(np.nan, rows.index)), 0.5, 0.5, axis
+        )
+        trials[f"{axis}_self"] = _written_classes(
+            rows, axis, f"{axis}_self", f"{axis}_rating"
+        ).fillna(rated)
     classes = trials.filter(regex="^(valence|arousal)_(norm|self)$")
     if protocol.kind and classes.isna().all(axis=None):  # A lab's own study needs no classes.
-        warnings.append(
+        warn(
             "No trial has a class of valence or arousal, so the classifiers will not run. Classes "
-            "come from the protocol, the manifest, norms or ratings in the table of trials, or "
-            'a class as the name, as in --condition "LABEL=negative-high".'
+            "come from the protocol, the manifest, or norms or ratings in the table of trials. Or "
+            f"name a label after its class, with {option('--condition', 'LABEL=negative-high')}."
         )
     quadrant = trials["valence_norm"] + "-" + trials["arousal_norm"]
-    return trials.assign(stimulus=stimulus, condition=condition.fillna(quadrant))
+    return trials.assign(condition=condition.fillna(quadrant))
+
+
+def _listed_conditions(stimuli: pd.Series, manifest: Mapping[str, Stimulus]) -> pd.Series:
+    conditions = {name: item.condition or None for name, item in manifest.items()}
+    return stimuli.map(conditions).astype("str")
 
 
 def _names(rows: pd.DataFrame, manifest: Mapping[str, Stimulus]) -> tuple[pd.Series, pd.Series]:
-    """Stimulus and condition. A label is a stimulus if it is a file's name or in the manifest."""
+    """Return stimuli and conditions.
+
+    A label is a stimulus if it names a file or a manifest entry.
+    """
     labels = rows["label"].astype("str").replace("", np.nan)
     is_code = pd.to_numeric(labels, errors="coerce") == rows.get("code", np.nan)
     is_file = labels.map(lambda name: _stimulus_id(name) != name, na_action="ignore").eq(True)
@@ -95,38 +112,26 @@ def _names(rows: pd.DataFrame, manifest: Mapping[str, Stimulus]) -> tuple[pd.Ser
 
 
 def _stimulus_id(name: str) -> str:
-    found = _MEDIA_FILE.fullmatch(name)
-    return found[1] if found else name
+    match = _MEDIA_FILE.fullmatch(name)
+    return match[1] if match else name
 
 
-def _renamed(
-    condition: pd.Series, trials: pd.DataFrame, names: Mapping[str, str], warnings: list[str]
-) -> pd.Series:
+def _renamed(condition: pd.Series, trials: pd.DataFrame, names: Mapping[str, str]) -> pd.Series:
     renamed = {label.casefold(): name for label, name in names.items()}
     labels = trials["label"].str.casefold()
     if unused := set(renamed) - set(labels):
         has = listed_labels(trials["label"])
-        warnings.append(f"--condition names {min(unused)!r}, but the labels are {has}.")
+        problem = f"{option('--condition')} names {min(unused)!r}, but the labels are {has}."
         if len(unused) == len(renamed):
-            raise LabappError(warnings[-1])
+            raise LabappError(problem)
+        warn(problem)
     return labels.map(renamed).astype("str").fillna(condition.astype("str"))
-
-
-def _recall_conditions(conditions: pd.Series) -> pd.Series:
-    found = conditions.fillna("").map(lambda name: _RECALL_CONDITION.fullmatch(words(name)))
-    if found.isna().any():
-        raise LabappError(
-            "A recall trial is negative-excited, positive-excited or calm, and these are none of "
-            f"them: {listed_labels(conditions[found.isna()].fillna(''))}. Say what they stand "
-            "for, as in --condition 1=calm, or name the labels of the trials with --only."
-        )
-    return found.map(lambda each: f"{each[1]}-excited" if each[1] else "calm").astype("str")
 
 
 def _classes(
     names: pd.Series, axis: str, declared: Mapping[str, Mapping[str, str | None]]
 ) -> pd.Series:
-    """By the protocol, or where a name is a class and nothing else, as Negative_high is."""
+    """Return each condition's class: by the protocol, or by a name such as Negative_high."""
     by_name = {name.casefold(): classes for name, classes in declared.items()}
 
     def class_of(name: str) -> str | None:
@@ -136,8 +141,8 @@ def _classes(
     return names.map(class_of, na_action="ignore").astype("str")
 
 
-def _worded(trials: pd.DataFrame, axis: str, *fields: str) -> pd.Series:
-    """Columns that hold the classes themselves."""
+def _written_classes(trials: pd.DataFrame, axis: str, *fields: str) -> pd.Series:
+    """Return the classes from those of the `fields` that hold them as words."""
     classes = pd.Series(np.nan, trials.index, dtype="str")
     for field in trials.columns.intersection(fields):
         if not pd.api.types.is_numeric_dtype(trials[field]):
@@ -146,7 +151,7 @@ def _worded(trials: pd.DataFrame, axis: str, *fields: str) -> pd.Series:
 
 
 def _numbers(trials: pd.DataFrame, field: str) -> pd.Series | None:
-    """PsychoPy writes a key as 5, num_5 or ['5']."""
+    """Return a field's numbers, or None if it has none. PsychoPy writes 5 as 5, num_5 or ['5']."""
     if field not in trials:
         return None
     column = trials[field]
@@ -159,51 +164,57 @@ def _numbers(trials: pd.DataFrame, field: str) -> pd.Series | None:
 def _ask_about_bare_numbers(trials: pd.DataFrame, options: ImportOptions) -> None:
     for axis in (axis for axis in _CLASSES if _numbers(trials, axis) is not None):
         name = options.columns.get(axis, axis)
+        example = f'"{axis}_rating={name}" (or {axis}_norm)'
         raise LabappError(
             f"The numbers in column {name} may be the participant's ratings or the pictures' "
-            f'norms. Say which, as in --column "{axis}_rating={name}". The other is {axis}_norm.'
+            f"norms. Say which with {option('--column', example)}."
         )
 
 
 def _scaled(
     trials: pd.DataFrame,
-    endings: tuple[str, ...],
-    what: str,
-    option: str,
+    what: Literal["ratings", "norms"],
+    flag: str,
     scale: tuple[float, float] | None,
-    warnings: list[str],
 ) -> dict[str, pd.Series]:
-    """The numbers of each axis, from 0 to 1."""
-    found = {
+    """Return each axis's ratings or norms, scaled from 0 to 1.
+
+    `flag` is the option for the scale.
+    """
+    endings = ("norm",) if what == "norms" else ("self", "rating")  # The last one wins.
+    by_axis = {
         axis: numbers
         for axis in _CLASSES
-        for ending in reversed(endings)
+        for ending in endings
         if (numbers := _numbers(trials, f"{axis}_{ending}")) is not None
     }
-    if not found:
+    if not by_axis:
         return {}
-    values = pd.concat(found.values()).dropna()
+    values = pd.concat(by_axis.values()).dropna()
     spread = f"The {what} run from {values.min():g} to {values.max():g}"
     if not scale:
-        if values.min() >= 1 and 7 < values.max() <= 9:
+        # Norms are published on 1 to 9 or 1 to 7. A lab's own ratings may be on any scale, and
+        # people avoid its ends, so ratings from 1 to 9 may well be out of 10.
+        if what == "norms" and values.min() >= 1 and 7 < values.max() <= 9:
             scale = 1, 9
         elif values.between(0, 1).all() and (values % 1).any():
             scale = 0, 1
         else:
             raise LabappError(
-                f"{spread}, which does not show their scale. Give its ends, as in {option} 1:7."
+                f"{spread}, which does not show their scale. Give its two ends with "
+                f"{option(flag, '1:9' if values.max() > 7 else '1:7')}."
             )
-        warnings.append(f"The {what} are read as {scale[0]} to {scale[1]}. {option} sets another.")
+        warn(f"The {what} are read as {scale[0]} to {scale[1]}. {option(flag)} sets another scale.")
     low, high = scale
     if not values.between(low, high).all():
         raise LabappError(
             f"{spread}, outside the scale {low:g} to {high:g}. Empty the cells that stand for no "
-            f"answer, or correct {option}."
+            f"answer, or correct {option(flag)}."
         )
-    return {axis: (numbers - low) / (high - low) for axis, numbers in found.items()}
+    return {axis: (numbers - low) / (high - low) for axis, numbers in by_axis.items()}
 
 
-def _sides(values: pd.Series, above: float, below: float, axis: str) -> pd.Series:
-    """What lies in the middle belongs to neither class."""
+def _split_into_classes(values: pd.Series, above: float, below: float, axis: str) -> pd.Series:
+    """Class the values over `above` and under `below`. Those between belong to neither class."""
     sides, (upper, lower) = pd.Series(np.nan, values.index, dtype="str"), _CLASSES[axis]
     return sides.mask(values > above, upper).mask(values < below, lower)

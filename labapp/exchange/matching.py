@@ -6,19 +6,24 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from labapp.controls import option
 from labapp.errors import LabappError
 
 Times = TypeVar("Times", np.ndarray, pd.Series)
 
 MAX_DRIFT = 2e-3  # Crystals differ by about 1e-4.
 MAX_PAIRS = 20_000_000
-ANCHORS = 12
+ANCHORS = 12  # About this many events are each tried against every mark.
+_NEIGHBOURS = 16
 LEAST_SPAN_FOR_DRIFT_S = 10.0
 
 
 @dataclass(frozen=True)
 class Match:
-    """Logged event `logged[i]` is mark `marks[i]`. `rival_count` is the next best fit's size."""
+    """A fit of two clocks, in which logged event `logged[i]` is mark `marks[i]`.
+
+    `scatter_s` is the largest error of a pair, and `rival_count` the size of the next best fit.
+    """
 
     logged: np.ndarray
     marks: np.ndarray
@@ -32,7 +37,7 @@ class Match:
 
     @property
     def stands_out(self) -> bool:
-        """False for evenly spaced events without codes, which fit nearly as well one step on."""
+        """Whether this fit is clearly the best. Evenly spaced events without codes have no best."""
         return self.rival_count <= 0.75 * len(self.logged)
 
 
@@ -42,16 +47,16 @@ def match_events(
     tolerance_s: float,
     codes: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Match | None:
-    """The clock offset and drift under which most events meet a mark (of the same code).
+    """Find the clock offset and drift under which most events meet a mark of the same code.
 
-    `marks_s` ascend. Order and count decide nothing, so missing and stray marks do no harm.
+    `marks_s` must ascend. Order and count decide nothing, so missing and stray marks do no harm.
     """
     if not len(logged_s) or not len(marks_s):
         return None
     if len(logged_s) * len(marks_s) > MAX_PAIRS:
         raise LabappError(
             f"{len(logged_s):,} events and {len(marks_s):,} marks are too many to match. "
-            "Narrow the marks down with --only."
+            f"Narrow the marks down with {option('--only')}."
         )
     same = np.ones((len(logged_s), len(marks_s)), bool)
     if codes is not None:
@@ -72,24 +77,26 @@ def match_events(
 
 @dataclass(frozen=True)
 class _Pairing:
+    """Logged events and marks. `same[i, j]` says whether event i has the code of mark j."""
+
     logged_s: np.ndarray
     marks_s: np.ndarray
     same: np.ndarray
     tolerance_s: float
 
     def best_guesses(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Suppose that an event is some mark, and see which of its neighbours then meet one."""
+        """Try a few events against each mark, and keep the pairs whose neighbours fit too."""
         usable = np.flatnonzero(self.same.any(axis=1))
         guesses = []
         for anchor in usable[:: max(1, len(usable) // ANCHORS)]:
             since_s = self.logged_s - self.logged_s[anchor]
             room_s = self.tolerance_s + MAX_DRIFT * np.abs(since_s)
-            near = np.argsort(np.abs(since_s))[:16]
+            near = np.argsort(np.abs(since_s))[:_NEIGHBOURS]
             starts_s = self.marks_s[self.same[anchor]]
             nearest, off_s = self._nearest(starts_s[:, None] + since_s[near])
             met = (np.abs(off_s) <= room_s[near]) & self.same[near, nearest]
             scores = met.sum(axis=1) - np.where(met, np.abs(off_s), 0).mean(axis=1)
-            # Among equally good guesses, those that keep most events inside the recording.
+            # Among equally good guesses, prefer those that keep most events inside the recording.
             inside = np.minimum(starts_s + since_s.max(), self.marks_s[-1]) - np.maximum(
                 starts_s + since_s.min(), self.marks_s[0]
             )
@@ -121,11 +128,12 @@ class _Pairing:
 
 
 def nearest_mark(marks_s: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    """Return the index of the mark nearest to each time. `marks_s` must ascend."""
     return np.searchsorted((marks_s[1:] + marks_s[:-1]) / 2, times_s)
 
 
 def _line(logged_s: np.ndarray, marks_s: np.ndarray) -> tuple[float, float]:
-    """Least squares, without the few pulses that a busy computer sent late."""
+    """Fit the offset and drift by least squares, leaving out pulses that were sent late."""
     leads_s, since_s = marks_s - logged_s, logged_s - logged_s.mean()
     kept = np.ones(len(leads_s), bool)
     for _ in range(3):

@@ -1,4 +1,4 @@
-"""What labapp wrote itself, as a raw file or as BIDS, comes back with nothing worked out anew."""
+"""Importing what labapp wrote itself, as a raw file or as BIDS, without working anything out."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ from labapp.study.plan import Plan
 
 
 def own_events(recording: Recording) -> list[Event] | None:
-    """None for another program's file."""
+    """Return the events that labapp stored in the file, or None for another program's file."""
     markers = [marker for marker in recording.markers if marker.stream == EVENT_STREAM.name]
     if not markers and OWN_KEY not in recording.sidecar:
         return None
@@ -42,20 +42,22 @@ def _exported_trials(path: Path) -> list[Event]:
 
 
 def restore_facts(record: SessionRecord, recording: Recording) -> list[Correction]:
-    """A rehearsal stays one, with its plan and mains frequency. Gives the review's corrections."""
-    folder, about = recording.path.parent, recording.sidecar
+    """Copy the rehearsal mark, plan and mains frequency to `record`. Returns the corrections."""
+    folder, sidecar = recording.path.parent, recording.sidecar
     is_raw_file = any(marker.stream == EVENT_STREAM.name for marker in recording.markers)
     if is_raw_file and (folder / RECORD_FILE).exists():
         original = read_record(folder)
         record.rehearsal, record.plan = original.rehearsal, original.plan
         record.mains_hz = original.mains_hz
-    if about.get("PowerLineFrequency") in (50, 60):
-        record.mains_hz = float(about["PowerLineFrequency"])
-    if OWN_KEY not in about:
+    if sidecar.get("PowerLineFrequency") in (50, 60):
+        record.mains_hz = float(sidecar["PowerLineFrequency"])
+    if OWN_KEY not in sidecar:
         return []
-    record.rehearsal = about.get("Rehearsal") is True
+    record.rehearsal = sidecar.get("Rehearsal") is True
     try:
-        return [Correction(**each, reason="as exported") for each in about.get("Corrections", ())]
+        return [
+            Correction(**fields, reason="as exported") for fields in sidecar.get("Corrections", ())
+        ]
     except (TypeError, ValueError):
         raise LabappError(
             f"The sidecar of {recording.path.name} has damaged Corrections."

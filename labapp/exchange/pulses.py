@@ -1,10 +1,11 @@
-"""Pulses on trigger lines and photodiodes."""
+"""Finding the pulses on trigger lines and photodiodes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.formats.channel_roles import DIGITAL_NUMBERS, is_digital_line
 from labapp.formats.recording import RecordedChannel
@@ -14,12 +15,14 @@ MAX_PULSES = 200_000
 MAX_LINES = 16
 SETTLING_S = 0.001  # The lines of one port change up to this far apart.
 FLICKER_S = 0.05  # A backlight that is dimmed by pulsing is never dark for this long.
+_SHORTEST_FLASH_S = 0.004
+_RESTING_LIGHT_S = 0.2  # The start of a recording shows the light between trials.
 PARALLEL_PORT_NUMBER = 28  # BIOPAC's cable puts a port's lowest bit on D8, which files call 28.
 
 
 @dataclass(frozen=True)
 class Pulses:
-    """Each time is that of the first sample after the edge."""
+    """Pulses in order of time. Each time is that of the first sample after the edge."""
 
     times_s: np.ndarray
     durations_s: np.ndarray
@@ -27,12 +30,12 @@ class Pulses:
 
 
 def code_channel(channels: Sequence[RecordedChannel]) -> RecordedChannel:
-    """Digital lines, an analog line or a channel of codes as one channel, which is 0 at rest."""
+    """Turn digital lines, an analog line or a channel of codes into codes that are 0 at rest."""
     first = channels[0]
     if len(channels) > MAX_LINES or len({(c.rate_hz, len(c.raw)) for c in channels}) > 1:
         raise LabappError(
             f"A trigger has up to {MAX_LINES} lines, all at one rate. Name them from the lowest "
-            'bit up, as in --channel "trigger=CH28,CH29", or say trigger=none.'
+            f"bit up with {option('--channel', 'trigger=CH28,CH29 (or trigger=none)')}."
         )
     codes = None
     if len(channels) == 1 and first.number not in DIGITAL_NUMBERS:
@@ -54,13 +57,13 @@ def code_channel(channels: Sequence[RecordedChannel]) -> RecordedChannel:
 
 
 def trigger_pulses(codes: RecordedChannel) -> Pulses:
-    """A pulse for each code that the lines settle on."""
+    """Return a pulse for each code that the lines settle on."""
     starts = np.flatnonzero(codes.raw[1:] != codes.raw[:-1]) + 1
     _check_count(codes, len(starts) // 2)
     values = np.append(codes.raw[starts], 0).tolist()
     edges = [*starts.tolist(), len(codes.raw)]
     settling = max(1, round(SETTLING_S * codes.rate_hz))
-    found: list[tuple[int, int, int]] = []
+    pulses: list[tuple[int, int, int]] = []
     passing: list[int] = []  # the short runs since the last settled one
     after_rest = True
     for run, code in enumerate(values):
@@ -69,32 +72,35 @@ def trigger_pulses(codes: RecordedChannel) -> Pulses:
             continue
         start = edges[passing[0] if passing else run]
         if code:
-            found.append((start, edges[run + 1], code))
+            pulses.append((start, edges[run + 1], code))
         elif passing and after_rest:  # too short to settle
-            found.append(
+            pulses.append(
                 (start, edges[run], int(np.bitwise_or.reduce([values[r] for r in passing])))
             )
         passing, after_rest = [], not code
-    first, stop, settled = np.array(found, dtype=np.int64).reshape(-1, 3).T
+    first, stop, settled = np.array(pulses, dtype=np.int64).reshape(-1, 3).T
     return Pulses(codes.times_s(first), (stop - first) / codes.rate_hz, settled)
 
 
 def light_pulses(photodiode: RecordedChannel, inverted: bool = False) -> Pulses:
-    """The times when the light differs from what it was as the recording began."""
+    """Return the times when the light differs from what it was at the start of the recording."""
     high = _is_high(photodiode)
-    begins_high = high[: max(1, round(0.2 * photodiode.rate_hz))].mean() > 0.5
+    begins_high = high[: max(1, round(_RESTING_LIGHT_S * photodiode.rate_hz))].mean() > 0.5
     shown = ~high if begins_high != inverted else high
     starts, stops = true_runs(shown).T
     if len(starts):
         apart = starts[1:] - stops[:-1] > FLICKER_S * photodiode.rate_hz
         starts, stops = starts[np.append(True, apart)], stops[np.append(apart, True)]
     durations_s = (stops - starts) / photodiode.rate_hz
-    whole = (starts > 0) & (durations_s >= 0.004)
-    _check_count(photodiode, int(whole.sum()))
-    return Pulses(photodiode.times_s(starts[whole]), durations_s[whole], np.ones(whole.sum(), int))
+    is_pulse = (starts > 0) & (durations_s >= _SHORTEST_FLASH_S)
+    _check_count(photodiode, int(is_pulse.sum()))
+    return Pulses(
+        photodiode.times_s(starts[is_pulse]), durations_s[is_pulse], np.ones(is_pulse.sum(), int)
+    )
 
 
 def _bits(lines: Sequence[RecordedChannel]) -> list[int]:
+    """Return the bit of the code that each line carries."""
     numbers = [line.number or 0 for line in lines]
     if len(set(numbers)) < len(numbers) or not set(numbers) <= set(DIGITAL_NUMBERS):
         return list(range(len(lines)))
@@ -108,6 +114,7 @@ def _bits(lines: Sequence[RecordedChannel]) -> list[int]:
 
 
 def _whole_numbers(channel: RecordedChannel) -> np.ndarray | None:
+    """Return the channel's values if they are codes already, or else None."""
     values = _held_over_gaps(channel.samples)
     if not np.abs(values).max() < 2**31 or np.abs(values - np.rint(values)).max() > 1e-3:
         return None
@@ -117,7 +124,7 @@ def _whole_numbers(channel: RecordedChannel) -> np.ndarray | None:
 
 
 def _ranked_heights(channel: RecordedChannel) -> np.ndarray | None:
-    """Pulses of several heights on one analog line are codes 1, 2, ... from the lowest up."""
+    """Number an analog line's pulses 1, 2, ... by height. Returns None if all have one height."""
     values = _held_over_gaps(channel.samples).astype(float)
     heights = np.abs(values - np.median(values[:: max(1, len(values) // 50_000)]))
     step = max(0.08 * heights.max(), 20 * np.median(heights[:: max(1, len(values) // 50_000)]))
@@ -137,20 +144,20 @@ def _ranked_heights(channel: RecordedChannel) -> np.ndarray | None:
 
 
 def _is_high(channel: RecordedChannel) -> np.ndarray:
-    """Above the middle of two levels. A channel of mere noise has no two levels, and stays low."""
+    """Mark the samples at the upper of two levels. Mere noise has no two levels, and stays low."""
     values = _held_over_gaps(channel.raw)
     low, high = float(values.min()), float(values.max())
     if low == high:
         return np.full(len(values), low * channel.scale + channel.offset > 0.5)
-    some = values[:: max(1, len(values) // 200_000)].astype(float)
+    sampled = values[:: max(1, len(values) // 200_000)].astype(float)
     cuts = low + (high - low) * np.array([0.5, 0.25, 0.75, 0.12, 0.88])
     # One level may ripple across the middle, as a backlight does. The cut goes where no value is.
-    middle = next((cut for cut in cuts if _is_between_levels(some, cut, high - low)), cuts[0])
-    above = some > middle
+    middle = next((cut for cut in cuts if _is_between_levels(sampled, cut, high - low)), cuts[0])
+    above = sampled > middle
     if middle == cuts[0] and above.any() and not above.all():
-        dark, bright = np.median(some[~above]), np.median(some[above])
-        crowded = np.mean(np.abs(some - (dark + bright) / 2) < (bright - dark) / 4) > 0.1
-        if crowded and not _is_between_levels(some, middle, high - low):
+        dark, bright = np.median(sampled[~above]), np.median(sampled[above])
+        crowded = np.mean(np.abs(sampled - (dark + bright) / 2) < (bright - dark) / 4) > 0.1
+        if crowded and not _is_between_levels(sampled, middle, high - low):
             return np.zeros(len(values), bool)
         if bright - dark < 0.8 * (high - low):  # The extremes are overshoots.
             middle = (dark + bright) / 2
@@ -166,7 +173,7 @@ def _is_between_levels(values: np.ndarray, cut: float, span: float) -> bool:
 
 
 def _held_over_gaps(values: np.ndarray) -> np.ndarray:
-    """A missing sample is no edge: it repeats the one before it."""
+    """Fill each missing sample with the one before it, so that a gap makes no edge."""
     if values.dtype.kind != "f" or (known := np.isfinite(values)).all():
         return values
     if not known.any():
@@ -178,5 +185,5 @@ def _check_count(channel: RecordedChannel, count: int) -> None:
     if count > MAX_PULSES:
         raise LabappError(
             f'"{channel.name}" changes {count:,} times, too often to mark trials. Leave it out '
-            "with --channel trigger=none or --channel photodiode=none."
+            f"with {option('--channel', 'trigger=none (or photodiode=none)')}."
         )

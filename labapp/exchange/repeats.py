@@ -1,36 +1,42 @@
-"""The same trials on two days would be classified perfectly across them, so none comes in twice."""
+"""Keeping a trial from being imported twice.
+
+The same trials in two sessions would be classified perfectly across them.
+"""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from labapp.controls import command, option
 from labapp.errors import LabappError
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import Recording
 from labapp.store.listing import list_sessions, read_record_json
 from labapp.store.record_parts import Provenance
 from labapp.store.session import load_session
 from labapp.study.folder import Study
 
-LEAD_S = 1.0  # An onset this shortly before a stored one is the same trial, timed in another way.
+LEAD_S = 1.0  # An onset up to this long before a stored one is the same trial, timed differently.
 
 
 @np.errstate(all="ignore")  # A damaged file may hold any value.
 def fingerprint(recording: Recording) -> str:
-    """The same for a file that was renamed, compressed, or saved again with other markers."""
+    """Return a hash of the samples, which renaming, compressing or new markers do not change."""
     digest = hashlib.sha256()
     for channel in recording.channels:
-        some = channel.raw[:: len(channel.raw) // 20_000 + 1].astype(float)
-        digest.update((some * channel.scale + channel.offset).round(6).tobytes())
+        sampled = channel.raw[:: len(channel.raw) // 20_000 + 1].astype(float)
+        digest.update((sampled * channel.scale + channel.offset).round(6).tobytes())
     return digest.hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
-    """A session and the file that it came from. One that is not stored yet brings its `trials`."""
+class KnownSession:
+    """A session and the file that it came from. `trials` is set if this run is importing it."""
 
     participant: str
     protocol: str
@@ -42,46 +48,59 @@ class Known:
 
 
 class AlreadyImported(LabappError):
-    def __init__(self, known: Known) -> None:
+    def __init__(self, known: KnownSession) -> None:
+        arguments = (
+            f'{known.participant} {known.session} --protocol {known.protocol} --reason "again"'
+        )
         super().__init__(
             f"{_sentence(known)}, and its trials must not count twice. To import it in another "
-            "way, add --replace, or void that session first: `labapp void "
-            f'{known.participant} {known.session} --protocol {known.protocol} --reason "again"`.'
+            f"way, use {option('--replace')}, or first void that session with "
+            f"{command('void', arguments)}."
         )
         self.known = known
 
 
-def known_sessions(study: Study) -> list[Known]:
-    known = []
-    for each in (entry for entry in list_sessions(study, voided=True) if not entry.problem):
-        place = each.participant, each.protocol, each.session, each.folder
-        provenance = Provenance(**read_record_json(each.folder)["provenance"])
-        known.append(Known(*place, provenance, bool(each.void_reason)))
-    return known
+class ImportRegister:
+    """The study's sessions and the files that they came from. Imports on all threads share it."""
+
+    def __init__(self, study: Study) -> None:
+        self.sessions: list[KnownSession] = []
+        for entry in list_sessions(study, voided=True):
+            if not entry.problem:
+                place = entry.participant, entry.protocol, entry.session, entry.folder
+                provenance = Provenance(**read_record_json(entry.folder)["provenance"])
+                self.sessions.append(KnownSession(*place, provenance, bool(entry.void_reason)))
+
+    @contextmanager
+    def adding(self, new: KnownSession) -> Iterator[None]:
+        """List a session while it is stored, so that other threads see it. A failure unlists it."""
+        self.sessions.append(new)
+        try:
+            yield
+        except BaseException:
+            self.sessions.remove(new)
+            raise
+
+    def earlier_import(self, new: KnownSession, path: Path) -> KnownSession | None:
+        """Return the participant's session that has some of these trials already, if any."""
+        same = [
+            known
+            for known in self.sessions
+            if known is not new and known.protocol == new.protocol and not known.is_voided
+            if known.provenance.shares_signals_with(new.provenance)
+            or (path.suffix == ".xdf" and path.parent.resolve() == known.folder)
+        ]
+        if foreign := [known for known in same if known.participant != new.participant]:
+            warn(f"{_sentence(foreign[0])}. Check the file and the participant.")
+        earlier = (known for known in same if known.participant == new.participant)
+        return next((known for known in earlier if _share_a_trial(known, new)), None)
 
 
-def earlier_import(
-    new: Known, path: Path, known: Sequence[Known], warnings: list[str]
-) -> Known | None:
-    """The participant's session that has some of these trials already."""
-    same = [
-        each
-        for each in known
-        if each is not new and each.protocol == new.protocol and not each.is_voided
-        if each.provenance.shares_signals_with(new.provenance)
-        or (path.suffix == ".xdf" and path.parent.resolve() == each.folder)
-    ]
-    if other := next((each for each in same if each.participant != new.participant), None):
-        warnings.append(f"{_sentence(other)}. Check the file and the participant.")
-    own = (each for each in same if each.participant == new.participant)
-    return next((each for each in own if _share_a_trial(each, new)), None)
-
-
-def _sentence(known: Known) -> str:
+def _sentence(known: KnownSession) -> str:
     return f"This recording is in session {known.session} of {known.participant} already"
 
 
-def _share_a_trial(earlier: Known, new: Known) -> bool:
+def _share_a_trial(earlier: KnownSession, new: KnownSession) -> bool:
     trials = load_session(earlier.folder).trials if earlier.trials is None else earlier.trials
     if new.trials is None or new.trials.empty or trials.empty:
         return True  # A session without trials stands for the whole recording.

@@ -1,18 +1,27 @@
-"""The stretch of signal that belongs to each imported trial, and to no other."""
+"""Deciding which span of the signal belongs to each imported trial, and to no other."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from labapp.controls import command, option
 from labapp.errors import LabappError
 from labapp.exchange.marks import listed_times
+from labapp.exchange.options import ImportOptions
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import Recording
+from labapp.study.protocol import Protocol
+from labapp.study.stimuli.manifest import Stimulus
 
 DOUBLED_S = 0.5  # The same mark again within this is a bounce or a repeated message.
 SHORTEST_STIMULUS_S = 1.0  # A shorter duration is that of a pulse or a flash.
+_SAME_TIME_S = 0.002
+_SLACK_S = 0.02  # An overlap of about a frame is trimmed without a warning.
 
 
-def inside_signal(trials: pd.DataFrame, recording: Recording, warnings: list[str]) -> pd.DataFrame:
-    """Trials in order of time, without those outside the signal or doubled. None is ever moved."""
+def inside_signal(trials: pd.DataFrame, recording: Recording) -> pd.DataFrame:
+    """Sort trials by time, and drop those that are doubled or outside the signal. None is moved."""
     trials = trials.sort_values("onset_s", kind="stable")
     outside = ~trials["onset_s"].between(0, recording.duration_s, inclusive="left")
     where = f"outside the signal, which runs from 0 to {recording.duration_s:.1f} s"
@@ -20,31 +29,53 @@ def inside_signal(trials: pd.DataFrame, recording: Recording, warnings: list[str
         raise LabappError(
             f"{outside.sum()} of {len(trials)} onsets lie {where}: "
             f"{listed_times(trials['onset_s'][outside])}. They may come from another recording or "
-            "clock (see --offset), or be in another unit (say --column onset_ms=NAME)."
+            f"clock (see {option('--offset')}), or be in another unit (see "
+            f"{option('--column', 'onset_ms=NAME')})."
         )
     if outside.any():
-        warnings.append(
-            f"Onsets {where}, are left out: {listed_times(trials['onset_s'][outside])}."
-        )
+        warn(f"Onsets {where}, are left out: {listed_times(trials['onset_s'][outside])}.")
     trials = trials[~outside]
     names = trials.filter(["label", "stimulus"]).fillna("")
     doubled = (names == names.shift()).all(axis=1) & (trials["onset_s"].diff() < DOUBLED_S)
     if doubled.any():
-        warnings.append(
-            f"Doubled marks are counted once: {listed_times(trials['onset_s'][doubled])}."
-        )
+        warn(f"Doubled marks are counted once: {listed_times(trials['onset_s'][doubled])}.")
     trials = trials[~doubled].reset_index(drop=True)
-    if (at_once := trials["onset_s"].diff() < 0.002).any():
+    if (at_once := trials["onset_s"].diff() < _SAME_TIME_S).any():
         raise LabappError(
             f"Different trials start at the same time: {listed_times(trials['onset_s'][at_once])}. "
-            "Remove the wrong ones, or name the labels of the trials with --only."
+            f"Remove the wrong ones, or name the labels of the trials with {option('--only')}."
         )
     return trials
 
 
-def stated_durations_s(trials: pd.DataFrame) -> pd.Series:
-    durations_s = trials.get("duration_s", pd.Series(np.nan, trials.index))
-    return durations_s.where(durations_s >= SHORTEST_STIMULUS_S)
+def wanted_durations_s(
+    trials: pd.DataFrame,
+    protocol: Protocol,
+    manifest: Mapping[str, Stimulus],
+    options: ImportOptions,
+) -> pd.Series:
+    """Return each trial's length.
+
+    It comes from `--window`, or else the table or photodiode, the manifest, or the protocol.
+    """
+    if options.window_s is not None:
+        return pd.Series(float(options.window_s), trials.index)
+    listed_s = trials["stimulus"].map({name: clip.duration_s for name, clip in manifest.items()})
+    stated_s = trials.get("duration_s", pd.Series(np.nan, trials.index))
+    wanted_s = stated_s.where(stated_s >= SHORTEST_STIMULUS_S).fillna(listed_s.astype(float))
+    steps = {name: protocol.stimulus_step(name, 1).step for name in protocol.every_condition}
+    planned_s = {name: sum(step.seconds) / 2 for name, step in steps.items() if step.seconds}
+    if planned_s:
+        wanted_s = wanted_s.fillna(wanted_s.median())
+        wanted_s = wanted_s.fillna(trials["condition"].map(planned_s).astype(float))
+        wanted_s = wanted_s.fillna(next(iter(planned_s.values())))
+    if trials.empty or wanted_s.isna().any():
+        raise LabappError(
+            "How long each trial lasts is not known. Give an events table with a column "
+            f"duration_s, list the clips with {command('stimuli', 'clips')}, or set one length "
+            f"for all with {option('--window')}."
+        )
+    return wanted_s
 
 
 def without_overlap(
@@ -52,36 +83,35 @@ def without_overlap(
     wanted_s: pd.Series,
     next_s: pd.Series,
     recording: Recording,
-    warnings: list[str],
 ) -> pd.Series:
-    """Windows that end before whatever comes next. Equal windows stay equal where they can."""
+    """Cut each window so that it ends by `next_s`. Equal windows stay equal where they can."""
     room_s = (next_s - onsets_s).fillna(np.inf)
-    overlaps = wanted_s > room_s + 0.02
+    overlaps = wanted_s > room_s + _SLACK_S
     durations_s = wanted_s
     if overlaps.any():
-        # One stray mark must not shorten every window, so rooms far below the usual do not count.
+        # One stray mark must not shorten every window, so unusually short intervals are ignored.
         usual_s = room_s[room_s >= 0.75 * room_s[np.isfinite(room_s)].median()].min()
         common_s = np.floor(usual_s * 10 + 1e-6) / 10
         if np.ptp(wanted_s) < 0.1 and 0 < common_s < wanted_s.min():
             durations_s = wanted_s.clip(upper=common_s)
-            warnings.append(
+            warn(
                 f"A window of {wanted_s.median():g} s would overlap the next trial in "
                 f"{overlaps.sum()} of {len(onsets_s)} trials, so every window is cut to "
-                f"{common_s:g} s. Give all sessions of a study the same one with --window."
+                f"{common_s:g} s. Give all sessions the same length with {option('--window')}."
             )
-        if (still := durations_s > room_s + 0.02).any():
-            warnings.append(
+        if (still := durations_s > room_s + _SLACK_S).any():
+            warn(
                 f"The windows at {listed_times(onsets_s[still])} would overlap the next trial, "
-                "and are cut short there. If some marks are no trials, name those that are "
-                "with --only."
+                "and are cut short there. If some marks are not trials, name those that are "
+                f"with {option('--only')}."
             )
     joins_s = np.append(np.sort(recording.joins_s), np.inf)
     to_join_s = joins_s[np.searchsorted(joins_s, onsets_s, side="right")] - onsets_s
     if (paused := durations_s > to_join_s).any():
-        warnings.append(
+        warn(
             f"Recording was paused in the trials at {listed_times(onsets_s[paused])}; "
             "they end there."
         )
-    if (late := onsets_s + durations_s.clip(upper=room_s) > recording.duration_s + 0.02).any():
-        warnings.append(f"The signal ends during the trials at {listed_times(onsets_s[late])}.")
+    if (late := onsets_s + durations_s.clip(upper=room_s) > recording.duration_s + _SLACK_S).any():
+        warn(f"The signal ends during the trials at {listed_times(onsets_s[late])}.")
     return durations_s.clip(upper=np.minimum(room_s, to_join_s))

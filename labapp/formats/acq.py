@@ -1,4 +1,8 @@
-"""AcqKnowledge's own files. bioread reads the headers; samples are unpacked and checked here."""
+"""Reading AcqKnowledge's .acq files.
+
+bioread reads the headers and compressed samples. Uncompressed samples are unpacked here, because
+bioread makes the import twice as slow and cannot save the start of a file that is cut off.
+"""
 
 import io
 import logging
@@ -8,12 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import bioread
 import numpy as np
-from bioread.file_revisions import V_400B
-from bioread.header_reader import GraphHeaderReader
-from bioread.reader import Reader
 
 from labapp.errors import LabappError
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import (
     MAX_CHANNELS,
     MAX_SAMPLES,
@@ -28,13 +31,19 @@ MAX_CYCLE_TICKS = 2**16
 MAX_HEADER_READS = 200_000  # up to three for each marker
 MAX_STEPS_BACK = 5000
 MAX_HEADER_BYTES = 2**28
+FIRST_REVISION_OF_VERSION_4 = 61
 
-# bioread prints what it cannot read. Whatever matters becomes an error or a warning below.
+_Headers = Any  # what `bioread.reader_for_streaming` returns
+
+# bioread logs what it cannot read. Whatever matters becomes an error or a warning below.
 logging.getLogger("bioread").disabled = True
 
 
 class _RationedFile(io.BufferedReader):
-    """Damaged lengths and counts would have bioread go round in circles, or crawl on for hours."""
+    """A file that allows only so many reads and steps back, and then seems to end.
+
+    Damaged lengths and counts would otherwise make bioread loop, or crawl on for hours.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path))
@@ -53,8 +62,7 @@ class _RationedFile(io.BufferedReader):
 def read_acq(path: Path) -> Recording:
     reader = _read_headers(path)
     layouts = reader.datafile.channels
-    warnings: list[str] = []
-    raws = _inflate(path, reader) if reader.is_compressed else _unpack(path, reader, warnings)
+    raws = _decompress(path, reader) if reader.is_compressed else _unpack(path, reader)
     channels = [
         RecordedChannel(
             layout.name.strip(),
@@ -67,32 +75,33 @@ def read_acq(path: Path) -> Recording:
         )
         for layout, raw in zip(layouts, raws, strict=True)
     ]
-    if reader.file_revision < V_400B and not reader.is_compressed and not warnings:
-        channels = _blank_ragged_end(channels, layouts, warnings)
-    markers = _markers(reader, warnings)
+    is_cut = any(len(raw) < layout.point_count for layout, raw in zip(layouts, raws, strict=True))
+    if reader.file_revision < FIRST_REVISION_OF_VERSION_4 and not (reader.is_compressed or is_cut):
+        channels = _blank_ragged_end(channels, layouts)
+    if reader.event_markers is None and not is_cut:
+        warn("The file's markers are cut off or damaged, and were left out.")
+    markers = _markers(reader)
     return Recording(
         path,
         "AcqKnowledge",
         tuple(channels),
         tuple(markers),
-        tuple(warnings),
-        joins_s=tuple(each.time_s for each in markers if each.automatic and each.time_s > 0),
+        joins_s=tuple(
+            marker.time_s for marker in markers if marker.automatic and marker.time_s > 0
+        ),
         recorded_at=reader.datafile.earliest_marker_created_at,
     )
 
 
-def _read_headers(path: Path) -> Reader:
+def _read_headers(path: Path) -> _Headers:
     try:
         with _RationedFile(path) as file:
-            graph = GraphHeaderReader.bootstrap(file)
-            # bioread would loop over whatever counts a damaged header gives.
-            sane = 0 < graph.channel_count <= MAX_CHANNELS and graph.expected_padding_headers < 99
-            reader = Reader.read_headers(file) if sane else None
+            reader = bioread.reader_for_streaming(file)
     except OSError:
         raise
     except Exception as error:  # bioread checks nothing, so damage can surface as anything
         raise _damaged(path, "its header cannot be read") from error
-    if reader is None or reader.datafile is None:
+    if reader.datafile is None or not 0 < len(reader.datafile.channels) <= MAX_CHANNELS:
         raise _damaged(path, "its header cannot be read")
     layouts = reader.datafile.channels
     for layout in layouts:
@@ -104,27 +113,22 @@ def _read_headers(path: Path) -> Reader:
     return reader
 
 
-def _inflate(path: Path, reader: Reader) -> list[np.ndarray]:
-    layouts, headers = reader.datafile.channels, reader.channel_compression_headers
-    if len(headers) != len(layouts):
+def _decompress(path: Path, reader: _Headers) -> list[np.ndarray]:
+    """Let bioread read a compressed file, once its headers are known to be whole."""
+    if len(reader.channel_compression_headers) != len(reader.datafile.channels):
         raise _damaged(path, "its compressed samples are cut off")
-    raws = []
-    with path.open("rb") as file:
-        for layout, header in zip(layouts, headers, strict=True):
-            inflater = zlib.decompressobj()
-            try:
-                file.seek(header.compressed_data_offset)
-                packed = file.read(min(header.compressed_data_len, path.stat().st_size))
-                data = inflater.decompress(packed, layout.data_length + 1)
-            except (zlib.error, ValueError, OSError):
-                data = b""
-            if len(data) != layout.data_length or (data and not inflater.eof):
-                raise _damaged(path, f"the samples of {layout.name!r} are cut off or altered")
-            raws.append(np.frombuffer(data, layout.dtype))
-    return raws
+    try:
+        layouts = bioread.read(path).channels
+    except (zlib.error, ValueError, OSError) as error:
+        raise _damaged(path, "its compressed samples are cut off or altered") from error
+    for layout in layouts:
+        if len(layout.raw_data) != layout.point_count:
+            raise _damaged(path, f"the samples of {layout.name!r} are cut off or altered")
+    return [layout.raw_data for layout in layouts]
 
 
-def _unpack(path: Path, reader: Reader, warnings: list[str]) -> list[np.ndarray]:
+def _unpack(path: Path, reader: _Headers) -> list[np.ndarray]:
+    """Return each channel's samples from an uncompressed file, as far as the file goes."""
     layouts = reader.datafile.channels
     dividers = np.array([layout.frequency_divider for layout in layouts])
     counts = np.array([layout.point_count for layout in layouts])
@@ -132,14 +136,14 @@ def _unpack(path: Path, reader: Reader, warnings: list[str]) -> list[np.ndarray]
     if cycle > MAX_CYCLE_TICKS or any(layout.sample_size not in (2, 4, 8) for layout in layouts):
         raise _damaged(path, "the layout of its samples makes no sense")
     sizes = np.array([layout.sample_size // 2 for layout in layouts])
-    present = max(0, path.stat().st_size - reader.data_start_offset) // 2
-    if present < counts @ sizes:
-        cycles = present // (cycle // dividers @ sizes)
+    word_count = max(0, path.stat().st_size - reader.data_start_offset) // 2
+    if word_count < counts @ sizes:
+        cycles = word_count // (cycle // dividers @ sizes)
         if np.ptp(counts * dividers) > cycle or not cycles:
             raise _damaged(path, "it is shorter than its header says")
         promised_s = (counts * dividers).max() / reader.samples_per_second
         counts = np.minimum(counts, cycles * cycle // dividers)
-        warnings.append(
+        warn(
             f"The file is cut off: {cycles * cycle / reader.samples_per_second:.1f} s of "
             f"{promised_s:.1f} s survive, and its markers are lost."
         )
@@ -179,50 +183,49 @@ def _deinterleave(
     return parts
 
 
-def _blank_ragged_end(
-    channels: list[RecordedChannel], layouts: list[Any], warnings: list[str]
-) -> list[RecordedChannel]:
-    """Before version 4, samples are out of step from where a slow channel lacks its last one."""
+def _blank_ragged_end(channels: list[RecordedChannel], layouts: list[Any]) -> list[RecordedChannel]:
+    """Mark as missing the garbage at the end of a mixed-rate file from before version 4.
+
+    If a slow channel lacks its last sample, all channels are out of step from there on.
+    """
     ends = [layout.point_count * layout.frequency_divider for layout in layouts]
-    last_tick = max(end - each.frequency_divider for end, each in zip(ends, layouts, strict=True))
-    early = [
+    last_tick = max(
+        end - layout.frequency_divider for end, layout in zip(ends, layouts, strict=True)
+    )
+    early_ends = [
         end
         for end, layout in zip(ends, layouts, strict=True)
         if 0 <= last_tick - end < layout.frequency_divider > 1
     ]
-    if not early:
+    if not early_ends:
         return channels
     blanked, names = [], []
     for channel, layout in zip(channels, layouts, strict=True):
-        good = -(-min(early) // layout.frequency_divider)
-        if good < len(channel.raw):
+        good_count = -(-min(early_ends) // layout.frequency_divider)
+        if good_count < len(channel.raw):
             raw = channel.raw.astype(np.float64)
-            raw[good:] = np.nan
+            raw[good_count:] = np.nan
             channel = replace(channel, raw=raw)
             names.append(channel.name)
         blanked.append(channel)
-    lost_s = (last_tick + 1 - min(early)) / layouts[0].datafile.samples_per_second
-    warnings.append(
+    lost_s = (last_tick + 1 - min(early_ends)) / layouts[0].datafile.samples_per_second
+    warn(
         f"The last {lost_s:.2g} s of {'; '.join(names)} are garbage, as happens at the end of "
         "AcqKnowledge 3 files with mixed rates. Those samples are marked as missing."
     )
     return blanked
 
 
-def _markers(reader: Reader, warnings: list[str]) -> list[Marker]:
-    found = reader.event_markers
-    if found is None:
-        if not warnings:
-            warnings.append("The file's markers are cut off or damaged, and were left out.")
-        return []
-    ticks = [marker.sample_index for marker in found]
+def _markers(reader: _Headers) -> list[Marker]:
+    markers = reader.event_markers or []
+    ticks = [marker.sample_index for marker in markers]
     automatic = [
         marker.type_code == "apnd" or marker.text.rstrip("0123456789") == "Segment "
-        for marker in found
+        for marker in markers
     ]
-    if found and automatic[0] and ticks[0] >= 2**31:
-        # The first segment starts at the first sample, which gives away the offset of them all.
-        warnings.append(
+    if markers and automatic[0] and ticks[0] >= 2**31:
+        # The first segment starts at the first sample, which reveals the offset of all markers.
+        warn(
             f"The file's marker positions are corrupt: the first segment starts at sample "
             f"{ticks[0]}, not 0. All markers were moved back by that much; check them in "
             "AcqKnowledge before you rely on them."
@@ -230,7 +233,7 @@ def _markers(reader: Reader, warnings: list[str]) -> list[Marker]:
         ticks = [(tick - ticks[0]) % 2**32 for tick in ticks]
     return [
         Marker(tick / reader.samples_per_second, marker.text.strip(), automatic=by_program)
-        for tick, marker, by_program in zip(ticks, found, automatic, strict=True)
+        for tick, marker, by_program in zip(ticks, markers, automatic, strict=True)
     ]
 
 

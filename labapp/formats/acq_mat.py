@@ -1,15 +1,13 @@
-"""AcqKnowledge's export for MATLAB. It holds no event markers."""
+"""Reading AcqKnowledge's export for MATLAB, which holds no event markers."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from labapp.errors import LabappError
-from labapp.formats.mat_file import DAMAGE, read_matrices
+from labapp.formats.mat_file import read_variables
 from labapp.formats.recording import (
     MAX_CHANNELS,
-    MAX_FILE_BYTES,
     RecordedChannel,
     Recording,
     check_count,
@@ -17,6 +15,8 @@ from labapp.formats.recording import (
 )
 from labapp.formats.units import seconds_per
 from labapp.wording import some_of
+
+_VARIABLES = ("data", "isi", "isi_units", "labels", "units", "start_sample")
 
 
 def read_mat(path: Path) -> Recording:
@@ -47,18 +47,19 @@ def read_mat(path: Path) -> Recording:
 
 
 def _load(path: Path) -> dict[str, np.ndarray]:
-    data = path.read_bytes()
-    if data.startswith(b"MATLAB 7.3") or not data.startswith(b"MATLAB"):
+    with path.open("rb") as file:
+        start = file.read(10)
+    if start == b"MATLAB 7.3" or not start.startswith(b"MATLAB"):
         raise _other_program(path, "it is not in MATLAB's format 5, 6 or 7")
-    try:
-        return read_matrices(data, MAX_FILE_BYTES)
-    except DAMAGE as error:
-        raise _not_an_export(path, "it is cut off or damaged") from error
+    if (variables := read_variables(path, _VARIABLES)) is None:
+        raise _not_an_export(path, "it is cut off or damaged")
+    return variables
 
 
-def _texts(rows: Iterable[object]) -> list[str]:
-    """Without their padding. A lone surrogate could be neither printed nor stored."""
-    return [str(row).strip("\0 ").encode(errors="replace").decode() for row in rows]
+def _texts(variable: np.ndarray | list) -> list[str]:
+    """Return the rows of a text matrix, or the cells of a cell array, without their padding."""
+    texts = ("".join(map(str, np.ravel(row))) for row in np.ravel(variable))
+    return [text.strip("\0 ") for text in texts]
 
 
 def _other_program(path: Path, cause: str) -> LabappError:

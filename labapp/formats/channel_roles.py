@@ -1,35 +1,37 @@
-"""Which channel of a recording serves which role, going by its label."""
+"""Deciding from their labels which channel of a recording serves which role."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from labapp import roles
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.formats.recording import RecordedChannel, Recording
 from labapp.formats.units import in_stored_unit, is_conductance
 from labapp.wording import some_of
 
-_WORDS = {role: entry.labels for role, entry in roles.REGISTRY.items() if entry.labels}
+_ROLE_WORDS = {role: entry.labels for role, entry in roles.REGISTRY.items() if entry.labels}
 _SCALP_SITE = re.compile(r"(fp|af|f|fc|ft|c|t|tp|cp|p|po|o|i)(z|10|[1-9])", re.I)
 _AMPLIFIER = re.compile(r"\b[a-z]{2,4}100[a-e]\b", re.I)
 _OTHER_QUANTITY = (
     r"rate|bpm|hr|hrv|ibi|rr|intervals?|differentiated|derivative|phasic|peaks?|quality"
 )
-_PROCESSED = (
-    r"filt|filtered|processed|clean|cleaned|smoothed|rms|integrated|rectified|env|envelope|tonic"
-)
+_ENVELOPE = r"rms|integrated|rectified|env|envelope"
+_PROCESSED = rf"filt|filtered|processed|clean|cleaned|smoothed|tonic|{_ENVELOPE}"
+# AcqKnowledge numbers its analog channels 1 to 16, then its digital lines, then calculated ones.
 DIGITAL_NUMBERS = range(20, 36)
 FIRST_CALCULATED_NUMBER = 40
+BIDS_CARDIAC = "cardiac"  # BIDS uses this one name for an ECG and for a pulse.
 
 
 @dataclass(frozen=True)
 class MatchedChannels:
-    """Channels in their stored units. Only `eeg` and `trigger` can have several.
+    """A recording's channels by role, in their stored units.
 
-    Each `other` channel is under its own label.
+    Only `eeg` and `trigger` can have several channels. Each `other` channel is under its own label.
     """
 
     by_role: dict[str, tuple[RecordedChannel, ...]]
@@ -41,171 +43,199 @@ def match_channels(
     chosen: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
 ) -> MatchedChannels:
-    """Give roles their channels. `chosen` and `units` are the user's `--channel` and `--unit`."""
+    """Give each role its channels. `chosen` and `units` are the user's `--channel` and `--unit`."""
     chosen, units = chosen or {}, units or {}
     for role in (*chosen, *units):
         if role not in roles.ROLES:
             raise LabappError(f"{role!r} is not a role. The roles are {', '.join(roles.ROLES)}.")
-    found = {role: _named(recording, role, name) for role, name in chosen.items()}
-    taken = [channel for group in found.values() for channel in group]
+    as_recorded = {role: _chosen_channels(recording, role, name) for role, name in chosen.items()}
+    taken = [channel for group in as_recorded.values() for channel in group]
     if len(set(taken)) < len(taken):
-        raise LabappError("--channel names one channel twice. Give each role its own.")
-    guesses = {each: guess_role(each) for each in recording.channels if len(each.raw)}
+        raise LabappError(f"{option('--channel')} names one channel for two roles. Choose another.")
+    guesses = {channel: guess_role(channel) for channel in recording.channels if len(channel.raw)}
     for role in (role for role in roles.ROLES if role not in chosen):
         candidates = [
-            each for each, guess in guesses.items() if guess == role and each not in taken
+            channel for channel, guess in guesses.items() if guess == role and channel not in taken
         ]
-        found[role] = _best(recording, role, candidates)
-    found = {role: found[role] for role in roles.ROLES if found[role]}
-    if spare := [role for role in units if role not in found]:
-        raise LabappError(f"--unit names {spare[0]}, but no channel has that role. Use --channel.")
+        as_recorded[role] = _best_candidates(recording, role, candidates)
+    as_recorded = {role: as_recorded[role] for role in roles.ROLES if as_recorded[role]}
+    if unfilled := [role for role in units if role not in as_recorded]:
+        raise LabappError(
+            f"A unit is given for {unfilled[0]}, but no channel has that role. "
+            f"Choose its channel with {option('--channel', f'{unfilled[0]}=NAME')}."
+        )
     by_role = {
         role: tuple(in_stored_unit(channel, role, units.get(role, "")) for channel in group)
-        for role, group in found.items()
+        for role, group in as_recorded.items()
     }
-    doubts = tuple(_doubts(recording, found, by_role))
+    warnings = tuple(_channel_warnings(recording, as_recorded, by_role))
     for channel in by_role.pop(roles.OTHER, ()):
         if (name := roles.signal_name(roles.OTHER, channel.name)) in by_role:
             raise LabappError(f"Two channels are called {name}. Choose one of them by its number.")
         by_role[name] = (channel,)
-    return MatchedChannels(by_role, doubts)
+    return MatchedChannels(by_role, warnings)
 
 
 def guess_role(channel: RecordedChannel) -> str | None:
-    """The role that a channel's label suggests, or else its amplifier, declared type or unit."""
+    """Return the role that a channel's label suggests, or else its amplifier, type or unit."""
     if channel.role:
         return channel.role
     if is_digital_line(channel):
-        return "photodiode" if _says(channel.name, _WORDS["photodiode"]) else "trigger"
-    if _says(f"{channel.name} {channel.unit}", _OTHER_QUANTITY) or _says(channel.name, r"[hv]?eog"):
+        return "photodiode" if _has_word(channel.name, _ROLE_WORDS["photodiode"]) else "trigger"
+    if _has_word(f"{channel.name} {channel.unit}", _OTHER_QUANTITY) or _has_word(
+        channel.name, r"[hv]?eog"
+    ):
         return None
     if _SCALP_SITE.fullmatch(channel.name):
         # I1 and O2 also name the switches of a small board.
         is_switch = not channel.unit + channel.content_type and np.isin(channel.raw, (0, 1)).all()
         return None if is_switch else "eeg"
     for text in (_AMPLIFIER.sub("", channel.name), channel.name, channel.content_type):
-        said = [role for role, words in _WORDS.items() if _says(text, words)]
-        if said:
-            return said[0] if len(said) == 1 else None
-        if _says(text, "emg|exg|aux|acc"):
+        fitting = [role for role, words in _ROLE_WORDS.items() if _has_word(text, words)]
+        if fitting:
+            return fitting[0] if len(fitting) == 1 else None
+        if _has_word(text, "emg|exg|aux|acc"):
             return None
     return "sc" if is_conductance(channel.unit) else None
 
 
 def is_digital_line(channel: RecordedChannel) -> bool:
-    return channel.number in DIGITAL_NUMBERS or _says(channel.name, "digital")
+    return channel.number in DIGITAL_NUMBERS or _has_word(channel.name, "digital")
 
 
 def selector(recording: Recording, channel: RecordedChannel) -> str:
-    """The shortest way to name a channel to `--channel`."""
-    namesakes = [each for each in recording.channels if each.name == channel.name]
+    """Return the shortest way to name a channel to `--channel`."""
+    namesakes = [other for other in recording.channels if other.name == channel.name]
     if len(namesakes) == 1 and channel.name:
         return channel.name
     return f"#{recording.channels.index(channel) + 1}"
 
 
-def _says(label: str, words: str) -> bool:
+def _has_word(label: str, words: str) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", label)
     return re.search(rf"\b(?:{words})\b", spaced, re.I) is not None
 
 
 def _is_processed(channel: RecordedChannel) -> bool:
-    return _says(channel.name, _PROCESSED) or (channel.number or 0) >= FIRST_CALCULATED_NUMBER
+    return _has_word(channel.name, _PROCESSED) or (channel.number or 0) >= FIRST_CALCULATED_NUMBER
 
 
-def _best(
+def _best_candidates(
     recording: Recording, role: str, candidates: list[RecordedChannel]
 ) -> list[RecordedChannel]:
+    """Choose among channels whose labels fit a role: raw before processed, and never by chance."""
     if role == roles.OTHER:
         return candidates
     if role == "trigger":
-        live = [each for each in candidates if len(each.raw) and each.raw.min() != each.raw.max()]
-        if any(map(is_digital_line, live)):
-            return [each for each in candidates if is_digital_line(each)]
-        namesakes = {re.sub(r"\d", "", each.name) for each in candidates}
-        if len(namesakes) == 1 and live and all(len(np.unique(each.raw)) == 2 for each in live):
-            return candidates  # numbered lines of one port
-        candidates = live
-    candidates = [each for each in candidates if not _is_processed(each)] or candidates
+        changing = [
+            channel
+            for channel in candidates
+            if len(channel.raw) and channel.raw.min() != channel.raw.max()
+        ]
+        if any(map(is_digital_line, changing)):
+            return [channel for channel in candidates if is_digital_line(channel)]
+        namesakes = {re.sub(r"\d", "", channel.name) for channel in candidates}
+        if (
+            len(namesakes) == 1
+            and changing
+            and all(len(np.unique(channel.raw)) == 2 for channel in changing)
+        ):
+            return candidates  # They are the numbered lines of one port.
+        candidates = changing
+    candidates = [channel for channel in candidates if not _is_processed(channel)] or candidates
     if len(candidates) > 1 and not (role == "eeg" and _sampled_together(candidates)):
+        example = f'"{role}={selector(recording, candidates[0])}" (or {role}=none)'
         raise LabappError(
             f"Several channels of {recording.path.name} could be {roles.TITLES[role]}: "
-            f"{_listed(recording, candidates)}. Choose one, as in "
-            f'--channel "{role}={selector(recording, candidates[0])}", or say {role}=none.'
+            f"{_channel_list(recording, candidates)}. "
+            f"Choose one with {option('--channel', example)}."
         )
     return candidates
 
 
-def _named(recording: Recording, role: str, wanted: str) -> list[RecordedChannel]:
+def _chosen_channels(recording: Recording, role: str, wanted: str) -> list[RecordedChannel]:
+    """Return the channels that the user named for a role."""
     if wanted.strip().lower() == "none":
         return []
-    several = role in ("eeg", "trigger", roles.OTHER)
-    found = _lookup(recording, wanted)
-    if several and not found:
+    may_be_several = role in ("eeg", "trigger", roles.OTHER)
+    channels = _lookup(recording, wanted)
+    if may_be_several and not channels:
         groups = [_lookup(recording, part) for part in wanted.split(",")]
-        found = [each for group in groups for each in group] if all(groups) else []
-    if not found:
+        channels = [channel for group in groups for channel in group] if all(groups) else []
+    if not channels:
         raise LabappError(
             f"{recording.path.name} has no channel {wanted!r} with samples in it. "
-            f"Its channels are {_listed(recording, recording.channels)}."
+            f"Its channels are {_channel_list(recording, recording.channels)}."
         )
-    if len(found) > 1 and role != roles.OTHER and not (several and _sampled_together(found)):
+    if (
+        len(channels) > 1
+        and role != roles.OTHER
+        and not (may_be_several and _sampled_together(channels))
+    ):
         raise LabappError(
-            f"--channel {role}={wanted} fits {_listed(recording, found)}. Choose one of these."
+            f"Several channels fit {wanted!r}: {_channel_list(recording, channels)}. "
+            f"Choose one of them for {roles.TITLES[role]}."
         )
-    return found
+    return channels
 
 
 def _lookup(recording: Recording, wanted: str) -> list[RecordedChannel]:
-    """By exact label, then by position (#3), number (CH28) or stream, then by part of the label."""
+    """Find channels by label, by position (#3), number (CH28) or stream, or by part of a label."""
     key = wanted.strip().casefold()
     tiers: list[list[RecordedChannel]] = [[], [], [], []]
-    for position, each in enumerate(recording.channels, start=1):
-        name = each.name.casefold()
-        aliases = f"#{position}", f"ch{each.number}", each.stream.casefold()
-        fits = each.name == wanted, name == key, key in aliases, key in name
-        if key and any(fits) and len(each.raw):
-            tiers[fits.index(True)].append(each)
+    for position, channel in enumerate(recording.channels, start=1):
+        name = channel.name.casefold()
+        aliases = f"#{position}", f"ch{channel.number}", channel.stream.casefold()
+        fits = channel.name == wanted, name == key, key in aliases, key in name
+        if key and any(fits) and len(channel.raw):
+            tiers[fits.index(True)].append(channel)
     return next(filter(None, tiers), [])
 
 
 def _sampled_together(channels: Sequence[RecordedChannel]) -> bool:
-    return len({(each.stream, each.stretches) for each in channels}) == 1
+    return len({(channel.stream, channel.stretches) for channel in channels}) == 1
 
 
-def _listed(recording: Recording, channels: Sequence[RecordedChannel]) -> str:
+def _channel_list(recording: Recording, channels: Sequence[RecordedChannel]) -> str:
     names = [
-        f'"{each.name}"'
-        if (short := selector(recording, each)) == each.name
-        else f"{short} ({each.name})"
-        for each in channels
+        f'"{channel.name}"'
+        if (short := selector(recording, channel)) == channel.name
+        else f"{short} ({channel.name})"
+        for channel in channels
     ]
     return some_of(names, 20)
 
 
-def _doubts(
+def _channel_warnings(
     recording: Recording,
-    found: dict[str, list[RecordedChannel]],
+    as_recorded: dict[str, list[RecordedChannel]],
     by_role: dict[str, tuple[RecordedChannel, ...]],
-) -> list[str]:
-    doubts = []
-    for role, (channel, *_) in found.items():
+) -> Iterator[str]:
+    """Yield what is doubtful about a match. `by_role` holds the channels after conversion."""
+    for role, (channel, *_) in as_recorded.items():
+        title = roles.TITLES[role]
         if role in roles.STORED_UNITS and by_role[role][0].unit == roles.ARBITRARY_UNIT:
             has = f"is in {channel.unit}" if channel.unit else "has no unit"
-            doubts.append(
-                f'"{channel.name}" {has}, so {roles.TITLES[role]} is kept in arbitrary units. If '
-                "you know the unit, name it, as in "
-                f"--unit {role}={roles.STORED_UNITS[role].replace('µ', 'u')}."
+            example = f"{role}={roles.STORED_UNITS[role].replace('µ', 'u')}"
+            yield (
+                f'"{channel.name}" {has}, so {title} is kept in arbitrary units. If you know the '
+                f"unit, name it with {option('--unit', example)}."
             )
-        if role in roles.JUDGED_ROLES and _is_processed(channel):
-            doubts.append(
-                f'"{channel.name}" looks processed, and is used as raw {roles.TITLES[role]}.'
+        # The analysis recognises an EMG envelope, and does not filter it again.
+        is_envelope = role in roles.EMG_ROLES and _has_word(channel.name, _ENVELOPE)
+        if role in roles.JUDGED_ROLES and _is_processed(channel) and not is_envelope:
+            yield (
+                f'"{channel.name}" is used for {title}, but seems to be processed already. If the '
+                f"file has the raw signal, choose it with {option('--channel', f'{role}=NAME')}."
             )
-    used = {channel for group in found.values() for channel in group}
-    unused = [each for each in recording.channels if each not in used and not is_digital_line(each)]
-    if unused:
-        doubts.append(
-            f"Left out, with no role: {_listed(recording, unused)}. "
-            "--channel ROLE=NAME brings a channel in."
+    if any(channel.name == BIDS_CARDIAC for channel in as_recorded.get(roles.OTHER, ())):
+        yield (
+            'The file does not say whether "cardiac" is an ECG or a pulse, so it is kept but not '
+            f"analysed. Say which with {option('--channel', 'ecg=cardiac (or pulse=cardiac)')}."
         )
-    return doubts
+    used = {channel for group in as_recorded.values() for channel in group}
+    if unused := [c for c in recording.channels if c not in used and not is_digital_line(c)]:
+        yield (
+            f"These channels have no role, and are left out: {_channel_list(recording, unused)}. "
+            f"Give a channel a role with {option('--channel', 'ROLE=NAME')}."
+        )

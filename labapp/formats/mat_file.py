@@ -1,67 +1,62 @@
-"""The matrices of a MATLAB file of version 5 to 7.
+"""Reading a MATLAB file with SciPy, in a child process.
 
-SciPy is not used for these: one altered byte makes its reader crash the interpreter.
+One altered byte can make `scipy.io.loadmat` crash the interpreter. In a child process, that crash
+becomes an error message. This module is also the child's program.
 """
 
-import struct
-import zlib
-from collections.abc import Iterator
+import math
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-_MATRIX, _COMPRESSED, _UTF8 = 14, 15, 16
-_CELL_CLASS, _TEXT_CLASS, _NUMBER_CLASSES = 1, 4, range(6, 16)
-_COMPLEX = 0x800
-_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8"}
-_TYPES |= {12: "i8", 13: "u8", 17: "u2", 18: "u4"}
-DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError, struct.error, zlib.error)
+from labapp.formats.recording import MAX_CHANNELS, MAX_SAMPLES
+
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+_NO_CRASH_DIALOG = 2  # Windows' SEM_NOGPFAULTERRORBOX
 
 
-def read_matrices(data: bytes, max_bytes: int) -> dict[str, np.ndarray]:
-    """Numbers as they are shaped; text and cells as a row of strings. Raises any of `DAMAGE`."""
-    order = {b"IM": "<", b"MI": ">"}[data[126:128]]
-    matrices = {}
-    for kind, body in _elements(memoryview(data)[128:], order):
-        if kind == _COMPRESSED:
-            inflater = zlib.decompressobj()
-            plain = inflater.decompress(body, max_bytes)
-            max_bytes -= len(plain)
-            if not inflater.eof or max_bytes <= 0:
-                raise ValueError("cut off, or too large")
-            ((kind, body),) = _elements(memoryview(plain), order)
-        if kind == _MATRIX and (found := _matrix(body, order)):
-            matrices[found[0]] = found[1]
-    return matrices
+def read_variables(path: Path, wanted: Sequence[str]) -> dict[str, np.ndarray] | None:
+    """Return the file's variables by name, or None if it is damaged. Unwanted ones are empty."""
+    # Not multiprocessing, which would run the caller's script again. -P ignores the lab's scripts.
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, path, *wanted],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        creationflags=_NO_WINDOW,
+    ) as child:
+        assert child.stdout
+        try:
+            return pickle.load(child.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        finally:
+            child.kill()
 
 
-def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
-    position = 0
-    while position < len(data):
-        kind, size = struct.unpack_from(f"{order}II", data, position)
-        start = position + 8
-        position = start + size + (0 if kind == _COMPRESSED else -size % 8)
-        if kind >> 16:  # Up to four bytes share their tag's eight.
-            kind, size, start, position = kind & 0xFFFF, kind >> 16, start - 4, start
-        if not kind or start + size > len(data):
-            raise ValueError("cut off")
-        yield kind, data[start : start + size]
+def _load_with_scipy(path: str, wanted: Sequence[str]) -> dict[str, np.ndarray]:
+    from scipy.io import loadmat, whosmat
+
+    with Path(path).open("rb") as file:
+        # MATLAB writes text as UTF-16. SciPy would take it for UTF-8, and lose the µ of µS.
+        codec = "utf-16-le" if file.read(128).endswith(b"IM") else "utf-16-be"
+        listed = whosmat(file)
+        for name, shape, kind in listed:
+            limit = MAX_CHANNELS if kind in ("cell", "struct") else MAX_SAMPLES
+            if name in wanted and math.prod(shape) > limit:
+                raise ValueError(f"The size of {name} is damaged, and would fill the memory.")
+        loaded = loadmat(file, variable_names=wanted, uint16_codec=codec)
+    return {name: np.asarray(loaded.get(name, ())) for name, _, _ in listed}
 
 
-def _matrix(body: memoryview, order: str) -> tuple[str, np.ndarray] | None:
-    (_, flags), (_, dimensions), (_, name), *parts = _elements(body, order)
-    (flag,) = struct.unpack_from(f"{order}I", flags)
-    title, kind = bytes(name).decode("latin-1"), flag & 0xFF
-    if flag & _COMPLEX or kind not in (_CELL_CLASS, _TEXT_CLASS, *_NUMBER_CLASSES):
-        return None
-    if kind == _CELL_CLASS:
-        cells = [_matrix(part, order) if part else None for _, part in parts]
-        return title, np.array(["".join(map(str, cell[1].flat)) if cell else "" for cell in cells])
-    ((stored_as, content),) = parts
-    if stored_as == _UTF8:
-        values = np.frombuffer(str(content, "utf-8").encode("utf-32-le"), "<u4")
-    else:
-        values = np.frombuffer(content, order + _TYPES[stored_as])
-    matrix = values.reshape(np.frombuffer(dimensions, f"{order}i4"), order="F")
-    if kind == _TEXT_CLASS:
-        return title, np.array(["".join(map(chr, row)) for row in matrix[:4096].tolist()])
-    return title, matrix
+if __name__ == "__main__":
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.kernel32.SetErrorMode(_NO_CRASH_DIALOG)
+    pickle.dump(_load_with_scipy(sys.argv[1], sys.argv[2:]), sys.stdout.buffer, protocol=5)
+    sys.stdout.buffer.flush()

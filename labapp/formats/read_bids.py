@@ -1,4 +1,4 @@
-"""One run of a BIDS dataset: its physio tables, its EEG, and the sidecars that describe them."""
+"""Reading one run of a BIDS dataset: its physio tables, its EEG and their JSON sidecars."""
 
 import json
 import re
@@ -12,7 +12,7 @@ import numpy as np
 from labapp import roles
 from labapp.errors import LabappError
 from labapp.files import read_text
-from labapp.formats.channel_roles import guess_role
+from labapp.formats.channel_roles import BIDS_CARDIAC, guess_role
 from labapp.formats.clock.fit import Stretch
 from labapp.formats.recording import (
     MAX_CHANNELS,
@@ -23,63 +23,60 @@ from labapp.formats.recording import (
 )
 
 OWN_KEY = "SessionOrigin"  # Only labapp's sidecars have it.
-COLUMN_OF_ROLE = {"ecg": "cardiac", "rsp": "respiratory"}
+COLUMN_OF_ROLE = {"ecg": BIDS_CARDIAC, "rsp": "respiratory"}
 _SIGNAL_FILE = re.compile(r"(.+?)(_recording-[^_]+)?_(physio\.tsv(\.gz)?|eeg\.(vhdr|edf|bdf))")
 
 
 def run_of(path: Path) -> Path | None:
-    """What the names of all files of this run start with; None for a file that is not BIDS."""
-    found = _SIGNAL_FILE.fullmatch(path.name)
-    is_bids = found and (path.name.startswith("sub-") or (".tsv" in found[3] and sidecar(path)))
-    return path.with_name(found[1]) if found and is_bids else None
+    """Return the start that all file names of this BIDS run share, or None if it is not BIDS."""
+    match = _SIGNAL_FILE.fullmatch(path.name)
+    is_bids = match and (path.name.startswith("sub-") or (".tsv" in match[3] and sidecar(path)))
+    return path.with_name(match[1]) if match and is_bids else None
 
 
 def sidecar(path: Path) -> dict[str, Any]:
-    """A file's JSON, over those that it inherits from the folders above."""
+    """Return a file's JSON sidecar, with the keys that it inherits from the folders above."""
     parts = path.name.partition(".")[0].split("_")
-    found: dict[str, Any] = {}
+    merged: dict[str, Any] = {}
     for folder in path.absolute().parents[:4]:
-        for each in sorted(folder.glob("[!.]*.json"), key=lambda each: -len(each.name)):
-            if parts[-1] in (own := set(each.stem.split("_"))) and own <= set(parts):
+        for file in sorted(folder.glob("[!.]*.json"), key=lambda file: -len(file.name)):
+            if parts[-1] in (entities := set(file.stem.split("_"))) and entities <= set(parts):
                 try:
-                    found = json.loads(read_text(each)) | found
+                    merged = json.loads(read_text(file)) | merged
                 except (ValueError, TypeError, RecursionError) as error:
-                    raise LabappError(f"{each} is not valid JSON ({error}). Correct it.") from None
+                    raise LabappError(f"{file} is not valid JSON ({error}). Correct it.") from None
         if (folder / "dataset_description.json").exists():
             break
-    return found
+    return merged
 
 
 def read_run(path: Path, run: Path, read_eeg: Callable[[Path], Recording]) -> Recording:
-    files = [each for each in sorted(path.parent.iterdir()) if each.name.startswith(run.name)]
-    files = [each for each in files if run_of(each) == run]
-    eeg = next((read_eeg(each) for each in files if ".tsv" not in each.name), None)
-    whole = eeg or Recording(path, "", ())
-    about = sidecar(path)
+    """Read all signal files of a run. Time 0 is the first sample of the earliest one."""
+    files = [file for file in sorted(path.parent.iterdir()) if file.name.startswith(run.name)]
+    files = [file for file in files if run_of(file) == run]
+    eeg = next((read_eeg(file) for file in files if ".tsv" not in file.name), None)
+    base = eeg or Recording(path, "", ())
+    metadata = sidecar(path)
     # labapp's own export lists its EOG among the EEG, as the session did.
-    channels = [replace(each, role="eeg" * (OWN_KEY in about)) for each in whole.channels]
-    channels += [c for each in files if ".tsv" in each.name for c in _physio_channels(each)]
-    zero_s = min((each.stretches[0].start_s for each in channels), default=0.0)
-    undeclared = [each for each in channels if each.role == "ecg" and not each.content_type]
-    doubt = (
-        "The sidecar does not say what cardiac is. Unless --channel pulse=cardiac, it is an ECG."
-    )
+    role = "eeg" if OWN_KEY in metadata else ""
+    channels = [replace(channel, role=role) for channel in base.channels]
+    channels += [c for file in files if ".tsv" in file.name for c in _physio_channels(file)]
+    zero_s = min((channel.stretches[0].start_s for channel in channels), default=0.0)
     events = run.with_name(f"{run.name}_events.tsv")
     return replace(
-        whole,
+        base,
         path=path,
         format="BIDS",
         channels=tuple(
-            replace(each, timing=(replace(first, start_s=first.start_s - zero_s),))
-            for each in channels
-            for first in each.stretches
+            replace(channel, timing=(replace(first, start_s=first.start_s - zero_s),))
+            for channel in channels
+            for first in channel.stretches
         ),
-        markers=tuple(replace(each, time_s=each.time_s - zero_s) for each in whole.markers),
-        joins_s=tuple(join_s - zero_s for join_s in whole.joins_s),
-        warnings=(*whole.warnings, *[doubt] * bool(undeclared)),
+        markers=tuple(replace(marker, time_s=marker.time_s - zero_s) for marker in base.markers),
+        joins_s=tuple(join_s - zero_s for join_s in base.joins_s),
         clock_start_s=zero_s,
         events=events if events.is_file() else None,
-        sidecar=about,
+        sidecar=metadata,
     )
 
 
@@ -87,10 +84,10 @@ def _physio_channels(path: Path) -> list[RecordedChannel]:
     import pyarrow as pa
     from pyarrow import csv
 
-    about = sidecar(path)
+    metadata = sidecar(path)
     try:
-        rate_hz, start_s = float(about["SamplingFrequency"]), float(about["StartTime"])
-        described = {str(name): dict(about.get(name, {})) for name in about["Columns"]}
+        rate_hz, start_s = float(metadata["SamplingFrequency"]), float(metadata["StartTime"])
+        described = {str(name): dict(metadata.get(name, {})) for name in metadata["Columns"]}
     except (KeyError, TypeError, ValueError):
         raise LabappError(
             f"{path.name} needs a .json file of the same name beside it, which gives its "
@@ -98,7 +95,7 @@ def _physio_channels(path: Path) -> list[RecordedChannel]:
         ) from None
     check_rate(path, rate_hz)
     check_count(path, "channels", len(described), MAX_CHANNELS)
-    is_single = about.get("SamplePrecision") == "float32"
+    is_single = metadata.get("SamplePrecision") == "float32"
     try:
         table = csv.read_csv(
             path,
@@ -114,12 +111,16 @@ def _physio_channels(path: Path) -> list[RecordedChannel]:
             f"with tabs between them and no header ({error!s:.200})."
         ) from error
     role_of = {role: role for role in roles.ROLES} | {c: r for r, c in COLUMN_OF_ROLE.items()}
-    unnamed, channels = roles.OTHER if OWN_KEY in about else "", []
-    for (name, own), column in zip(described.items(), table.columns, strict=True):
-        said = " ".join(str(own[key]) for key in ("LongName", "Description") if key in own)
+    unnamed, channels = roles.OTHER if OWN_KEY in metadata else "", []
+    for (name, keys), column in zip(described.items(), table.columns, strict=True):
+        description = " ".join(str(keys[key]) for key in ("LongName", "Description") if key in keys)
         timing = (Stretch(0, len(column), start_s, rate_hz),)
-        unit, values = str(own.get("Units", "")), np.asarray(column.to_numpy())
-        channel = RecordedChannel(name, unit, rate_hz, values, content_type=said, timing=timing)
-        is_pulse = name == "cardiac" and guess_role(channel) == "pulse"
-        channels.append(replace(channel, role="pulse" if is_pulse else role_of.get(name, unnamed)))
+        unit, values = str(keys.get("Units", "")), np.asarray(column.to_numpy())
+        channel = RecordedChannel(
+            name, unit, rate_hz, values, content_type=description, timing=timing
+        )
+        role = role_of.get(name, unnamed)
+        if name == BIDS_CARDIAC:
+            role = next((r for r in ("ecg", "pulse") if r == guess_role(channel)), roles.OTHER)
+        channels.append(replace(channel, role=role))
     return channels

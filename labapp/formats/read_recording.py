@@ -3,8 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.formats import standard_files
+from labapp.formats.import_warnings import collect_warnings, warn
 from labapp.formats.read_bids import read_run, run_of
 from labapp.formats.recording import MAX_FILE_BYTES, Recording, check_count, check_rate
 
@@ -21,22 +23,21 @@ def read_recording(path: Path, rate_hz: float | None = None) -> Recording:
     check_count(path, "bytes", path.stat().st_size, MAX_FILE_BYTES)
     if rate_hz is not None:
         check_rate(path, rate_hz)
-    if run := run_of(path):
-        recording = read_run(path, run, lambda each: _read_by_format(each, None))
-    else:
-        recording = _read_by_format(path, rate_hz)
-    if not recording.channels and not recording.markers:
-        raise LabappError(
-            " ".join([f"{path.name} holds no signal.", *recording.warnings, "Copy it again."])
-        )
-    if rate_hz and all(abs(each.rate_hz / rate_hz - 1) > 0.01 for each in recording.channels):
-        ignored = f"{path.name} states its own sampling rate, so --rate is not used."
-        return replace(recording, warnings=(*recording.warnings, ignored))
-    return recording
+    with collect_warnings() as warnings:
+        if run := run_of(path):
+            recording = read_run(path, run, lambda eeg_file: _read_by_format(eeg_file, None))
+        else:
+            recording = _read_by_format(path, rate_hz)
+        if not recording.channels and not recording.markers:
+            sentences = [f"{path.name} holds no signal.", *warnings, "Copy it again."]
+            raise LabappError(" ".join(sentences))
+        if rate_hz and all(abs(c.rate_hz / rate_hz - 1) > 0.01 for c in recording.channels):
+            warn(f"{path.name} states its own sampling rate, so {option('--rate')} is not used.")
+    return replace(recording, warnings=tuple(warnings))
 
 
 def _read_by_format(path: Path, rate_hz: float | None) -> Recording:
-    # Each reader is imported when needed: pandas alone takes longer to load than most files.
+    # Each reader is imported only when needed, because loading pandas is slower than most files.
     with path.open("rb") as file:
         start = file.read(8)
     suffix = path.suffix.lower()

@@ -1,4 +1,4 @@
-"""A recording from outside, as every reader gives it. Time 0 is its first sample."""
+"""A recording from another program, as every reader returns it. Time 0 is its first sample."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -33,7 +33,7 @@ class RecordedChannel:
     stream: str = ""
     content_type: str = ""  # what the file says the channel is, such as EEG
     timing: tuple[Stretch, ...] = ()  # empty if the samples run unbroken from time 0
-    role: str = ""  # where the format itself declares it
+    role: str = ""  # empty unless the format itself declares the role
 
     @property
     def samples(self) -> np.ndarray:
@@ -51,18 +51,18 @@ class RecordedChannel:
 
     @property
     def end_s(self) -> float:
-        last = self.stretches[-1]
-        return last.start_s + last.sample_count / last.rate_hz
+        return self.stretches[-1].end_s
 
     def times_s(self, indices: np.ndarray) -> np.ndarray:
-        """When the samples at `indices` were taken."""
+        """Return the times at which the samples at `indices` were taken."""
         first, start_s, rate_hz = np.array(
-            [(each.first_index, each.start_s, each.rate_hz) for each in self.stretches]
+            [(stretch.first_index, stretch.start_s, stretch.rate_hz) for stretch in self.stretches]
         ).T
         at = np.searchsorted(first, indices, side="right") - 1
         return start_s[at] + (indices - first[at]) / rate_hz[at]
 
     def converted(self, unit: str, factor: float = 1.0, shift: float = 0.0) -> "RecordedChannel":
+        """Return this channel in another unit, in which a value is `value * factor + shift`."""
         return replace(
             self, unit=unit, scale=self.scale * factor, offset=self.offset * factor + shift
         )

@@ -1,4 +1,4 @@
-"""Signals as text: AcqKnowledge's export, or any block of numbers with a column per channel."""
+"""Reading signals from text: AcqKnowledge's export, or any block of numbers in columns."""
 
 import csv
 import io
@@ -11,11 +11,12 @@ import pandas as pd
 from labapp.errors import LabappError
 from labapp.files import decode
 from labapp.formats.recording import MAX_CHANNELS, Recording, check_count
-from labapp.formats.signal_table import Column, labelled_column, recording_from_table
+from labapp.formats.signal_columns import Column, labelled_column
+from labapp.formats.signal_table import recording_from_table
 from labapp.formats.tables import table_layout
 from labapp.formats.tables.cell_values import MISSING_NUMBER, decimal_marks, is_number
 from labapp.formats.tables.read_table import read_table, read_unzipped
-from labapp.formats.text_block import Header, cells_of, find_header, without_footer
+from labapp.formats.text_block import TextHeader, cells_of, find_header, without_footer
 from labapp.formats.units import seconds_per
 
 HEAD_CHARACTERS = 2**20
@@ -37,17 +38,19 @@ def read_signal_text(path: Path, rate_hz: float | None) -> Recording:
         check_count(path, "channels", len(header.columns), MAX_CHANNELS)
         text = text[sum(map(len, whole_lines[: header.data_line])) :]
         text = without_footer(text, header)
-        table = _read_numbers(path, text, header, lines)
+        table = _read_numbers(text, header, lines)
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
         raise LabappError(
             f"The rows of {path.name} are uneven ({cause}). If it holds several blocks of "
             "samples, export each as its own file."
         ) from error
+    has_remarks = table.shape[1] > len(header.columns)
+    columns = [*header.columns, Column("", "")] if has_remarks else header.columns
     if _may_be_cut(table, header) and not text.endswith(("\r", "\n")):
         table = table.iloc[:-1]
     return recording_from_table(
-        path, table, header.columns, header.rate_hz or rate_hz, header.sample_counts
+        path, table, columns, header.rate_hz or rate_hz, header.sample_counts
     )
 
 
@@ -56,8 +59,12 @@ def read_signal_workbook(path: Path, rate_hz: float | None) -> Recording:
     return recording_from_table(path, table, list(map(labelled_column, table.columns)), rate_hz)
 
 
-def _export_header(path: Path, lines: list[str]) -> Header | None:
-    """The interval, a channel count, a label and a unit line for each, then CH1,CH2,..."""
+def _export_header(path: Path, lines: list[str]) -> TextHeader | None:
+    """Read the header of AcqKnowledge's text export, or return None for any other file.
+
+    It holds the interval, a channel count, a label line and a unit line for each channel, a row
+    such as CH1,CH2, and perhaps a row of sample counts.
+    """
     plain = [line.rstrip("\t,; ").strip('" ') for line in lines[: 2 * MAX_CHANNELS + 40]]
     interval = next(filter(None, map(_INTERVAL.fullmatch, plain[:20])), None)
     if interval is None:
@@ -82,7 +89,7 @@ def _export_header(path: Path, lines: list[str]) -> Header | None:
             f"The header of {path.name} does not give a label and a unit for each channel, as "
             "AcqKnowledge's text export does. Export it again with its header."
         )
-    separator = next((each for each in table_layout.SEPARATORS if each in lines[at]), "\t")
+    separator = next((mark for mark in table_layout.SEPARATORS if mark in lines[at]), "\t")
     cells = list(filter(None, cells_of(lines[at], separator)))
     columns = [Column(name, "") for name in cells[:-count]] + [
         Column(label, unit, int(re.sub(r"\D", "", cell) or 0))
@@ -92,15 +99,16 @@ def _export_header(path: Path, lines: list[str]) -> Header | None:
     stated = list(filter(None, cells_of("".join(lines[at : at + 1]), separator)))[-count:]
     if all(re.fullmatch(r"[1-9]\d{0,12}( samples)?", cell) for cell in stated):
         lengths = [int(cell.split()[0]) for cell in stated]
-        return Header(columns, at + 1, separator, 1 / step_s, lengths)
-    return Header(columns, at, separator, 1 / step_s)
+        return TextHeader(columns, at + 1, separator, 1 / step_s, lengths)
+    return TextHeader(columns, at, separator, 1 / step_s)
 
 
 def _next_filled(lines: list[str], start: int, separator: str) -> int:
     return next((at for at in range(start, len(lines)) if cells_of(lines[at], separator)), start)
 
 
-def _read_numbers(path: Path, text: str, header: Header, lines: list[str]) -> pd.DataFrame:
+def _read_numbers(text: str, header: TextHeader, lines: list[str]) -> pd.DataFrame:
+    """Read the block of samples. If some rows end in a remark, the table has one more column."""
     rows = [cells_of(line, header.separator) for line in lines[header.data_line :][:500]]
     width = len(header.columns)
     cells = list(chain.from_iterable(rows))
@@ -125,14 +133,11 @@ def _read_numbers(path: Path, text: str, header: Header, lines: list[str]) -> pd
             raise pd.errors.ParserError("a row has more numbers than the first ones")
         parts.append(part.iloc[:, : width + 1])
     table = pd.concat(parts)
-    if table[width].isna().all():
-        return table.iloc[:, :width]
-    header.columns.append(Column("", ""))  # remarks at the ends of some rows
-    return table
+    return table.iloc[:, :width] if table[width].isna().all() else table
 
 
-def _may_be_cut(table: pd.DataFrame, header: Header) -> bool:
-    """If so, a last row that has no line end may stop in the middle of a number."""
+def _may_be_cut(table: pd.DataFrame, header: TextHeader) -> bool:
+    """Whether the file seems cut off, so that its last row may stop in the middle of a number."""
     ends_empty = table.iloc[-1:, -1].isna().any() and table.iloc[-3:-1, -1].notna().all()
     return ends_empty or 0 < len(table) < max(header.sample_counts, default=0)
 

@@ -1,4 +1,4 @@
-"""Recordings that a library reads: EDF and BDF, BrainVision, and NumPy's arrays."""
+"""Reading the formats that have a library: EDF and BDF, BrainVision, and NumPy's arrays."""
 
 import threading
 import warnings
@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from labapp.controls import option
 from labapp.errors import LabappError
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import (
     MAX_CHANNELS,
     MAX_FILE_BYTES,
@@ -29,16 +31,16 @@ def read_edf(path: Path, is_bdf: bool) -> Recording:
     import edfio
 
     name = "BDF" if is_bdf else "EDF"
-    with _reading(path, name), _HEARING_WARNINGS, warnings.catch_warnings(record=True) as said:
+    with _reading(path, name), _HEARING_WARNINGS, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         read: Any = edfio.read_bdf if is_bdf else edfio.read_edf
         file = read(path, header_encoding="latin-1")
         if not file.is_continuous:
             raise LabappError(f"{path.name} has pauses (EDF+D). Save each part as its own file.")
         channels = tuple(_edf_channel(path, signal, is_bdf) for signal in file.signals)
-        markers = tuple(Marker(each.onset, each.text.strip()) for each in file.annotations)
-    doubts = (str(each.message) for each in said if each.category is UserWarning)
-    return Recording(path, name, channels, markers, tuple(doubts))
+        markers = tuple(Marker(note.onset, note.text.strip()) for note in file.annotations)
+    warn(*(str(warning.message) for warning in caught if warning.category is UserWarning))
+    return Recording(path, name, channels, markers)
 
 
 def _edf_channel(path: Path, signal: Any, is_bdf: bool) -> RecordedChannel:
@@ -59,34 +61,41 @@ def read_brainvision(path: Path) -> Recording:
         raw = read_raw_brainvision(path.with_suffix(".vhdr"), verbose="error")
         rate_hz, volts = raw.info["sfreq"], raw.get_data()
     check_rate(path, rate_hz)
-    # MNE scales to volts and siemens. The file's own units give its values back.
+    # MNE scales to volts and siemens. Dividing by each range restores the file's own units.
     channels = tuple(
         RecordedChannel(
-            name, raw._orig_units[name], rate_hz, (row / about["range"]).astype(np.float32)
+            name, raw._orig_units[name], rate_hz, (row / channel["range"]).astype(np.float32)
         )
-        for name, row, about in zip(raw.ch_names, volts, raw.info["chs"], strict=True)
+        for name, row, channel in zip(raw.ch_names, volts, raw.info["chs"], strict=True)
     )
     markers, joins_s = [], []
-    for each in raw.annotations:
-        kind, _, label = each["description"].partition("/")
+    for annotation in raw.annotations:
+        kind, _, label = annotation["description"].partition("/")
         label = " ".join(label.split()) or kind
         stream = "" if kind == "Stimulus" else kind
-        markers.append(Marker(each["onset"], label, stream, kind in ("New Segment", "SyncStatus")))
-        joins_s += [each["onset"]] if kind == "New Segment" and each["onset"] else []
+        markers.append(
+            Marker(annotation["onset"], label, stream, kind in ("New Segment", "SyncStatus"))
+        )
+        if kind == "New Segment" and annotation["onset"]:
+            joins_s.append(annotation["onset"])
     return Recording(
         path, "BrainVision", channels, tuple(markers), (), tuple(joins_s), raw.info["meas_date"]
     )
 
 
 def read_arrays(path: Path, rate_hz: float | None) -> Recording:
-    """Each array of numbers is a channel, or has one in each column."""
+    """Read an .npz file. Each array of numbers is a channel, or has a channel in each column."""
     with _reading(path, "NumPy"), np.load(path, allow_pickle=False) as file:
         size = sum(part.file_size for part in file.zip.infolist())
         check_count(path, "bytes", size, MAX_FILE_BYTES)
-        arrays = {name: each for name, each in file.items() if each.dtype.kind in "fiub"}
-    stated = [each.item() for name, each in arrays.items() if name in _RATE_NAMES if each.size == 1]
+        arrays = {name: array for name, array in file.items() if array.dtype.kind in "fiub"}
+    stated = [
+        array.item() for name, array in arrays.items() if name in _RATE_NAMES if array.size == 1
+    ]
     if not (rate_hz := stated[0] if stated else rate_hz):
-        raise LabappError(f"{path.name} has no array named fs. Give its rate, as in --rate 1000.")
+        raise LabappError(
+            f"{path.name} has no array named fs. Give its rate with {option('--rate', 'HZ')}."
+        )
     check_rate(path, rate_hz)
     channels: list[RecordedChannel] = []
     for name, array in arrays.items():
@@ -102,6 +111,7 @@ def read_arrays(path: Path, rate_hz: float | None) -> Recording:
 
 @contextmanager
 def _reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises into a message that names the file."""
     try:
         yield
     except (LabappError, PermissionError):

@@ -1,4 +1,4 @@
-"""What a stream of samples is, as sources offer it and XDF files store it."""
+"""The description of a stream of samples, as sources offer it and XDF files store it."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ class ChannelInfo:
 
     @property
     def name(self) -> str:
-        """What a session has its signal under: its role, or an `other` channel's label."""
+        """The signal's name in a session: its role, or the label of an `other` channel."""
         return signal_name(self.role, self.label)
 
 
@@ -35,12 +35,12 @@ class StreamInfo:
 
     @property
     def is_signal(self) -> bool:
-        """Numbers at a regular rate, as against markers."""
+        """Whether the stream holds numbers at a regular rate, and not markers."""
         return self.nominal_rate_hz > 0 and self.channel_format != "string"
 
 
 def lag_s_of(declared: str) -> float | None:
-    """How much later than the events a stream's samples are stamped. None if it cannot be right."""
+    """Read how late a stream declares its stamps to be. Returns None if that cannot be right."""
     try:
         lag_s = float(declared or 0)
     except ValueError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from labapp.errors import LabappError
-from labapp.formats.signal_table import Column, labelled_column
+from labapp.formats.signal_columns import Column, labelled_column
 from labapp.formats.tables import table_layout
 from labapp.formats.tables.cell_values import MISSING_NUMBER, is_number
 from labapp.formats.tables.table_layout import Row
@@ -15,12 +15,15 @@ MAX_HEADER_LINES = 2000
 MAX_FOOTER_CHARACTERS = 50_000
 _CAPTION = re.compile(r"#|[^\W\d][^:=]*[:=]")
 _TIME_OF_DAY = re.compile(r"[\d\-/. T]*\d:\d\d:\d\d")
-_RUN_OF_SAMPLES = 20  # No header has this many rows of numbers in a row.
+_RUN_OF_SAMPLES = 20  # No header has this many consecutive rows of numbers.
 
 
-@dataclass
-class Header:
-    """`rate_hz` and `sample_counts` are stated by AcqKnowledge's export only."""
+@dataclass(frozen=True)
+class TextHeader:
+    """What a text file's header says.
+
+    Only AcqKnowledge's export states a rate and sample counts.
+    """
 
     columns: list[Column]
     data_line: int
@@ -34,8 +37,11 @@ def cells_of(line: str, separator: str) -> Row:
     return next(table_layout.split_rows(line.strip() if separator == " " else line, separator), [])
 
 
-def find_header(path: Path, lines: list[str]) -> Header | None:
-    """None if the lines hold no block of numbers."""
+def find_header(path: Path, lines: list[str]) -> TextHeader | None:
+    """Find the longest run of numeric rows and the names above it.
+
+    Returns None if there is none.
+    """
     lines = lines[:MAX_HEADER_LINES]
     separator = _separator(lines)
     rows = {at: row for at, line in enumerate(lines) if (row := cells_of(line, separator))}
@@ -60,17 +66,17 @@ def find_header(path: Path, lines: list[str]) -> Header | None:
     names_line, names, units = _names_and_units(above, width)
     if not names and above and separator == ",":
         _refuse_decimal_commas(path, rows[max(above)], [rows[at] for at in run])
-    # Samples right under the names count, so that a bad cell among them is reported.
+    # The block starts right under the names, so that a bad cell in its first rows is reported.
     start = min(at for at in samples if at > names_line) if names else run[0]
     count = max(len(names), *(_width(rows[at]) for at in run))
     names, units = [*names, *[""] * count][:count], [*units, *[""] * count]
-    return Header(
+    return TextHeader(
         list(map(labelled_column, names, units)), start, separator, words_may_lead=words_may_lead
     )
 
 
-def without_footer(text: str, header: Header) -> str:
-    """The text up to the end of its last row of samples."""
+def without_footer(text: str, header: TextHeader) -> str:
+    """Return the text up to the end of its last row of samples."""
     end = len(text)
     for line in reversed(text[-MAX_FOOTER_CHARACTERS:].splitlines(keepends=True)):
         row = cells_of(line.rstrip("\r\n"), header.separator)
@@ -81,16 +87,19 @@ def without_footer(text: str, header: Header) -> str:
 
 
 def _separator(lines: list[str]) -> str:
-    """The comma comes late, since it may be a decimal mark."""
+    """Return the separator of most numeric rows.
+
+    The comma is tried late: it may be a decimal mark.
+    """
     numbered = [line.strip(" ") for line in lines if re.match(r"[\s\",;|]*[-+.]?\d", line)] or lines
     spaced = [line for line in numbered if " " in line and all(map(is_number, line.split()))]
-    counts = {each: sum(each in line for line in numbered) for each in "\t;|,"} | {" ": len(spaced)}
-    used = [each for each, count in counts.items() if 2 * count > len(numbered)]
+    counts = {mark: sum(mark in line for line in numbered) for mark in "\t;|,"} | {" ": len(spaced)}
+    used = [mark for mark, count in counts.items() if 2 * count > len(numbered)]
     return used[0] if used else table_layout.find_separator("\n".join(lines))
 
 
 def _is_sample(row: Row, words_may_lead: bool) -> bool:
-    """A row that starts with a number. A caption, as in `Rate: 100`, never starts a sample."""
+    """Whether a row holds samples. A row that starts with a caption, such as `Rate:`, does not."""
     filled = [cell for cell in row if cell.lower() not in MISSING_NUMBER]
     if words_may_lead and not _CAPTION.match(row[0]):
         return not filled or any(map(_is_value, filled))
@@ -98,7 +107,7 @@ def _is_sample(row: Row, words_may_lead: bool) -> bool:
 
 
 def _is_damaged_sample(row: Row, width: int) -> bool:
-    """Fractions after a cell such as #DIV/0! are no header. The bad cell must be reported."""
+    """Whether a row is samples with a bad first cell, such as #DIV/0!, and so is not a header."""
     has_fractions = all(is_number(cell) and not cell.isdecimal() for cell in row[1:width])
     return len(row) >= width > 1 and has_fractions and not row[0].endswith((":", "="))
 
@@ -112,7 +121,10 @@ def _width(row: Row) -> int:
 
 
 def _names_and_units(above: dict[int, Row], width: int) -> tuple[int, Row, Row]:
-    """The nearest row above the samples that names each column, and a row of units near it."""
+    """Find the nearest row above the samples that names each column, and a row of units near it.
+
+    Returns the line number of the names (-1 if there are none), the names and the units.
+    """
     units: Row = []
     for at, row in reversed(above.items()):
         caption = row[0] if width > 1 and row[0].endswith((":", "=")) else ""
@@ -135,11 +147,11 @@ def _names_and_units(above: dict[int, Row], width: int) -> tuple[int, Row, Row]:
 
 
 def _listed_names(line: str, width: int) -> Row:
-    """A header in JSON lists the columns, and perhaps the sensor on each labelled one."""
-    found = re.findall(r'(\w+)": *\[("[^\[\]]+")\]', line)
-    lists = {key: re.findall(r'"([^"]*)"', names) for key, names in found}
+    """Read the column names from a header in JSON, each with its sensor if that is listed."""
+    pairs = re.findall(r'(\w+)": *\[("[^\[\]]+")\]', line)
+    lists = {key: re.findall(r'"([^"]*)"', names) for key, names in pairs}
     sensors = dict(zip(lists.get("label", ()), lists.get("sensor", ()), strict=False))
-    names = next((each for each in lists.values() if len(each) == width), [])
+    names = next((listed for listed in lists.values() if len(listed) == width), [])
     return [f"{name} {sensors.get(name, '')}".strip() for name in names]
 
 

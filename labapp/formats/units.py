@@ -1,4 +1,4 @@
-"""Bringing a channel into the unit that its role is stored in."""
+"""Converting a channel to the unit that its role is stored in."""
 
 import re
 import unicodedata
@@ -21,22 +21,23 @@ _ARBITRARY = ("", "au", "a.u.", "a.u", "arbitrary", "n/a", "na", "none", "unknow
 
 
 def in_stored_unit(channel: RecordedChannel, role: str, stated_unit: str = "") -> RecordedChannel:
-    """The channel in its role's unit, or in arbitrary units if its own cannot be converted.
+    """Return the channel in its role's unit, or in arbitrary units if it cannot be converted.
 
-    `stated_unit` replaces the file's. It may hold a gain: with "5 uS", a value of 1 is 5 µS.
+    `stated_unit` replaces the file's unit. It may hold a gain: with "5 uS", a value of 1 is 5 µS.
     """
     if stated_unit:
         gain, unit = re.fullmatch(r"\s*(\d*[.,]?\d+)?\s*(.*)", stated_unit, re.S).groups()  # type: ignore[union-attr]
         channel = channel.converted(unit, float((gain or "1").replace(",", ".")))
     stored = roles.STORED_UNITS.get(role)
-    arbitrary = channel.unit.strip().lower() in _ARBITRARY
-    if arbitrary or stored is None:
-        return channel.converted(roles.ARBITRARY_UNIT) if arbitrary else channel
+    if channel.unit.strip().lower() in _ARBITRARY:
+        return channel.converted(roles.ARBITRARY_UNIT)
+    if stored is None:
+        return channel
     converted = _convert(channel, stored)
     if stated_unit and (converted is None or not channel.scale):
         raise LabappError(
-            f"--unit {role}={stated_unit} cannot be converted to {stored}. Name a unit such as "
-            f'{stored}, or with a gain, such as "{role}=5 {stored}".'
+            f"The unit {stated_unit} of {roles.TITLES[role]} cannot be converted to {stored}. Name "
+            f'a unit such as {stored}, or a gain and a unit such as "5 {stored}".'
         )
     return converted or channel.converted(roles.ARBITRARY_UNIT)
 
@@ -46,7 +47,7 @@ def is_unit(text: str) -> bool:
 
 
 def seconds_per(unit: str) -> float | None:
-    """The length of a unit of time; None for anything else."""
+    """Return the length of a unit of time in seconds, or None if it is not a unit of time."""
     return next((s for names, s in _SECONDS.items() if re.fullmatch(names, _plain(unit))), None)
 
 
@@ -74,17 +75,16 @@ def _plain(unit: str) -> str:
 
 
 def _electrical(unit: str) -> tuple[str, float] | None:
+    """Split a unit such as mV into its base unit and factor, or return None."""
     for base, spellings in _BASES.items():
-        found = re.fullmatch(f"({'|'.join(_PREFIXES)})(?:{spellings})", _plain(unit))
-        if found and (base, found[1]) != ("ohm", "m"):  # "mohm" could be milli or mega.
-            return base, _PREFIXES[found[1]]
+        match = re.fullmatch(f"({'|'.join(_PREFIXES)})(?:{spellings})", _plain(unit))
+        if match and (base, match[1]) != ("ohm", "m"):  # "mohm" could be milli or mega.
+            return base, _PREFIXES[match[1]]
     return None
 
 
 def _temperature(unit: str) -> tuple[float, float] | None:
+    """Return the factor and shift that convert a unit to °C, or None."""
     name = re.sub(r"^(°|o(?=[cf]$)|deg(rees?)?)", "", _plain(unit))
-    return (
-        _TEMPERATURES[name[0]]
-        if name in ("c", "f", "k", "celsius", "fahrenheit", "kelvin")
-        else None
-    )
+    is_known = name in ("c", "f", "k", "celsius", "fahrenheit", "kelvin")
+    return _TEMPERATURES[name[0]] if is_known else None

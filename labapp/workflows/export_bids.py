@@ -30,7 +30,10 @@ class Exported:
 def export_bids(
     study: Study, folder: Path, include: Include | None = None, progress: Progress = silent
 ) -> Exported:
-    """All or nothing. Voided sessions and participants who withdrew are never exported."""
+    """Export the study, whole or not at all.
+
+    Voided sessions and withdrawn people never leave it.
+    """
     include, folder = include or Include(), Path(folder).resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LabappError(f"{folder} is not empty, and nothing is overwritten. Name a new folder.")
@@ -71,6 +74,7 @@ def export_bids(
 
 
 def _exportable(study: Study, include: Include) -> tuple[list[SessionEntry], list[str]]:
+    """Return the sessions to export, and warnings about the others."""
     entries, left_out, warnings = [], Counter[str](), []
     for entry in list_sessions(study, voided=True):
         if participant_in(entry.folder.parent).withdrawn_on:
@@ -103,7 +107,10 @@ def _check_any(study: Study, entries: list[SessionEntry], warnings: list[str]) -
 
 @contextmanager
 def _draft_of(folder: Path) -> Iterator[Path]:
-    """An empty folder that exists may be a shell's current one, so it is filled, not replaced."""
+    """Yield a draft folder, whose content ends up in `folder` if nothing goes wrong.
+
+    An existing empty folder is filled and not replaced, because it may be a shell's current one.
+    """
     existed = folder.exists()
     target = folder / ".bids" if existed else folder
     with atomic_folder(target) as draft:

@@ -17,7 +17,7 @@ CHOICES_FILE = "import.toml"
 _INTRODUCTION = "# `labapp import` keeps its choices here, in a table for each protocol.\n"
 
 
-class _Kept(StrictModel):
+class _KeptChoices(StrictModel):
     """Paths count from the study's folder. The other keys are those of `ImportOptions`."""
 
     recordings: Path
@@ -38,10 +38,10 @@ class _Kept(StrictModel):
 
 
 def kept_choices(study: Study) -> dict[str, tuple[Path, ImportOptions]]:
-    """For each protocol, the pattern of its recordings and the options."""
+    """Return the pattern of recordings and the options that the study keeps for each protocol."""
     path, choices = study.root / CHOICES_FILE, {}
     for name, values in (read_toml(path) if path.exists() else {}).items():
-        kept = dict(check_model(values, _Kept, path))
+        kept = dict(check_model(values, _KeptChoices, path))
         kept["events"] = kept["events"] and study.root / kept["events"]
         choices[name] = study.root / kept.pop("recordings"), ImportOptions(protocol=name, **kept)
     return choices
@@ -50,14 +50,17 @@ def kept_choices(study: Study) -> dict[str, tuple[Path, ImportOptions]]:
 def with_kept_choices(
     study: Study, path: Path | None, given: ImportOptions
 ) -> tuple[Path, ImportOptions, bool]:
-    """What is given, over what was kept for the same kind of file; and whether any was."""
+    """Lay the given options over those that were kept for the same kind of file.
+
+    Returns the file or pattern to import, the options, and whether any kept choices were used.
+    """
     wanted = given.protocol and protocol_name(study, given.protocol)
     fitting = [
         (pattern, kept)
         for name, (pattern, kept) in kept_choices(study).items()
         if wanted in (None, name) and (not path or path.suffix.lower() == pattern.suffix.lower())
     ]
-    fitting = [each for each in fitting if path and each[0] == path.resolve()] or fitting
+    fitting = [choice for choice in fitting if path and choice[0] == path.resolve()] or fitting
     if len(fitting) > 1:
         names = " and ".join(str(kept.protocol) for _, kept in fitting)
         raise OptionError(
@@ -71,17 +74,19 @@ def with_kept_choices(
             )
         return path, given, False
     ((pattern, kept),) = fitting
-    said: dict[str, Any] = {
+    typed: dict[str, Any] = {
         key: {**getattr(kept, key), **value} if isinstance(value, dict) else value
         for key, value in vars(given).items()
         if value or value == 0
     }
     if path and path.resolve() != pattern:
-        said["session"] = given.session
-    return path or pattern, replace(kept, **said), True
+        typed["session"] = given.session
+    return path or pattern, replace(kept, **typed), True
 
 
 def keep_choices(study: Study, protocol: str, pattern: Path, options: ImportOptions) -> None:
+    """Store a protocol's pattern and options in import.toml, keeping the user's comments."""
+
     def portable(path: Path) -> str:
         path = path.resolve()
         return (

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions
 from labapp.formats import read_bids
-from labapp.wording import counted
+from labapp.wording import counted, natural_order
 
 MAX_FILES = 20_000
 _OPEN_PART = re.compile(r"(\{[^{}]*\}|\*)")
@@ -18,8 +19,11 @@ _FIELDS = {"participant": "[^/]+?", "session": "[^/_]+?"}
 
 
 @dataclass(frozen=True)
-class Matched:
-    """A file, and what its name says. With a `problem`, it cannot be imported."""
+class MatchedFile:
+    """A file, with the participant and session that its name gives.
+
+    A `problem` stops its import.
+    """
 
     path: Path
     participant: str = ""
@@ -30,88 +34,90 @@ class Matched:
 
 @dataclass(frozen=True)
 class Matches:
-    """`unused` are files that look as if they belong, but that no recording's name accounts for."""
+    """The recordings that a pattern matches, and `unused` files that seem to belong with them."""
 
-    recordings: list[Matched]
-    unused: list[Matched]
+    recordings: list[MatchedFile]
+    unused: list[MatchedFile]
 
     def plan(self, shown: int = 4) -> Iterator[str]:
-        """What will be done, with the first few files as examples."""
-        people = {each.participant.casefold() for each in self.recordings}
+        """Yield lines that say what will be imported, with the first few files as examples."""
+        people = {file.participant.casefold() for file in self.recordings}
         found = counted(len(self.recordings), "recording")
         yield f"Found {found} of {counted(len(people), 'participant')}:"
-        for each in self.recordings[:shown]:
-            session = f"session {each.session}" if each.session else "the next session"
-            logs = " or ".join(log.name for log in each.logs)
-            yield f"  {each.path.name} → {each.participant}, {session}" + (
-                logs and f", with {logs}"
-            )
+        for file in self.recordings[:shown]:
+            session = f"session {file.session}" if file.session else "the next session"
+            logs = " or ".join(log.name for log in file.logs)
+            with_logs = f", with {logs}" if logs else ""
+            yield f"  {file.path.name} → {file.participant}, {session}{with_logs}"
         if len(self.recordings) > shown:
             yield f"  and {len(self.recordings) - shown} more"
 
 
 def is_pattern(path: Path) -> bool:
-    """Whether this stands for many recordings, as a BIDS dataset's folder does too."""
+    """Whether a path stands for many recordings: a pattern, or the folder of a BIDS dataset."""
     return _is_dataset(path) or (bool(_OPEN_PART.search(str(path))) and not path.is_file())
 
 
 def match_files(pattern: Path, participant: str | None, options: ImportOptions) -> Matches:
-    """`pattern` may be one file. `participant` and `options.session` say what its name does not."""
+    """Find the recordings of a pattern or a single file, each with its tables of trials.
+
+    `participant` and `options.session` supply what the file names do not say.
+    """
     names = options.session_names
-    found = _dataset_files(pattern, names) if _is_dataset(pattern) else _files(pattern, names)
-    if not found:
+    files = _dataset_files(pattern, names) if _is_dataset(pattern) else _files(pattern, names)
+    if not files:
         raise LabappError(f"No file matches {pattern}. Check the folder and the pattern.")
-    if participant and found[0].participant:
-        found = [each for each in found if _key(each.participant) == _key(participant)]
-    if not found or not (participant or found[0].participant):
+    if participant and files[0].participant:
+        files = [file for file in files if _key(file.participant) == _key(participant)]
+    if not files or not (participant or files[0].participant):
         raise LabappError(
             f"No file of {participant} matches {pattern}."
             if participant
             else "Name the participant after the file, or put {participant} into its name."
         )
-    found = [
+    files = [
         replace(
-            each,
-            participant=each.participant or str(participant),
-            session=options.session if each.session is None else each.session,
+            file,
+            participant=file.participant or str(participant),
+            session=options.session if file.session is None else file.session,
         )
-        for each in found
+        for file in files
     ]
     if not _is_dataset(pattern):
-        found = _without_doubles(found)
+        files = _without_doubles(files)
     logs = _files(options.events, names) if options.events else []
     if options.events:
-        by_person: dict[str, list[Matched]] = {}
+        by_person: dict[str, list[MatchedFile]] = {}
         for log in logs:
             by_person.setdefault(_key(log.participant), []).append(log)
-        found = [_with_logs(each, by_person, options.events) for each in found]
-    unused = [] if participant else _unused(pattern, found, logs)
-    return Matches(sorted(found, key=_order), unused)
+        files = [_with_logs(file, by_person, options.events) for file in files]
+    unused = [] if participant else _unused(pattern, files, logs)
+    return Matches(sorted(files, key=_order), unused)
 
 
 def pattern_like(path: Path, participant: str, session: int | None) -> Path:
-    """The pattern that one file's name suggests, given whose it is."""
+    """Return the pattern that one file's name suggests, given its participant and session."""
     text = path.as_posix()
     folder_ends = len(text) - len(path.name)
     if participant:
-        own = rf"(?<![0-9]){re.escape(participant)}(?![0-9])"
+        code = rf"(?<![0-9]){re.escape(participant)}(?![0-9])"
         start = max(text.rfind("/", 0, max(folder_ends - 1, 0)), 0)
-        text = text[:start] + re.sub(own, "{participant}", text[start:], flags=re.I)
+        text = text[:start] + re.sub(code, "{participant}", text[start:], flags=re.I)
     head, slash, name = text.rpartition("/")
     if session:
         name = re.sub(rf"(?<![0-9])0*{session}(?![0-9])", "{session}", name, count=1)
     return Path(head + slash + name)
 
 
-def _files(pattern: Path, session_names: Mapping[str, str]) -> list[Matched]:
-    """glob passes over hidden files, such as the `._` twins that macOS leaves on a drive."""
+def _files(pattern: Path, session_names: Mapping[str, str]) -> list[MatchedFile]:
+    """Return the files that fit a pattern, but not hidden ones such as macOS's `._` twins."""
     if not is_pattern(pattern):
-        return [Matched(pattern)]
+        return [MatchedFile(pattern)]
     wild = regex = ""
     for part in _OPEN_PART.split(pattern.as_posix()):
         field = part.strip("{}").lower()
         if not _OPEN_PART.fullmatch(part):
-            # After the first open part the expression decides, since it ignores letter case.
+            # After the first open part, glob matches anything and the regex decides, in any case.
             wild += re.sub(r"[^/]+", "*", part) if "*" in wild else glob.escape(part)
             regex += re.escape(part)
             continue
@@ -124,85 +130,91 @@ def _files(pattern: Path, session_names: Mapping[str, str]) -> list[Matched]:
             regex += "[^/]*" if part == "*" else f"(?P<{field}>{_FIELDS[field]})"
     paths = sorted(Path(name) for name in glob.glob(re.sub(r"\*+", "*", wild)))  # noqa: PTH207
     named = ((path, re.fullmatch(regex, path.as_posix(), re.I)) for path in paths)
-    found = [_matched(p, n.groupdict(), session_names) for p, n in named if n and p.is_file()]
-    if len(found) > MAX_FILES:
-        raise LabappError(f"{pattern} matches {len(found):,} files; the limit is {MAX_FILES:,}.")
-    return _one_per_run(found)
+    files = [_matched(p, n.groupdict(), session_names) for p, n in named if n and p.is_file()]
+    if len(files) > MAX_FILES:
+        raise LabappError(f"{pattern} matches {len(files):,} files; the limit is {MAX_FILES:,}.")
+    return _one_per_run(files)
 
 
-def _matched(path: Path, named: Mapping[str, str], session_names: Mapping[str, str]) -> Matched:
+def _matched(path: Path, named: Mapping[str, str], session_names: Mapping[str, str]) -> MatchedFile:
     written = named.get("session") or ""
     number = session_names.get(written.lower(), written)
-    found = Matched(path, named.get("participant", ""))
+    file = MatchedFile(path, named.get("participant", ""))
     if re.fullmatch(r"[0-9]{1,9}", number):
-        return replace(found, session=int(number))
-    ask = f"Say which session {written!r} is, as in --session-name {written}=1."
-    return replace(found, problem=ask) if written else found
+        return replace(file, session=int(number))
+    ask = f"Say which session {written!r} is, with {option('--session-name', f'{written}=1')}."
+    return replace(file, problem=ask) if written else file
 
 
 def _is_dataset(path: Path) -> bool:
     return (path / "dataset_description.json").is_file()
 
 
-def _dataset_files(folder: Path, session_names: Mapping[str, str]) -> list[Matched]:
+def _dataset_files(folder: Path, session_names: Mapping[str, str]) -> list[MatchedFile]:
     entities = r"sub-(?P<participant>[^_]+)(_ses-(?P<session>[^_]+))?"
     files = [path for path in sorted(folder.glob("sub-*/**/sub-*")) if read_bids.run_of(path)]
-    found = ((path, re.match(entities, path.name)) for path in files)
+    entities_by_file = ((path, re.match(entities, path.name)) for path in files)
     return _one_per_run(
-        [_matched(p, named.groupdict(), session_names) for p, named in found if named]
+        [_matched(p, named.groupdict(), session_names) for p, named in entities_by_file if named]
     )
 
 
-def _one_per_run(found: list[Matched]) -> list[Matched]:
-    """Any file of a BIDS run brings the others with it."""
-    return list({read_bids.run_of(each.path) or each.path: each for each in found}.values())
+def _one_per_run(files: list[MatchedFile]) -> list[MatchedFile]:
+    """Keep one file of each BIDS run, because reading it reads the others too."""
+    return list({read_bids.run_of(file.path) or file.path: file for file in files}.values())
 
 
-def _without_doubles(found: list[Matched]) -> list[Matched]:
+def _without_doubles(files: list[MatchedFile]) -> list[MatchedFile]:
+    """Give a problem to files that claim the same participant and session."""
     counts = Counter(
-        (each.participant.casefold(), each.session) for each in found if not each.problem
+        (file.participant.casefold(), file.session) for file in files if not file.problem
     )
     problem = "Several files match this participant and session. Make the pattern tell them apart."
     return [
-        replace(each, problem=each.problem or problem)
-        if counts[each.participant.casefold(), each.session] > 1
-        else each
-        for each in found
+        replace(file, problem=file.problem or problem)
+        if counts[file.participant.casefold(), file.session] > 1
+        else file
+        for file in files
     ]
 
 
-def _with_logs(recording: Matched, by_person: dict[str, list[Matched]], pattern: Path) -> Matched:
-    theirs = [*by_person.get(_key(recording.participant), ()), *by_person.get("", ())]
-    numbers = (None, recording.session) if recording.session else [log.session for log in theirs]
-    own = tuple(log.path for log in theirs if log.session in numbers and not log.problem)
-    if own or recording.problem:
-        return replace(recording, logs=own)
-    asks = [log.problem for log in theirs if log.problem]
+def _with_logs(
+    recording: MatchedFile, by_person: dict[str, list[MatchedFile]], pattern: Path
+) -> MatchedFile:
+    candidates = [*by_person.get(_key(recording.participant), ()), *by_person.get("", ())]
+    numbers = (
+        (None, recording.session) if recording.session else [log.session for log in candidates]
+    )
+    paths = tuple(log.path for log in candidates if log.session in numbers and not log.problem)
+    if paths or recording.problem:
+        return replace(recording, logs=paths)
+    asks = [log.problem for log in candidates if log.problem]
     return replace(recording, problem=" ".join([f"No table matches {pattern.name}.", *asks[:1]]))
 
 
-def _unused(pattern: Path, found: list[Matched], logs: list[Matched]) -> list[Matched]:
-    used = {path for each in found for path in (each.path, *each.logs)}
+def _unused(
+    pattern: Path, recordings: list[MatchedFile], logs: list[MatchedFile]
+) -> list[MatchedFile]:
+    """Return the tables that no recording uses, and unmatched files beside the recordings."""
+    used = {path for file in recordings for path in (file.path, *file.logs)}
     spare = [log for log in logs if log.path not in used]
     unused = [replace(log, problem="No recording goes with this table.") for log in spare]
-    if not is_pattern(pattern) or any(read_bids.run_of(each.path) for each in found):
+    if not is_pattern(pattern) or any(read_bids.run_of(file.path) for file in recordings):
         return unused
     used |= {log.path for log in spare}
-    folders = sorted({each.path.parent for each in found})
+    folders = sorted({file.path.parent for file in recordings})
     beside = (path for folder in folders for path in sorted(folder.glob("[!.]*")))
     return unused + [
-        Matched(path, problem="Its name does not fit the pattern.")
+        MatchedFile(path, problem="Its name does not fit the pattern.")
         for path in beside
         if path.suffix.lower() == pattern.suffix.lower() and path not in used and path.is_file()
     ]
 
 
 def _key(code: str) -> str:
-    """P7 and p07 are the same in two programs' file names."""
+    """Return a participant's code without case and leading zeros, so that P7 equals p07."""
     return re.sub(r"(?<![0-9])0+(?=[0-9])", "", code.casefold())
 
 
-def _order(each: Matched) -> tuple[str, int]:
-    return re.sub(
-        r"[0-9]+", lambda n: n[0].zfill(32), each.participant.casefold()
-    ), each.session or 0
+def _order(file: MatchedFile) -> tuple[object, int]:
+    return natural_order(file.participant.casefold()), file.session or 0

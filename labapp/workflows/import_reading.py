@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.exchange.bids.dataset import bids_labels
 from labapp.exchange.imported_trials import FoundTrials, find_trials
@@ -12,6 +13,7 @@ from labapp.exchange.pulses import code_channel
 from labapp.files import sha256_of
 from labapp.formats import read_bids
 from labapp.formats.channel_roles import match_channels
+from labapp.formats.import_warnings import collect_warnings, warn
 from labapp.formats.recording import RecordedChannel, Recording
 from labapp.roles import TIMING_ROLES
 from labapp.store.listing import next_session_number
@@ -25,22 +27,21 @@ _SHARE_OF_ITS_OWN_LOG = 0.9
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedRecording:
     """A recording whose channels have their roles."""
 
     recording: Recording
     channels: dict[str, tuple[RecordedChannel, ...]]
-    warnings: list[str]
 
 
 def checksum_of(path: Path) -> str:
-    """Of the file that holds the samples, which a BrainVision header does not."""
+    """Return the SHA-256 of the file with the samples, which for BrainVision is not the header."""
     beside = (path.with_suffix(suffix) for suffix in (".eeg", ".dat") if path.suffix == ".vhdr")
     return sha256_of(next(filter(Path.is_file, beside), path))
 
 
 def protocol_of(study: Study, path: Path, options: ImportOptions) -> str:
-    """The one named; otherwise a BIDS file's task, if the study has it; otherwise the default."""
+    """Return the protocol that was named, or else a BIDS file's task, or else the default."""
     task = read_bids.sidecar(path).get("TaskName") if read_bids.run_of(path) else None
     named = (name for name in study.protocol_files() if bids_labels([name], "")[name] == task)
     return protocol_name(study, options.protocol or next(named, DEFAULT_PROTOCOL))
@@ -59,53 +60,57 @@ def new_record(study: Study, path: Path, code: str, options: ImportOptions) -> S
     )
 
 
-def with_roles(recording: Recording, options: ImportOptions) -> Opened:
+def with_roles(recording: Recording, options: ImportOptions) -> OpenedRecording:
+    """Give the channels their roles, and pass on the warnings of the reading and the matching."""
     matched = match_channels(recording, options.channels, options.units)
     channels = dict(matched.by_role)
     if all(role in TIMING_ROLES for role in channels):
-        names = ", ".join(f'"{each.name}"' for each in recording.channels[:20] if len(each.raw))
+        names = ", ".join(
+            f'"{channel.name}"' for channel in recording.channels[:20] if len(channel.raw)
+        )
         raise LabappError(
             f"No label in {recording.path.name} names a signal that labapp analyses. Its "
-            f"channels are {names or 'empty'}. Say what they are, as in --channel ecg=#1."
+            f"channels are {names or 'empty'}. Say what they are with "
+            f"{option('--channel', 'ecg=#1')}."
         )
     if "trigger" in channels:
         channels["trigger"] = (code_channel(channels["trigger"]),)
-    return Opened(recording, channels, [*recording.warnings, *matched.warnings])
+    warn(*recording.warnings, *matched.warnings)
+    return OpenedRecording(recording, channels)
 
 
 def trials_of(
     study: Study,
     record: SessionRecord,
-    opened: Opened,
+    opened: OpenedRecording,
     options: ImportOptions,
     logs: Sequence[Path] = (),
 ) -> tuple[FoundTrials, Path | None]:
-    """The trials, and the table that they came from."""
-    protocol, who = record.protocol, (record.participant, record.session)
-    manifest = _manifest(study, protocol)
+    """Return the trials and their table. Of several `logs`, exactly one must fit the marks."""
+    manifest = _manifest(study, record.protocol)
 
-    def find(log: Path | None, warnings: list[str]) -> FoundTrials:
-        own = replace(options, events=log)
-        return find_trials(
-            opened.recording, opened.channels, protocol, manifest, who, own, warnings
-        )
+    def find(log: Path | None) -> FoundTrials:
+        with_log = replace(options, events=log)
+        return find_trials(opened.recording, opened.channels, record, manifest, with_log)
 
     if len(logs) > 1:
         fitting, problems = [], []
         for log in logs:
             try:
-                fitting += [log] if find(log, []).share_marked >= _SHARE_OF_ITS_OWN_LOG else []
+                with collect_warnings():  # Only the chosen table's warnings count.
+                    if find(log).share_marked >= _SHARE_OF_ITS_OWN_LOG:
+                        fitting.append(log)
             except LabappError as error:
                 problems.append(str(error))
         if len(fitting) != 1:
+            advice = f"Put {{session}} into the pattern of {option('--events')}."
             raise LabappError(
                 f"Of the tables {some_of(log.name for log in logs)}, {len(fitting) or 'none'} fit "
-                "the recording's marks. "
-                + (problems[-1] if len(problems) == len(logs) else "Put {session} into --events.")
+                f"the recording's marks. {problems[-1] if len(problems) == len(logs) else advice}"
             )
         logs = fitting
     table = logs[0] if logs else options.events
-    return find(table, opened.warnings), table
+    return find(table), table
 
 
 def _manifest(study: Study, protocol: Protocol) -> dict[str, Stimulus]:

@@ -1,4 +1,4 @@
-"""`labapp import PATTERN`: every matching recording, past any bad one, and none of them twice."""
+"""`labapp import PATTERN`: import every matching recording once, and go on past a bad file."""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -8,16 +8,17 @@ from pathlib import Path
 from threading import Event
 from typing import Literal
 
+from labapp.controls import option
 from labapp.errors import Cancelled, LabappError, os_error_sentence
 from labapp.exchange.options import ImportOptions
-from labapp.exchange.repeats import AlreadyImported, Known, known_sessions
+from labapp.exchange.repeats import AlreadyImported, ImportRegister
 from labapp.files import sha256_of
 from labapp.progress import Progress, silent
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
 from labapp.wording import counted, said_once
 from labapp.workflows.import_choices import keep_choices
-from labapp.workflows.import_patterns import Matched, Matches, match_files
+from labapp.workflows.import_patterns import MatchedFile, Matches, match_files
 from labapp.workflows.import_reading import checksum_of, protocol_of
 from labapp.workflows.import_recording import Imported, import_recording
 
@@ -30,9 +31,9 @@ Result = Literal["imported", "ready", "already in", "left out", "failed"]
 
 @dataclass(frozen=True)
 class ImportOutcome:
-    """`ready` is what a dry run says in place of `imported`."""
+    """What became of one file. A dry run's result is `ready` in place of `imported`."""
 
-    file: Matched
+    file: MatchedFile
     result: Result
     remark: str = ""
     trial_count: int | None = None
@@ -58,11 +59,11 @@ class ImportedStudy:
 
     @property
     def has_failures(self) -> bool:
-        return any(each.result == "failed" for each in self.outcomes)
+        return any(outcome.result == "failed" for outcome in self.outcomes)
 
     @property
     def summary(self) -> str:
-        counts = Counter(each.result for each in self.outcomes)
+        counts = Counter(outcome.result for outcome in self.outcomes)
         results = ", ".join(f"{count} {result}" for result, count in counts.items())
         return f"{counted(len(self.outcomes), 'file')}: {results}."
 
@@ -70,9 +71,9 @@ class ImportedStudy:
     def warnings(self) -> list[str]:
         return list(
             said_once(
-                (f"{each.file.participant} session {each.file.session}", warning)
-                for each in self.outcomes
-                for warning in each.warnings
+                (f"{outcome.file.participant} session {outcome.file.session}", warning)
+                for outcome in self.outcomes
+                for warning in outcome.warnings
             )
         )
 
@@ -85,7 +86,7 @@ def import_one(
     progress: Progress = silent,
     dry_run: bool = False,
 ) -> Imported:
-    """One file, whose table of trials may still be named by a pattern."""
+    """Import a single file, whose table of trials may still be named by a pattern."""
     (file,) = match_files(path, participant, options).recordings
     if file.problem:
         raise LabappError(file.problem)
@@ -102,8 +103,11 @@ def import_study(
     progress: Progress = silent,
     dry_run: bool = False,
 ) -> ImportedStudy:
-    """Each file is stored whole or not at all. After a cancel, the finished ones stay."""
-    files, known, stopped = matches.recordings, known_sessions(study), Event()
+    """Import the matched files, each whole or not at all.
+
+    After a cancel, the finished ones stay.
+    """
+    files, register, stopped = matches.recordings, ImportRegister(study), Event()
     protocol = protocol_of(study, files[0].path, options)
     outcomes: dict[Path, ImportOutcome] = {}
 
@@ -111,15 +115,18 @@ def import_study(
         if stopped.is_set():
             raise Cancelled
 
-    def import_each(own: list[Matched]) -> None:
-        for file in own:
+    def import_each(persons_files: list[MatchedFile]) -> None:
+        for file in persons_files:
             check_stopped("", 0)
-            outcomes[file.path] = _outcome(study, file, options, known, check_stopped, dry_run)
+            outcomes[file.path] = _outcome(study, file, options, register, check_stopped, dry_run)
 
-    people = [list(own) for _, own in groupby(files, lambda each: each.participant.casefold())]
+    people = [
+        list(persons_files)
+        for _, persons_files in groupby(files, lambda file: file.participant.casefold())
+    ]
     is_large = any(f.path.is_file() and f.path.stat().st_size > _LARGE_BYTES for f in files)
     with ThreadPoolExecutor(1 if is_large else _AT_ONCE) as pool:
-        jobs = [pool.submit(import_each, own) for own in people]
+        jobs = [pool.submit(import_each, persons_files) for persons_files in people]
         try:
             step = f"{'Checking' if dry_run else 'Importing'} {counted(len(files), 'recording')}"
             for job in jobs:
@@ -130,7 +137,7 @@ def import_study(
         finally:
             stopped.set()
     ordered = [outcomes[file.path] for file in files]
-    has_worked = any(each.result in ("imported", "already in") for each in ordered)
+    has_worked = any(outcome.result in ("imported", "already in") for outcome in ordered)
     if keeps := has_worked and not dry_run and "{participant}" in str(pattern).lower():
         keep_choices(study, protocol, pattern, options)
     unused = [ImportOutcome(file, "left out", file.problem) for file in matches.unused]
@@ -139,9 +146,9 @@ def import_study(
 
 def _outcome(
     study: Study,
-    file: Matched,
+    file: MatchedFile,
     options: ImportOptions,
-    known: list[Known],
+    register: ImportRegister,
     progress: Progress,
     dry_run: bool,
 ) -> ImportOutcome:
@@ -151,13 +158,17 @@ def _outcome(
             return ImportOutcome(file, "left out", "The participant withdrew.")
         if file.problem:
             return ImportOutcome(file, "failed", file.problem)
-        if passed_over := _seen_before(study, file, options, known):
+        if passed_over := _seen_before(study, file, options, register):
             return passed_over
         done = import_recording(
-            *(study, file.path, file.participant, options, progress),
+            study,
+            file.path,
+            file.participant,
+            options,
+            progress,
             dry_run=dry_run,
             logs=file.logs,
-            known=known,
+            register=register,
         )
     except AlreadyImported as error:
         if file.session in (None, error.known.session):
@@ -171,7 +182,7 @@ def _outcome(
         return ImportOutcome(file, "failed", os_error_sentence(error))
     except Cancelled:
         raise
-    except Exception as error:  # Whatever one file does, the others go in.
+    except Exception as error:  # One bad file must not stop the others.
         return ImportOutcome(file, "failed", f"labapp could not handle it ({error!r:.200}).")
     result: Result = "ready" if dry_run else "imported"
     file = replace(file, session=done.session)
@@ -179,24 +190,33 @@ def _outcome(
 
 
 def _seen_before(
-    study: Study, file: Matched, options: ImportOptions, known: list[Known]
+    study: Study, file: MatchedFile, options: ImportOptions, register: ImportRegister
 ) -> ImportOutcome | None:
-    """By the file's checksum, so that repeating the command reads no recording again."""
+    """Return the outcome for a file that was imported before, or None if it is to be imported.
+
+    It is recognised by its checksum, so that repeating the command parses no recording again.
+    """
     place = study.participant_code(file.participant), protocol_of(study, file.path, options)
-    own = [each for each in known if (each.participant, each.protocol) == place]
-    own = [each for each in own if file.session in (None, each.session)]
-    checksum = checksum_of(file.path) if own else ""
-    same = [each for each in own if each.provenance.sha256 == checksum]
+    sessions = [
+        known for known in register.sessions if (known.participant, known.protocol) == place
+    ]
+    sessions = [known for known in sessions if file.session in (None, known.session)]
+    checksum = checksum_of(file.path) if sessions else ""
+    same = [known for known in sessions if known.provenance.sha256 == checksum]
     if not same:
         return None
-    stored = min(same, key=lambda each: each.is_voided)
+    stored = min(same, key=lambda known: known.is_voided)
     file = replace(file, session=stored.session)
     if stored.is_voided:
         return ImportOutcome(
-            file, "left out", "It was voided. To have it again, import it by itself."
+            file,
+            "left out",
+            "Its session was voided. To bring it back, import this file by itself.",
         )
     tables = {sha256_of(log) for log in file.logs} or {""}
     if stored.provenance.choices == options.choices() and stored.provenance.table_sha256 in tables:
         return ImportOutcome(file, "already in")
-    differs = "It came in with other choices, or another table. --replace imports it anew."
+    differs = (
+        f"It was imported with other choices or another table. {option('--replace')} redoes it."
+    )
     return None if options.replace else ImportOutcome(file, "already in", warnings=(differs,))

@@ -1,6 +1,7 @@
 """An import's preview as plain values, which a window can hold without loading pandas."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,33 @@ class PreviewTrace:
     rate_hz: float
 
 
+class PreviewChannel(NamedTuple):
+    selector: str  # how to name the channel to `--channel`
+    label: str
+    unit: str
+
+
+class PreviewTrial(NamedTuple):
+    onset_s: float
+    duration_s: float
+    name: str
+
+
 @dataclass
 class ImportPreview:
-    """Whatever comes after a `problem` stays empty."""
+    """What an import found. The fields of the steps after a `problem` stay empty."""
 
-    channels: list[tuple[str, str, str]] = field(default_factory=list)
-    """How to name each to `--channel`, its label and its unit."""
+    channels: list[PreviewChannel] = field(default_factory=list)
     roles: dict[str, list[str]] = field(default_factory=dict)
     traces: list[PreviewTrace] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     fields: dict[str, list[str]] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
-    """Those that the protocol declares."""
+    """The conditions that the protocol declares."""
     labels: dict[str, int] = field(default_factory=dict)
     labels_used: set[str] = field(default_factory=set)
-    trials: list[tuple[float, float, str]] = field(default_factory=list)
-    """The onset, length and name of each."""
+    trials: list[PreviewTrial] = field(default_factory=list)
     onsets_from: str = ""
     warnings: list[str] = field(default_factory=list)
     problem: str = ""

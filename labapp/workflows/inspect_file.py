@@ -8,11 +8,12 @@ from labapp.exchange.pulses import code_channel, trigger_pulses
 from labapp.formats.channel_roles import guess_role, match_channels
 from labapp.formats.read_recording import read_recording
 from labapp.formats.recording import Marker
+from labapp.roles import role_of
 
 
 @dataclass(frozen=True)
 class ChannelSummary:
-    """`role` is empty for a channel that an import would leave out, and ends in ? if in doubt."""
+    """One channel. `role` is empty if an import would leave it out, and ends in ? if in doubt."""
 
     name: str
     unit: str
@@ -23,7 +24,10 @@ class ChannelSummary:
 
 @dataclass(frozen=True)
 class Inspection:
-    """`pulses` are the codes on the trigger lines; `markers` are those that the file lists."""
+    """What a file holds.
+
+    `pulses` are the codes on its trigger lines, and `markers` its own list.
+    """
 
     format: str
     duration_s: float
@@ -39,19 +43,23 @@ def inspect_file(path: Path, rate_hz: float | None = None) -> Inspection:
     pulses: list[Marker] = []
     try:
         by_role = match_channels(recording).by_role
-        of_samples = {id(each.raw): role for role, group in by_role.items() for each in group}
-        roles = [of_samples.get(id(each.raw), "") for each in recording.channels]
+        of_samples = {
+            id(channel.raw): role_of(role) for role, group in by_role.items() for channel in group
+        }
+        roles = [of_samples.get(id(channel.raw), "") for channel in recording.channels]
         if "trigger" in by_role:
-            found = trigger_pulses(code_channel(by_role["trigger"]))
-            pulses = list(map(Marker, found.times_s.tolist(), map(str, found.codes)))
+            triggers = trigger_pulses(code_channel(by_role["trigger"]))
+            pulses = list(map(Marker, triggers.times_s.tolist(), map(str, triggers.codes)))
     except LabappError as error:
         roles = [f"{role}?" if role else "" for role in map(guess_role, recording.channels)]
         warnings.append(str(error))
-    if outside := sum(not 0 <= each.time_s <= recording.duration_s for each in recording.markers):
+    if outside := sum(
+        not 0 <= marker.time_s <= recording.duration_s for marker in recording.markers
+    ):
         warnings.append(f"{outside} markers lie outside the signal.")
     channels = tuple(
-        ChannelSummary(each.name, each.unit, float(each.rate_hz), len(each.raw), role)
-        for each, role in zip(recording.channels, roles, strict=True)
+        ChannelSummary(channel.name, channel.unit, float(channel.rate_hz), len(channel.raw), role)
+        for channel, role in zip(recording.channels, roles, strict=True)
     )
     return Inspection(
         recording.format,

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.io import savemat
 
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions
@@ -19,7 +18,7 @@ from testbed.inputs.foreign_files import AcqChannel, digital_lines, write_acq, w
 
 RAMP = np.arange(1000, 1080)
 CODES = np.isin(np.arange(80) // 2, [3, 17, 31]).astype(int)
-KINDS = ("a.acq", "a.xdf", "a.mat", "export.txt", "table.csv")
+KINDS = ("a.acq", "a.xdf", "export.txt", "table.csv")
 EDITS = st.lists(
     st.tuples(
         st.floats(0, 1),
@@ -38,8 +37,6 @@ def samples(tmp_path_factory):
     write_acq(folder / "a.acq", [*channels, *digital_lines(CODES, [0])], 20, [(6, "go")])
     info = StreamInfo("amp", 20, (ChannelInfo("ECG"),), "float32")
     write_xdf(folder / "a.xdf", [(info, RAMP[:, None], RAMP / 20)], [(51, "a"), (53, "b")])
-    labelled = {"labels": ["ECG", "trigger"], "units": ["mV", "V"], "isi": 50, "isi_units": "ms"}
-    savemat(folder / "a.mat", labelled | {"data": np.column_stack([RAMP, CODES]) * 1.0})
     export = "a.acq\n50 msec/sample\n2 channels\nECG\nmV\nDigital input\nVolts\nCH1,CH28,\n80,80,\n"
     pairs = list(zip(RAMP, CODES, strict=True))
     (folder / "export.txt").write_text(export + "".join(f"{v},{5 * c},\n" for v, c in pairs))
@@ -47,7 +44,7 @@ def samples(tmp_path_factory):
         "time,trigger,ECG\n" + "".join(f"{v / 20},{c},{v}\n" for v, c in pairs)
     )
     (folder / "events.csv").write_text(
-        "onset,duration,condition,block,valence\n0.3,1,a,1,9\n1.7,1,b,2,2\n3.1,1,a,3,5\n"
+        "onset,duration,condition,block,valence_norm\n0.3,1,a,1,9\n1.7,1,b,2,2\n3.1,1,a,3,5\n"
     )
     return folder
 

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from labapp.controls import CONSOLE, FRONT_END_VARIABLE
 from labapp.errors import LabappError
 from labapp.exchange.bids.dataset import Include
 from labapp.store.session import load_session
@@ -71,6 +72,56 @@ def test_a_scale_that_the_norms_leave_open_is_asked_for(bring, tmp_path):
         bring(path, {"onset": [10, 30], "valence": [9, 1]})
     trials = bring(path, table, scale=(1, 7))[0].trials
     assert trials[NORMS].to_numpy().tolist() == [["positive", "high"], ["negative", "low"]]
+
+
+def test_ratings_from_1_to_9_may_be_out_of_10(bring, tmp_path):
+    path, table = marked(tmp_path, []), {"onset": [10, 30, 50], "valence_rating": [1, 5, 9]}
+    with pytest.raises(LabappError, match="--scale 1:9"):
+        bring(path, table)
+    trials = bring(path, table, scale=(1, 10))[0].trials
+    assert trials["valence_self"].tolist() == ["negative", "negative", "positive"]
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "count"),
+    [
+        ("condition", {"only": ["threat"]}, 4),
+        ("condition", {"only": ["*"]}, 8),
+        ("condition", {"conditions": {"ITI": "ITI"}}, 8),
+        ("condition", {"conditions": {"threat": "negative"}}, 4),
+        ("stimulus", {}, 4),
+    ],
+)
+def test_rows_called_iti_may_be_a_condition(bring, tmp_path, column, options, count):
+    path, labels = marked(tmp_path, []), ["threat", "ITI"] * 4
+    with pytest.raises(LabappError, match=r'"ITI" \(4\) may be trials.*--only'):
+        bring(path, {"onset": ONSETS_S, "condition": labels})
+    assert len(bring(path, {"onset": ONSETS_S, column: labels}, **options)[0].trials) == count
+
+
+def test_bids_cardiac_is_kept_but_not_analysed_until_it_is_declared(bring, study, tmp_path):
+    path = tmp_path / "sub-01_task-x_physio.tsv"
+    np.savetxt(path, np.arange(200).reshape(-1, 2), delimiter="\t")
+    sidecar = {"SamplingFrequency": 10, "StartTime": 0, "Columns": ["cardiac", "lead"]}
+    path.with_suffix(".json").write_text(json.dumps(sidecar))
+    session, warnings = bring(path)
+    assert [*session.signals] == ["cardiac"] and "--channel ecg=cardiac" in warnings
+    session, warnings = bring(path, channels={"pulse": "cardiac"}, replace=True)
+    assert [*session.signals] == ["pulse"] and "cardiac" not in warnings
+
+    bring(path, channels={"ecg": "lead"}, replace=True)
+    exported = next(export_bids(study, tmp_path / "bids").folder.rglob("*.tsv.gz"))
+    again = load_session(import_recording(study, exported, "P02").folder)
+    assert {name: s.samples[0] for name, s in again.signals.items()} == {
+        "ecg": 1,
+        "cardiac (other)": 0,
+    }
+
+
+def test_the_console_is_told_of_its_fields_and_not_of_options(bring, tmp_path, monkeypatch):
+    monkeypatch.setenv(FRONT_END_VARIABLE, CONSOLE)
+    _, warnings = bring(marked(tmp_path, [(10, "a"), (15, "a"), (18, "fixation")]))
+    assert "“Channels”" in warnings and "“Only these labels”" in warnings and "--" not in warnings
 
 
 @pytest.mark.parametrize(

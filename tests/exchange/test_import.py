@@ -187,6 +187,7 @@ def test_a_psychopy_table_is_matched_by_time_despite_a_lost_and_a_stray_trigger(
             "key_resp.rt": [np.nan, *[1.5] * 8],
             "participant": "x",
         },
+        scale=(1, 9),
     )
     trials = session.trials
     assert trials["onset_s"].tolist() == pytest.approx(ONSETS_S, abs=1e-3)
@@ -259,7 +260,7 @@ def test_tables_that_cannot_be_trusted_are_refused(bring, study, tmp_path, table
 
 def test_evenly_spaced_trials_with_the_first_mark_lost_are_not_guessed(bring, tmp_path):
     path = triggered(tmp_path, 10 + 15 * np.arange(1, 8), [1] * 7)
-    with pytest.raises(LabappError, match="no one way"):
+    with pytest.raises(LabappError, match="in exactly one way"):
         bring(path, {"image.started": 15.0 * np.arange(8)})
 
 
@@ -276,7 +277,7 @@ def test_scenes_get_their_baselines_and_ratings(bring, tmp_path):
         "clip": ["neutral_1.mp4", "chase.mp4", "neutral_2.mp4", "kiss.mp4"],
         "valence": [np.nan, 3, np.nan, 9],
     }
-    trials = bring(marked(tmp_path, []), table, protocol="scenes")[0].trials
+    trials = bring(marked(tmp_path, []), table, protocol="scenes", scale=(1, 9))[0].trials
     columns = [
         "stimulus",
         "baseline_onset_s",

@@ -70,3 +70,8 @@ def test_units_are_converted_and_never_assumed(role, written, stated, unit, valu
 def test_a_stated_unit_that_does_not_fit_is_refused():
     with pytest.raises(LabappError, match="cannot be converted to µS"):
         match_channels(recording(("EDA", "")), units={"sc": "mV"})
+
+
+def test_an_emg_envelope_needs_no_warning_but_a_filtered_signal_does():
+    matched = match_channels(recording(("cor_env", "mV"), ("ECG filtered", "mV")))
+    assert [warning.split(" is used")[0] for warning in matched.warnings] == ['"ECG filtered"']

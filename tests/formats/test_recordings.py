@@ -180,6 +180,34 @@ def test_the_mat_export(tmp_path, packed):
         read_recording(tmp_path / "a.mat")
 
 
+def small_mat(path):
+    savemat(path, {"units": ["abcd"], "isi": 2, "isi_units": "ms", "data": np.ones((50, 1))})
+    return path.read_bytes()
+
+
+def test_a_mat_file_s_text_in_utf_16_as_matlab_writes_it(tmp_path):
+    data = small_mat(tmp_path / "a.mat")
+    data = data.replace(b"\x10\0\4\0abcd", b"\4\0\4\0" + "µS".encode("utf-16-le"))
+    (tmp_path / "a.mat").write_bytes(data.replace(b"\1\0\0\0\4\0\0\0", b"\1\0\0\0\2\0\0\0", 1))
+    assert read_recording(tmp_path / "a.mat").channels[0].unit == "µS"
+
+
+@pytest.mark.parametrize("damage", ["cut", "a type that crashes SciPy"])
+def test_a_damaged_mat_file_is_a_message(tmp_path, damage):
+    data = small_mat(tmp_path / "a.mat")
+    data = data[:-9] if damage == "cut" else data.replace(b"data\x09\0", b"data\0\0")
+    (tmp_path / "a.mat").write_bytes(data)
+    with pytest.raises(LabappError, match=r"a\.mat .* cut off or damaged"):
+        read_recording(tmp_path / "a.mat")
+
+
+def test_an_altered_compressed_acq_is_refused(shared, tmp_path):
+    data = (shared / "files/acq/bioread_physio-4.4.0-c.acq").read_bytes()
+    (tmp_path / "a.acq").write_bytes(data[:50_000] + bytes(8) + data[50_008:])
+    with pytest.raises(LabappError, match="cut off or altered"):
+        read_recording(tmp_path / "a.acq")
+
+
 def test_a_slow_column_a_hole_and_a_column_of_markers(tmp_path):
     rows = [f"{n},{n if n % 4 == 0 else ''},{'go' if n in (8, 9) else ''}" for n in range(40)]
     recording = read_text(tmp_path, "\n".join(["ECG,RSP,event", *rows]), rate_hz=100)

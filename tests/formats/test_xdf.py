@@ -7,10 +7,10 @@ import pyxdf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labapp.formats.read_recording import read_recording
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.formats.xdf import xdf_writer as writing
 from labapp.formats.xdf.xdf_reader import read_xdf
-from labapp.formats.xdf.xdf_recording import read_xdf_recording
 from labapp.formats.xdf.xdf_writer import XdfWriter
 
 CHANNELS = (ChannelInfo("Skin <1> & µ", "sc", "µS"), ChannelInfo("Line", "trigger"))
@@ -24,7 +24,7 @@ def ramp(count):
 
 
 def write(path, chunk_sizes, each_stamped=False):
-    """Gives the file's size and sample count after each flush."""
+    """Returns the file's size and sample count after each flush."""
     writer = XdfWriter(path)
     signal, markers = writer.add_stream(SIGNAL), writer.add_stream(MARKERS)
     samples, done, flushed = ramp(sum(chunk_sizes)), 0, []
@@ -156,6 +156,6 @@ def test_an_import_takes_a_declared_lag_off(tmp_path, name, lag, marker_s, said)
 
     with patch.object(writing, "_header_xml", header):
         write(tmp_path / "a.xdf", [300], each_stamped=True)
-    recording = read_xdf_recording(tmp_path / "a.xdf")
+    recording = read_recording(tmp_path / "a.xdf")
     assert recording.markers[0].time_s == pytest.approx(marker_s, abs=1e-6)
     assert said in recording.warnings[0]

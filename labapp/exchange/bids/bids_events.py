@@ -42,11 +42,16 @@ _DESCRIPTIONS = {
 
 
 def write_events(
-    stem: Path, session: Session, stimulus_files: dict[str, str], about: dict, with_log: bool
+    stem: Path,
+    session: Session,
+    stimulus_files: dict[str, str],
+    sidecar: dict[str, object],
+    with_log: bool,
 ) -> None:
+    """Write the events table and its sidecar. `with_log` adds an imported table's other columns."""
     trials = session.trials
     logged = session.record.provenance.log_columns if with_log else []
-    logged = [name for name in logged if name not in (*_DESCRIPTIONS, *about)]
+    logged = [name for name in logged if name not in (*_DESCRIPTIONS, *sidecar)]
     descriptions = _DESCRIPTIONS | dict.fromkeys(logged, "As the imported table had it.")
     listed = (name for trial in session.record.plan.trials for name in trial.columns)
     declared = dict.fromkeys(listed, "As the list of stimuli has it.")
@@ -60,7 +65,7 @@ def write_events(
     table = trials.drop(columns=[*RENAMED.values()], errors="ignore").rename(columns=RENAMED)
     table = table.assign(
         stim_file=trials["stimulus"].map(stimulus_files),
-        rejected=trials["trial"].map({trial: ",".join(own) for trial, own in rejected.items()}),
+        rejected=trials["trial"].map({trial: ",".join(roles) for trial, roles in rejected.items()}),
     )
     always = ("onset", "duration", "trial_type")
     kept = [
@@ -79,4 +84,4 @@ def write_events(
         | ({"Units": "s"} if name in in_seconds or name.endswith("_s") else {})
         for name in kept
     }
-    write_json(path.with_suffix(".json"), about | described)
+    write_json(path.with_suffix(".json"), sidecar | described)

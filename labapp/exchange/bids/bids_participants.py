@@ -1,4 +1,4 @@
-"""participants.tsv, and each participant's table of sessions."""
+"""Writing participants.tsv, and each participant's table of sessions."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,7 +20,10 @@ def write_people(
     fields: StudyFields,
     with_free_text: bool,
 ) -> None:
-    """`people` is by BIDS label. Free text of the day, such as medication, could identify one."""
+    """Write both tables. `people` is keyed by BIDS label.
+
+    A day's free text, such as medication, could identify a person, so it needs `with_free_text`.
+    """
     rows: list[Mapping[str, object]] = [
         {"participant_id": f"sub-{label}", "rehearsal": str(records[0].rehearsal).lower()}
         | person.fields

@@ -27,15 +27,15 @@ def write_json(path: Path, content: Mapping[str, object]) -> None:
 
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
-    """BIDS has no quoting, so a cell stays on one line."""
+    """Write a table as BIDS wants it. BIDS has no quoting, so each cell is kept to one line."""
     plain = table.replace({r"\s+": " ", '"': "'", r"^ ?$": "n/a"}, regex=True)
     write_csv(plain, path, separator="\t", missing="n/a")
 
 
 def write_physio(
-    stem: Path, signals: Mapping[str, Signal], about: Mapping[str, object], progress: Progress
+    stem: Path, signals: Mapping[str, Signal], sidecar: Mapping[str, object], progress: Progress
 ) -> None:
-    """A table for each sampling rate. All start at the session's time 0."""
+    """Write a physio table for each sampling rate. All tables start at the session's time 0."""
     by_rate: dict[float, dict[str, Signal]] = defaultdict(dict)
     for role, signal in signals.items():
         by_rate[signal.rate][role] = signal
@@ -43,7 +43,7 @@ def write_physio(
         label = first if (first := next(iter(group))) in roles.ROLES else f"{roles.OTHER}{number}"
         name = stem.name + (f"_recording-{label}" if len(by_rate) > 1 else "")
         described = {
-            COLUMN_OF_ROLE.get(role, role): {
+            _column_name(role): {
                 "Description": roles.TITLES[role],
                 "Units": _unit(signal),
             }
@@ -52,14 +52,14 @@ def write_physio(
         columns = [signal.samples for signal in group.values()]
         layout = {"SamplingFrequency": rate_hz, "StartTime": 0, "Columns": list(described)}
         layout["SamplePrecision"] = np.result_type(*columns).name
-        write_json(stem.with_name(f"{name}_physio.json"), {**layout, **about, **described})
+        write_json(stem.with_name(f"{name}_physio.json"), {**layout, **sidecar, **described})
         table = stem.with_name(f"{name}_physio.tsv.gz")
         share = portion(progress, number / len(by_rate), (number + 1) / len(by_rate))
         _write_samples(table, columns, share)
 
 
 def write_eeg(
-    stem: Path, eeg: Signal, about: Mapping[str, object], trials: pd.DataFrame, progress: Progress
+    stem: Path, eeg: Signal, sidecar: Mapping[str, object], trials: pd.DataFrame, progress: Progress
 ) -> None:
     name, count = f"{stem.name}_eeg", eeg.samples.shape[1]
     with stem.with_name(f"{name}.eeg").open("xb") as file:
@@ -96,11 +96,18 @@ def write_eeg(
         "RecordingType": "continuous",
         "RecordingDuration": eeg.duration_s,
     }
-    write_json(stem.with_name(f"{name}.json"), {**about, **required})
+    write_json(stem.with_name(f"{name}.json"), {**sidecar, **required})
+
+
+def _column_name(name: str) -> str:
+    """An `other` channel called cardiac must not take the place of the ECG's column."""
+    if name in COLUMN_OF_ROLE.values():
+        return f"{name} ({roles.OTHER})"
+    return COLUMN_OF_ROLE.get(name, name)
 
 
 def _markers(trials: pd.DataFrame, rate_hz: float) -> Iterator[str]:
-    """Each trial under its condition, for programs that do not read the events table."""
+    """Yield a marker for each trial, for programs that do not read the events table."""
     shown = trials.dropna(subset=["onset_s", "duration_s"]).fillna({"condition": "trial"})
     for number, trial in enumerate(shown.itertuples(), 1):
         label = " ".join(trial.condition.split()).replace(",", r"\1")
@@ -113,7 +120,7 @@ def _unit(signal: Signal) -> str:
 
 
 def _distinct_labels(eeg: Signal) -> list[str]:
-    """Labels that mean the same in a BrainVision header and in a table."""
+    """Return channel labels that are unique, and valid in both a BrainVision header and a table."""
     labels = [
         "".join(c if c.isalnum() or c in "-_." else " " for c in name).strip(" -.")
         for name in eeg.channel_names
@@ -124,12 +131,12 @@ def _distinct_labels(eeg: Signal) -> list[str]:
 
 
 def _write_samples(path: Path, columns: list[np.ndarray], progress: Progress) -> None:
-    """Each value in the fewest digits that give it back. A name or date in the gzip would leak."""
+    """Write each value in the fewest digits that restore it. The gzip holds no name and no date."""
     count = max(map(len, columns))
     with (
         path.open("xb") as file,
         igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed,
-        ThreadPoolExecutor(1) as packer,  # packs one block while the next is turned into text
+        ThreadPoolExecutor(1) as packer,  # compresses one block while the next becomes text
     ):
         packing = packer.submit(packed.write, b"")
         for first in range(0, count, _ROWS_AT_ONCE):
@@ -146,7 +153,7 @@ def _write_samples(path: Path, columns: list[np.ndarray], progress: Progress) ->
 
 
 def _as_rows(block: np.ndarray) -> memoryview:
-    """By way of a JSON list, since orjson writes numbers several times faster than CSV writers."""
+    """Format samples as tab-separated rows, using orjson: it is far faster than CSV writers."""
     listed = orjson.dumps(block.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
     if not np.isfinite(block).all():
         listed = listed.replace(b"null", b"n/a")

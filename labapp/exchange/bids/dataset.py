@@ -40,7 +40,10 @@ class Include:
 
 
 def bids_labels(names: Iterable[str], what: str) -> dict[str, str]:
-    """BIDS allows letters and digits only. Names that would then be the same are refused."""
+    """Reduce names to the letters and digits that BIDS allows.
+
+    Names that then clash are refused.
+    """
     labels: dict[str, str] = {}
     owners: dict[str, str] = {}
     for name in names:
@@ -86,6 +89,7 @@ def write_bids_session(
 
 
 def _about(session: Session, task: str, include: Include) -> dict[str, object]:
+    """Return the keys that all of a session's sidecars share."""
     record, events = session.record, session.events
     about: dict[str, object] = {
         "TaskName": task,
@@ -111,6 +115,7 @@ def _about(session: Session, task: str, include: Include) -> dict[str, object]:
 
 
 def _copy_stimuli(root: Path, session: Session, task: str) -> dict[str, str]:
+    """Copy the stimuli that were shown. Returns each one's path within the stimuli folder."""
     shown = set(session.trials["stimulus"])
     files = {}
     for trial in session.record.plan.trials:

@@ -1,7 +1,4 @@
-"""When each sample was taken, from stamps that can be late but never early.
-
-Within an unbroken stretch, the least late stamps lie on a line: the lower envelope.
-"""
+"""Cutting a stream into unbroken stretches, and fitting a line under the stamps of each."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,14 +14,14 @@ from labapp.formats.clock.steps import find_holes, find_resets
 
 MAX_STAMP_S = 1e11  # Larger stamps, and NaN, are damage and are passed over.
 OWN_RATE_S = 60.0  # A shorter stretch always borrows its rate from longer ones.
-_MOST_TILT = 0.05  # An envelope whose slope is further from the stamps' period is a backlog's.
+_MOST_TILT = 0.05  # An envelope whose slope is further off the period follows a backlog.
 
 _Envelope = tuple[np.ndarray, np.ndarray]  # indices and times of each block's least late stamp
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Samples with none lost between them. The first was taken at `start_s`."""
+    """A run of samples with none lost between them. The first was taken at `start_s`."""
 
     first_index: int
     sample_count: int
@@ -43,7 +40,7 @@ def fit_stretches(
     nominal_rate_hz: float,
     breaks: Iterable[int] = (),
 ) -> list[Stretch]:
-    """Stretches that cover every sample in order.
+    """Fit the stamps, and return stretches that cover every sample in order.
 
     `times_s` are the stamps of the samples at `indices`, which ascend. `breaks` are samples known
     to follow a gap; other gaps, resets of the clock and changes of rate are found from the stamps.
@@ -74,7 +71,10 @@ def fit_stretches(
 
 
 def _fit_pace(stamps: Stamps, paces: Paces, period_s: float, breaks: list[int]) -> list[Stretch]:
-    """Fit one pace's samples as a stream of their own, with a break wherever others lay between."""
+    """Fit the samples of one rate as a stream of their own.
+
+    They are renumbered without the other samples, with a break wherever those lay between.
+    """
     after_stamps = stamps.indices[np.array(paces.firsts[1:], int) - 1] + 1
     edges = np.array([0, *after_stamps, breaks[-1]])
     is_own = np.equal(paces.periods_s, period_s)
@@ -89,21 +89,26 @@ def _fit_pace(stamps: Stamps, paces: Paces, period_s: float, breaks: list[int]) 
     is_sure = at_pace.copy()
     for span in paces.unsure:
         is_sure[span] = False
-    own = stamps.at(is_sure if is_sure.sum() > 1 else at_pace)
-    own = replace(own, indices=renumbered(own.indices))
+    pace_stamps = stamps.at(is_sure if is_sure.sum() > 1 else at_pace)
+    pace_stamps = replace(pace_stamps, indices=renumbered(pace_stamps.indices))
     own_breaks = np.union1d(own_firsts, renumbered(np.array(breaks))).tolist()
-    stretches = _fit_steady(own, floors_by_second(own, period_s), period_s, own_breaks)
-    at = np.searchsorted(own_firsts, [each.first_index for each in stretches], side="right") - 1
+    stretches = _fit_steady(
+        pace_stamps, floors_by_second(pace_stamps, period_s), period_s, own_breaks
+    )
+    at = (
+        np.searchsorted(own_firsts, [stretch.first_index for stretch in stretches], side="right")
+        - 1
+    )
     return [
-        replace(each, first_index=each.first_index + shift)
-        for each, shift in zip(stretches, (firsts - own_firsts)[at].tolist(), strict=True)
+        replace(stretch, first_index=stretch.first_index + shift)
+        for stretch, shift in zip(stretches, (firsts - own_firsts)[at].tolist(), strict=True)
     ]
 
 
 def _fit_steady(
     stamps: Stamps, floors: np.ndarray, guess_s: float, breaks: list[int]
 ) -> list[Stretch]:
-    """`breaks` begin with 0 and end with the number of samples."""
+    """Fit stamps that all have one rate. `breaks` begin with 0 and end with the sample count."""
     lags, edges = measure_lags(stamps, floors, guess_s), set(breaks)
     for start, stop in pairwise(np.unique(np.searchsorted(stamps.indices, breaks)).tolist()):
         resets = find_resets(lags, start, stop)
@@ -113,10 +118,11 @@ def _fit_steady(
 
 
 def _fit_lines(stamps: Lags, edges: list[int], nominal_rate_hz: float) -> list[Stretch]:
+    """Return a stretch between each two `edges`, with its line under all its stamps."""
     spans = pairwise(np.searchsorted(stamps.indices, edges).tolist())
     envelopes = [_envelope(stamps, *span) for span in spans]
     rates_hz = _rates_hz(envelopes, stamps.period_s, nominal_rate_hz)
-    # A stretch without a stamp goes on from the one before it, or leads up to the first stamp.
+    # A stretch without stamps follows on from the previous one, or leads up to the first stamp.
     start_s = float(stamps.lags_s[0])
     stretches = []
     for (first, stop), (indices, times_s), rate_hz in zip(
@@ -130,6 +136,7 @@ def _fit_lines(stamps: Lags, edges: list[int], nominal_rate_hz: float) -> list[S
 
 
 def _envelope(stamps: Lags, start: int, stop: int) -> _Envelope:
+    """Return the least late stamp of each block between two positions."""
     block = max(1, min(stamps.block, (stop - start) // 64))
     floors = start + floor_positions(stamps.lags_s[start:stop], block)
     indices = stamps.indices[floors].astype(float)
@@ -137,6 +144,11 @@ def _envelope(stamps: Lags, start: int, stop: int) -> _Envelope:
 
 
 def _rates_hz(envelopes: list[_Envelope], period_s: float, nominal_rate_hz: float) -> list[float]:
+    """Return a rate for each stretch.
+
+    All share the average rate of the long stretches, weighted by the cube of their length as the
+    precision of a slope is. A long stretch keeps its own rate only if that clearly fits it better.
+    """
     spans_s = np.array([np.ptp(x) * period_s if len(x) else 0.0 for x, _ in envelopes])
     if not spans_s.any():
         return [nominal_rate_hz or 1 / period_s] * len(envelopes)
@@ -145,7 +157,7 @@ def _rates_hz(envelopes: list[_Envelope], period_s: float, nominal_rate_hz: floa
     own_periods_s[np.abs(own_periods_s / period_s - 1) > _MOST_TILT] = period_s
     shared_hz = 1 / np.average(own_periods_s, weights=spans_s[long] ** 3)
     longest = envelopes[spans_s.argmax()]
-    # A few seconds of jittered stamps know the rate less well than the device's maker does.
+    # The declared rate is more exact than one fitted to a few seconds of jittered stamps.
     if abs(nominal_rate_hz * period_s - 1) < NEAR_NOMINAL and _fits_as_well(
         longest, nominal_rate_hz, shared_hz
     ):
@@ -163,7 +175,9 @@ def _rates_hz(envelopes: list[_Envelope], period_s: float, nominal_rate_hz: floa
 def _fits_as_well(envelope: _Envelope, rate_hz: float, fitted_rate_hz: float) -> bool:
     """Whether the jitter hides the difference between a rate and the one fitted to the stamps."""
     late_s = envelope[1] - envelope[0] / fitted_rate_hz
-    indices, times_s = (each[late_s < late_s.min() + STRAY_S] for each in envelope)  # no backlog
+    indices, times_s = (
+        values[late_s < late_s.min() + STRAY_S] for values in envelope
+    )  # no backlog
     share = 0.25 if len(indices) >= 32 else 0.75
     jitter_s, fitted_jitter_s = (
         np.ptp(np.quantile(times_s - indices / each_hz, [0, share]))
@@ -174,10 +188,10 @@ def _fits_as_well(envelope: _Envelope, rate_hz: float, fitted_rate_hz: float) ->
 
 
 def _envelope_slope(x: np.ndarray, y: np.ndarray) -> float:
-    """The slope of the line that is under all points and closest to them.
+    """Return the slope of the line that is under all points and closest to them.
 
-    That line is the edge of the lower convex hull that spans the middle. Tangents from either side
-    in turn reach it in a few steps.
+    That line is the edge of the lower convex hull that spans the middle. Drawing tangents from
+    either side in turn reaches it in a few steps.
     """
     middle = int(np.searchsorted(x, x.mean(), side="right"))
     right = len(x) - 1
@@ -191,6 +205,8 @@ def _envelope_slope(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def _plainest(value: float, relative_precision: float) -> float:
-    """The number with the fewest decimals that rounding error cannot tell from `value`."""
+    """Return the number with the fewest decimals that is within rounding error of `value`."""
     rounded = (round(value, decimals) for decimals in range(12))
-    return next((each for each in rounded if abs(each / value - 1) <= relative_precision), value)
+    return next(
+        (number for number in rounded if abs(number / value - 1) <= relative_precision), value
+    )

@@ -11,9 +11,10 @@ RESET_STEP_S = 1.0
 def corrected_stamps(
     stamps_s: np.ndarray, indices: np.ndarray, offsets: Sequence[tuple[int, float, float]]
 ) -> np.ndarray:
-    """Add a line fitted to the measured offsets, one line for each life of the remote clock.
+    """Add the clock offset to each stamp, from a line fitted to the measured offsets.
 
-    `offsets` holds the samples stored so far, the remote time and the offset, in file order.
+    Each reset of the remote clock starts a new line. Each of the `offsets`, in file order, holds
+    the number of samples stored before it, the remote time and the offset.
     """
     measured = np.array(offsets, dtype=float).reshape(-1, 3)
     measured = measured[np.isfinite(measured).all(axis=1)]
@@ -28,16 +29,19 @@ def corrected_stamps(
     after = np.searchsorted(samples_before, indices, side="right")
     earlier, later = np.maximum(after - 1, 0), np.minimum(after, len(times_s) - 1)
     nearer_later = np.abs(times_s[later] - stamps_s) < np.abs(times_s[earlier] - stamps_s)
-    lives = np.searchsorted(resets, np.where(nearer_later, later, earlier), side="right")
+    era_of_stamp = np.searchsorted(resets, np.where(nearer_later, later, earlier), side="right")
     corrected_s = stamps_s.copy()
-    for life, rows in enumerate(np.split(np.arange(len(times_s)), resets)):
-        mine = lives == life
-        corrected_s[mine] += _robust_line(times_s[rows], offsets_s[rows], stamps_s[mine])
+    for era, rows in enumerate(np.split(np.arange(len(times_s)), resets)):
+        in_era = era_of_stamp == era
+        corrected_s[in_era] += _robust_line(times_s[rows], offsets_s[rows], stamps_s[in_era])
     return corrected_s
 
 
 def _robust_line(times_s: np.ndarray, offsets_s: np.ndarray, at_s: np.ndarray) -> np.ndarray:
-    """The median slope between measurements half the series apart, which outliers do not move."""
+    """Return the offsets at `at_s`, on a line that outliers do not move.
+
+    Its slope is the median of the slopes between measurements half the series apart.
+    """
     half = len(times_s) // 2
     spans_s = times_s[half : 2 * half] - times_s[:half]
     rises_s = offsets_s[half : 2 * half] - offsets_s[:half]

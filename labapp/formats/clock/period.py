@@ -1,4 +1,4 @@
-"""The time from one sample to the next, measured so that stalls, gaps and jitter do not bend it."""
+"""Measuring the time between samples in a way that stalls, gaps and jitter do not bias."""
 
 from dataclasses import dataclass
 
@@ -8,27 +8,27 @@ from labapp.errors import LabappError
 from labapp.formats.clock.floors import BLOCK_S, STRAY_S, Stamps, floor_positions
 
 NEAR_NOMINAL = 0.0025  # Real amplifiers have been seen 0.12% from the rate that they declare.
-_CRYSTAL_ERROR = 0.0005  # Most are well within this.
+_CRYSTAL_ERROR = 0.0005  # Most amplifiers are well within this share of their declared rate.
 _LEAST_PERIOD_S = 1e-7
 _LEAST_LINE_FLOORS = 6  # Fewer floors may lie on a line by chance.
-_BLOCK_POWERS = (0.4, 0.6, 0.8, 1)  # Blocks grow up to the longest that gives so many floors.
+_BLOCK_POWERS = (0.4, 0.6, 0.8, 1)  # Block sizes to try, as powers of the longest usable one.
 _LONGEST_LOSING_STREAK = 16  # More losses in a row are a lower rate.
 
 
 @dataclass(frozen=True)
 class _Line:
     period_s: float
-    noise_s: float  # how far a floor usually is from where the one before it points
-    error_s: float  # of the period
+    noise_s: float  # the usual distance of a floor from where the previous one predicts it
+    error_s: float  # the uncertainty of the period
 
 
 def first_guess_s(stamps: Stamps) -> float:
-    """A period that is good enough to tell late stamps from prompt ones."""
-    some, nominal_hz = stamps.thinned(64), stamps.nominal_rate_hz
-    periods_s = np.diff(some.times_s) / np.diff(some.indices)
+    """Return a period that is good enough to tell late stamps from prompt ones."""
+    thinned, nominal_hz = stamps.thinned(64), stamps.nominal_rate_hz
+    periods_s = np.diff(thinned.times_s) / np.diff(thinned.indices)
     periods_s = periods_s[periods_s > _LEAST_PERIOD_S]
     # Stamps that all came in one burst say nothing about the rate.
-    if nominal_hz > 0 and (not len(periods_s) or np.ptp(some.times_s) < BLOCK_S):
+    if nominal_hz > 0 and (not len(periods_s) or np.ptp(thinned.times_s) < BLOCK_S):
         return 1 / nominal_hz
     if not len(periods_s):
         raise LabappError(
@@ -40,26 +40,30 @@ def first_guess_s(stamps: Stamps) -> float:
 
 
 def exact_period_s(stamps: Stamps) -> float | None:
-    """Frequent losses look like a slower rate, unless the stamps step by whole periods."""
-    for some in (stamps.at(slice(5000)), stamps):  # The first stamps rule out most streams.
-        steps, periods = np.diff(some.indices), np.diff(some.times_s) * stamps.nominal_rate_hz
+    """Return the period if the stamps have no jitter and step by whole periods, or else None.
+
+    Only with such stamps can very frequent losses be told from a slower rate.
+    """
+    for tested in (stamps.at(slice(5000)), stamps):  # The first stamps rule out most streams.
+        steps, periods = np.diff(tested.indices), np.diff(tested.times_s) * stamps.nominal_rate_hz
         lost = np.rint(periods - steps)
         odd_count = np.count_nonzero((np.abs(periods - steps - lost) > 0.02) | (lost < 0))
         if not len(steps) or odd_count > 1 + np.count_nonzero(lost) / 10:
             return None
-    whole = np.flatnonzero(lost == 0)
-    streak = np.diff(whole, prepend=-1, append=len(lost)).max() - 1
-    is_mostly_whole = len(whole) > 0.75 * len(lost) and periods.clip(0).sum() < 1.3 * steps.sum()
+    lossless = np.flatnonzero(lost == 0)
+    streak = np.diff(lossless, prepend=-1, append=len(lost)).max() - 1
+    is_mostly_whole = len(lossless) > 0.75 * len(lost) and periods.clip(0).sum() < 1.3 * steps.sum()
     if is_mostly_whole and streak <= _LONGEST_LOSING_STREAK:
-        return float(periods[whole].sum() / steps[whole].sum() / stamps.nominal_rate_hz)
+        return float(periods[lossless].sum() / steps[lossless].sum() / stamps.nominal_rate_hz)
     return None
 
 
 def period_of_floors_s(points: Stamps, guess_s: float) -> float:
-    """The period that each second's floors give, over the longest blocks that can be trusted.
+    """Fit the period to each second's floor, over the longest blocks that can be trusted.
 
-    Stamps that creep early and step back look like a higher rate with gaps, until a block holds a
-    whole step. Then the blocks' floors fall on a line, which they do not after random losses.
+    Some senders' stamps creep early and then step back. That looks like a higher rate with gaps,
+    until a block is long enough to hold a whole step. Then the blocks' floors fall on a line, which
+    they do not after random losses.
     """
     if len(points) < 3:
         return guess_s
@@ -73,7 +77,7 @@ def period_of_floors_s(points: Stamps, guess_s: float) -> float:
     if is_burst or best.period_s < _LEAST_PERIOD_S:
         return guess_s
     if points.nominal_rate_hz > 0:
-        # A short run of jittered stamps knows the rate less well than the device's maker does.
+        # The declared rate is more exact than one fitted to a short run of jittered stamps.
         nominal_s = 1 / points.nominal_rate_hz
         is_doubtful = best is shortest and points.off_nominal(best.period_s) > _CRYSTAL_ERROR
         is_near = abs(best.period_s - nominal_s) < best.error_s
@@ -83,7 +87,10 @@ def period_of_floors_s(points: Stamps, guess_s: float) -> float:
 
 
 def _straight_line(points: Stamps, block: int, shorter: _Line) -> _Line | None:
-    """The line of the blocks' floors, if they keep to it far better than the points between."""
+    """Fit a line to the blocks' floors.
+
+    Returns None unless they fit far better than other points.
+    """
     line, spreads_s = shorter, []
     for _ in range(2):  # A better period picks better floors.
         lags_s = points.lags_s(line.period_s)
@@ -93,10 +100,13 @@ def _straight_line(points: Stamps, block: int, shorter: _Line) -> _Line | None:
 
 
 def _is_regular_loss(points: Stamps, shorter: _Line, longer: _Line) -> bool:
-    """Losses at regular times fall on a line too, but one that leads away from the nominal rate."""
+    """Whether the line of the longer blocks comes from losses at regular times.
+
+    Those fall on a line too, but on one that leads away from the nominal rate.
+    """
     off, longer_off = (points.off_nominal(line.period_s) for line in (shorter, longer))
     is_slower = longer.period_s - shorter.period_s > shorter.error_s
-    if not points.nominal_rate_hz:  # Nothing tells the two apart, and a gap is at least flagged.
+    if not points.nominal_rate_hz:  # With no rate to go by, prefer gaps, which are flagged.
         return is_slower
     return is_slower and off <= NEAR_NOMINAL and longer_off > off + _CRYSTAL_ERROR
 
@@ -113,13 +123,15 @@ def _is_level(lags_s: np.ndarray) -> bool:
 
 
 def _pooled_line(points: Stamps) -> _Line:
-    """One least-squares slope for all the pieces between jumps."""
+    """Fit one least-squares slope to all the pieces between jumps, each at its own height."""
     period_s = float(np.median(np.diff(points.times_s) / np.diff(points.indices)))
     lags_s = points.lags_s(period_s)
     jumps_s = np.abs(np.diff(lags_s))
     noise_s = float(np.median(jumps_s))
     piece = np.concatenate([[0], np.cumsum(jumps_s > 5 * noise_s + 1e-6)])
     sizes = np.bincount(piece)
-    x, y = (each - (np.bincount(piece, each) / sizes)[piece] for each in (points.indices, lags_s))
+    x, y = (
+        values - (np.bincount(piece, values) / sizes)[piece] for values in (points.indices, lags_s)
+    )
     spread = float((x * x).sum()) or np.inf
     return _Line(period_s + float((x * y).sum()) / spread, noise_s, 3 * noise_s / spread**0.5)

@@ -1,4 +1,4 @@
-"""Which rate a signal has, when its stretches do not all have the same one."""
+"""Choosing a signal's rate when its stretches do not all have the same one."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from labapp.formats.clock.fit import Stretch
 from labapp.formats.clock.floors import STRAY_S
 from labapp.formats.clock.paces import SAME_RATE
 
-_MEASURED_S = 5.0  # A shorter stretch may have the nominal rate only for want of a better one.
+_MEASURED_S = 5.0  # A shorter stretch may have been given the nominal rate, not measured at it.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class OtherRate:
 
 
 def usual_rate_hz(stretches: Sequence[Stretch], nominal_rate_hz: float) -> float:
-    """The rate that lasted longest, among those that match the nominal rate if any does."""
+    """Return the rate that lasted longest, among those that match the nominal rate if any does."""
     durations_s = _durations_s(stretches)
     matching = [
         rate_hz
@@ -42,20 +42,20 @@ def usual_rate_hz(stretches: Sequence[Stretch], nominal_rate_hz: float) -> float
 
 
 def at_rate(stretches: Sequence[Stretch], rate_hz: float) -> list[Stretch]:
-    """The stretches that can be measured as if they had this rate.
+    """Return the stretches that can be measured as if they had this rate.
 
-    A rate that lasted only a moment is known roughly, and may be further off.
+    A rate that lasted only a moment is known only roughly, so it may be further off.
     """
     same_hz = {
-        own_hz
-        for own_hz, duration_s in _durations_s(stretches).items()
-        if abs(own_hz / rate_hz - 1) <= max(SAME_RATE, STRAY_S / 2 / max(duration_s, 1))
+        fitted_hz
+        for fitted_hz, duration_s in _durations_s(stretches).items()
+        if abs(fitted_hz / rate_hz - 1) <= max(SAME_RATE, STRAY_S / 2 / max(duration_s, 1))
     }
-    return [each for each in stretches if each.rate_hz in same_hz]
+    return [stretch for stretch in stretches if stretch.rate_hz in same_hz]
 
 
 def other_rates(stream: str, stretches: Sequence[Stretch], rate_hz: float) -> list[OtherRate]:
-    """What `at_rate` leaves out, with neighbouring stretches as one."""
+    """Return the times that `at_rate` leaves out, with neighbouring stretches joined."""
     kept = set(at_rate(stretches, rate_hz))
     runs = (list(run) for is_kept, run in groupby(stretches, kept.__contains__) if not is_kept)
     return [
@@ -66,6 +66,6 @@ def other_rates(stream: str, stretches: Sequence[Stretch], rate_hz: float) -> li
 
 def _durations_s(stretches: Sequence[Stretch]) -> dict[float, float]:
     counts: Counter[float] = Counter()
-    for each in stretches:
-        counts[each.rate_hz] += each.sample_count
+    for stretch in stretches:
+        counts[stretch.rate_hz] += stretch.sample_count
     return {rate_hz: count / rate_hz for rate_hz, count in counts.items()}

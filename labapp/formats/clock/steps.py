@@ -12,14 +12,14 @@ from labapp.formats.clock.jitter import LONG_BLOCKS, Lags
 
 
 def find_resets(stamps: Lags, start: int, stop: int) -> list[int]:
-    """Where time runs backwards to below the floor, and stays there.
+    """Return the positions where time runs back to below the floor, and stays there.
 
-    A stamp that is early by itself is a glitch; its lag is replaced, so that it bends no line.
+    A single early stamp is a glitch. Its lag is replaced in `stamps`, so that it bends no line.
     """
     times_s, lags_s, block = stamps.times_s, stamps.lags_s, stamps.block
     resets = []
     for at in _suspect_drops(stamps, start, stop):
-        # Seconds of arrivals are counted, so as to look back past any backlog.
+        # Look back by seconds of arrivals, not by samples, to see past any backlog.
         seconds = int(np.searchsorted(stamps.floors, at))
         since = stamps.floors[seconds - 2 * LONG_BLOCKS] if seconds > 2 * LONG_BLOCKS else 0
         floor_s = lags_s[max(start, since) : at].min()
@@ -46,7 +46,10 @@ def _kept_pace(stamps: Lags, seconds: int) -> bool:
 
 
 def _suspect_drops(stamps: Lags, start: int, stop: int) -> list[int]:
-    """Most stamps that go backwards only begin a chunk that was dated back from its arrival."""
+    """Return the positions where the stamps run back far enough to be a reset or a glitch.
+
+    Most stamps that run back only begin a chunk that was dated back from its arrival.
+    """
     times_s, lags_s = stamps.times_s[start:stop], stamps.lags_s[start:stop]
     at = 1 + np.flatnonzero(times_s[1:] < times_s[:-1])
     if not len(at):
@@ -59,7 +62,7 @@ def _suspect_drops(stamps: Lags, start: int, stop: int) -> list[int]:
 
 
 def find_holes(stamps: Lags, start: int, stop: int) -> list[int]:
-    """Where the lags step up and never come down again."""
+    """Return the positions after lost samples, where the lags step up and never come down again."""
     rises, worst_late_s = _rises(stamps, start, stop)
     edges = [start, stop]
     for _, at, level_s in sorted(rises, reverse=True):  # Small rises flank each large one.
@@ -78,6 +81,7 @@ def find_holes(stamps: Lags, start: int, stop: int) -> list[int]:
 def _is_hole(
     stamps: Lags, start: int, at: int, stop: int, level_s: float, worst_late_s: float
 ) -> bool:
+    """Whether the rise to `level_s` at position `at` is lost samples, and not lateness."""
     long = LONG_BLOCKS * stamps.block
     rise_s = level_s - stamps.lags_s[max(start, at - long) : at].min()
     # Lost samples make the stamps jump. A sender that only falls behind makes them creep.
@@ -97,7 +101,10 @@ def _is_hole(
 
 
 def _rises(stamps: Lags, start: int, stop: int) -> tuple[list[tuple[float, int, float]], float]:
-    """Size, place and level of each rise in the lowest lag to come; and the worst lateness."""
+    """Find each rise in the lowest lag that is still to come.
+
+    Returns the size, position and new level of each rise, and the worst lateness of any stamp.
+    """
     lags_s, block, least_s = stamps.lags_s[start:stop], stamps.block, stamps.least_long_step_s / 4
     edges = np.arange(0, len(lags_s), block)
     to_come_s = np.minimum.accumulate(np.minimum.reduceat(lags_s, edges)[::-1])[::-1]

@@ -28,7 +28,7 @@ _ESCAPED = re.compile(r"(?:^|(?<=[;\t]))'(?='* {0,99}[=+\-@\t\r])")
 
 
 def is_number(cell: str) -> bool:
-    """With either decimal mark, and perhaps with its thousands grouped."""
+    """Whether a cell is a number, with either decimal mark and perhaps with grouped thousands."""
     cell = cell if cell.isascii() else _in_ascii(cell)
     return bool(
         _NUMBER.fullmatch(cell.replace(",", "."))
@@ -55,7 +55,7 @@ def unescape_formula(text: str) -> str:
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell proves to be decimal: 1,5 does, and 1,500 does not."""
+    """Return the marks that some cell proves to be decimal marks: 1,5 does, and 1,500 does not."""
     marks: set[str] = set()
     for cell in cells:
         for mark in ".,":
@@ -65,12 +65,12 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def text_column(cells: Sequence[str], table_marks: set[str]) -> pd.Series:
-    """Cells as text, with ids as they were before a spreadsheet took them for numbers."""
+    """Return cells as text, restoring the ids that a spreadsheet took for numbers."""
     return _texts([_plain_id(cell, table_marks) for cell in cells])
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """A column as labels, in which the code 7.0 is "7"."""
+    """Return a column as labels, in which the code 7.0 is "7"."""
     return column.map(
         lambda cell: f"{cell:.12g}" if isinstance(cell, float) else str(cell), na_action="ignore"
     ).astype("str")
@@ -81,7 +81,7 @@ def _texts(cells: Sequence[str]) -> pd.Series:
 
 
 def _plain_id(cell: str, table_marks: set[str]) -> str:
-    """1019.0 and 1,019 are 1019; among decimal commas, 2352,1 is 2352.1."""
+    """Restore an id: 1019.0 and 1,019 are 1019, and among decimal commas 2352,1 is 2352.1."""
     if not cell[:1].isdecimal() or cell.isdecimal():
         return cell
     plain = _plain_notation([cell], table_marks)
@@ -90,7 +90,10 @@ def _plain_id(cell: str, table_marks: set[str]) -> str:
 
 
 def typed_column(cells: Sequence[str], table_marks: set[str]) -> pd.Series:
-    """Integers, floats or booleans if every cell is one; otherwise text."""
+    """Return the cells as integers, floats or booleans if they all are, and otherwise as text.
+
+    `table_marks` are the decimal marks that the table is known to use.
+    """
     joined = "".join(cells)
     if "," not in table_marks and "." in joined and re.fullmatch(r"[0-9.eE+-]*", joined):
         with suppress(ValueError):  # The usual column of floats, several times faster.
@@ -111,7 +114,10 @@ def typed_column(cells: Sequence[str], table_marks: set[str]) -> pd.Series:
 
 
 def first_non_number(cells: Sequence[str]) -> int:
-    """Where a text column first fails to be numbers; words are blamed before notation."""
+    """Return the position of the cell most to blame for a column not being numbers.
+
+    A word is blamed before a number in a doubtful notation.
+    """
 
     def blame(cell: str) -> int:
         if cell.lower() in MISSING_NUMBER:
@@ -128,7 +134,7 @@ def _proves_decimal(cell: str, mark: str) -> bool:
 
 
 def _plain_notation(values: list[str], table_marks: set[str]) -> list[str] | None:
-    """Values with a decimal point and no grouping; None if 1,234 could be read either way."""
+    """Rewrite numbers with a decimal point and no grouping. Returns None if 1,234 is ambiguous."""
     if not all(map(str.isascii, values)):
         values = list(map(_in_ascii, values))
     has_comma = any("," in value for value in values)

@@ -1,18 +1,19 @@
-"""Which column of a user's events table holds what, going by the names in common use."""
+"""Deciding from their names which column of an events table holds what."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.formats.tables.table_layout import name_key
 from labapp.wording import some_of
 
-# For each field, patterns from the most to the least telling, on names as `_key` leaves them.
 _SHOWN = "(?:image|img|picture|pic|stimulus|stim|photo|slide|movie|video|film|clip|scene|recall)"
 _STAMP = "(?:started|onsettime)"
 _UNIT = "(?:s|sec|secs|seconds|ms|msec|milliseconds|samples?|index)?"
+# For each field, patterns from the most to the least specific. They match the `_key` of a name.
 _PATTERNS = {
     "onset": (
         f"onset{_UNIT}",
@@ -52,7 +53,7 @@ for _axis in ("valence", "arousal"):
             f"{_axis}rating|(?:rating|sam){_axis}|{_axis}sam",
             rf"\w*{_axis}\w*(?:response|resp|keys|rating|value)",
         ),
-        _axis: (_axis,),  # which is asked about, unless it holds the classes themselves
+        _axis: (_axis,),  # The import asks what this is, unless it holds class names.
     }
 _ALSO_OF_A_TRIAL = (
     r"\w*(?:rating|ratings|answer|keys|code|trigger|label|stopped|offsettime)|(?:rating|answer)\w+|"
@@ -70,7 +71,7 @@ _NOT_SHOWN = re.compile(
 
 @dataclass(frozen=True)
 class ColumnSource:
-    """Where a field is: in one column, or in several of which each row fills one."""
+    """The column that holds a field, or several columns of which each row fills one."""
 
     names: tuple[str, ...]
     declared_unit: str = ""
@@ -79,37 +80,39 @@ class ColumnSource:
 def find_columns(
     path: Path, names: Sequence[str], chosen: Mapping[str, str]
 ) -> dict[str, ColumnSource]:
-    """The columns of each field that the table has. `chosen` is the user's `--column`."""
-    columns = dict(_named(path, names, field, name) for field, name in chosen.items())
-    # The runs of a condition can be declared to be blocks.
-    taken = [name for field, own in columns.items() if field != "block" for name in own.names]
+    """Return the columns of each field that the table has. `chosen` is the user's `--column`."""
+    columns = dict(_chosen_column(path, names, field, name) for field, name in chosen.items())
+    # A column that is chosen for the blocks may also hold the condition or the code.
+    taken = [name for field, source in columns.items() if field != "block" for name in source.names]
     for field, patterns in _PATTERNS.items():
         pool = [n for n in names if n not in taken]
         pool = [n for n in pool if field != "onset" or not _NOT_SHOWN.search(_key(n))]
-        tiers = ([name for name in pool if re.fullmatch(each, _key(name))] for each in patterns)
-        found = next(filter(None, tiers), [])
-        if field in columns or not found or (field == "response_time" and len(found) > 1):
+        tiers = (
+            [name for name in pool if re.fullmatch(pattern, _key(name))] for pattern in patterns
+        )
+        fitting = next(filter(None, tiers), [])
+        if field in columns or not fitting or (field == "response_time" and len(fitting) > 1):
             continue
         if field == "onset":
-            found = [name for name in found if _key(name) in ("onsets", "onset")] or found
-        if len(found) > 1 and field != "procedure":
+            fitting = [name for name in fitting if _key(name) in ("onsets", "onset")] or fitting
+        if len(fitting) > 1 and field != "procedure":
+            example = f'"{field}={fitting[0]}" (or "{field}={fitting[0]},{fitting[1]}")'
             raise LabappError(
-                f"In {path.name}, the {field} could be in {' or '.join(found[:8])}. Choose one, "
-                f'as in --column "{field}={found[0]}", or several if each row fills one of them: '
-                f'"{field}={found[0]},{found[1]}".'
+                f"In {path.name}, the {field} could be in {' or '.join(fitting[:8])}. Choose one, "
+                f"or several if each row fills only one, with {option('--column', example)}."
             )
-        columns[field] = ColumnSource((found[0],))
+        columns[field] = ColumnSource((fitting[0],))
     return {field: source for field, source in columns.items() if source.names}
 
 
 def describes_a_trial(name: str) -> bool:
-    """Whether this is a name for a label, code, answer or time, as against a measurement."""
-    patterns = (pattern for own in _PATTERNS.values() for pattern in own)
+    """Whether a column's name is that of a label, code, answer or time, not of a measurement."""
+    patterns = (pattern for tiers in _PATTERNS.values() for pattern in tiers)
     return any(re.fullmatch(pattern, _key(name)) for pattern in (*patterns, _ALSO_OF_A_TRIAL))
 
 
 def end_column(names: Sequence[str], onset_name: str) -> str | None:
-    """The column that is named like the onset's, such as image.stopped for image.started."""
+    """Return the column of end times that goes with an onset's, such as image.stopped."""
     onset_key = _key(onset_name)
     keys = {
         re.sub("onset|start(ed)?", end, onset_key) for end in ("offset", "end", "stop", "stopped")
@@ -118,7 +121,7 @@ def end_column(names: Sequence[str], onset_name: str) -> str | None:
 
 
 def time_unit(name: str) -> str:
-    """`s`, `ms`, `samples`, or nothing if the name states none.
+    """Return the unit that a column's name states: `s`, `ms`, `samples`, or an empty string.
 
     E-Prime's Object.OnsetTime and Object.RT are milliseconds.
     """
@@ -132,7 +135,7 @@ def time_unit(name: str) -> str:
 
 
 def has_own_clock(name: str) -> bool:
-    """PsychoPy and E-Prime count from their own start, not the recording's."""
+    """Whether a column is PsychoPy's or E-Prime's, whose times count from their own start."""
     return re.search(r"\.(started|onsettime)$", name, re.I) is not None
 
 
@@ -140,17 +143,21 @@ def _key(name: str) -> str:
     return re.sub(r"\W", "", name_key(name))
 
 
-def _named(path: Path, names: Sequence[str], field: str, wanted: str) -> tuple[str, ColumnSource]:
-    """`onset_ms=Start` names a column and its unit."""
+def _chosen_column(
+    path: Path, names: Sequence[str], field: str, wanted: str
+) -> tuple[str, ColumnSource]:
+    """Read one `--column FIELD=NAME`. A field such as `onset_ms` also declares the unit."""
     bare, unit = field.rpartition("_")[0], time_unit(field)
     field, unit = (bare, unit) if unit and bare in TIMES else (field, "")
     if field not in FIELDS:
-        raise LabappError(f"--column cannot set {field!r}. It sets {', '.join(FIELDS)}.")
+        raise LabappError(
+            f"{option('--column')} cannot set {field!r}. It sets {', '.join(FIELDS)}."
+        )
     spelt = {_key(name): name for name in reversed(names)} | {name: name for name in names}
     for parts in ([wanted], wanted.split(",")):
-        found = [spelt.get(part) or spelt.get(_key(part), "") for part in parts]
-        if all(found):
-            return field, ColumnSource(tuple(found), unit)
+        columns = [spelt.get(part) or spelt.get(_key(part), "") for part in parts]
+        if all(columns):
+            return field, ColumnSource(tuple(columns), unit)
     if wanted.lower() != "none":
         raise LabappError(f"{path.name} has no column {wanted!r}. It has {some_of(names, 60)}.")
     return field, ColumnSource(())

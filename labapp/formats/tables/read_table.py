@@ -27,7 +27,7 @@ from labapp.formats.tables.table_layout import Row, name_key
 MAX_TABLE_BYTES = 200 * 2**20
 MAX_TABLE_CELLS = 20_000_000
 MAX_TABLE_COLUMNS = 20_000
-MAX_GZIP_RATIO = 50  # No real table packs better than this.
+MAX_GZIP_RATIO = 50  # No real table compresses better than this.
 
 
 def read_table(
@@ -66,7 +66,7 @@ def read_table(
 
 
 def numeric_column(table: pd.DataFrame, name: str, path: Path) -> pd.Series:
-    """A column of `read_table(path)` as floats, or an error that names the cell in the way."""
+    """Return a column of `read_table(path)` as floats, or raise an error naming the bad cell."""
     column = table[name]
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
@@ -82,12 +82,11 @@ def numeric_column(table: pd.DataFrame, name: str, path: Path) -> pd.Series:
 
 
 def read_unzipped(path: Path, max_bytes: int) -> bytes:
-    """A file's content, through gzip if it is gzipped."""
+    """Return a file's content, unpacked if it is gzipped."""
     if not path.is_file():
         raise LabappError(f"There is no file {path}. Check the name and the folder.")
-    data = b""
-    if (size := path.stat().st_size) <= max_bytes:
-        data = path.read_bytes()
+    size = path.stat().st_size
+    data = path.read_bytes() if size <= max_bytes else b""
     if data.startswith(b"\x1f\x8b"):
         max_bytes = min(max_bytes, MAX_TABLE_BYTES + MAX_GZIP_RATIO * size)
         try:

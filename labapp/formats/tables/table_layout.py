@@ -18,12 +18,12 @@ _EPRIME_VALUE = re.compile(r"^([\w.\[\]]+): *(.*)", re.M)
 
 
 def name_key(name: str) -> str:
-    """What is left of a column name without letter case, spaces and punctuation."""
+    """Return a column name without letter case, spaces and punctuation, for comparing names."""
     return re.sub(r"[\s_.\-]+", "", name).casefold()
 
 
 def split_rows(text: str, separator: str) -> Iterator[Row]:
-    """The rows that hold anything, with their cells trimmed."""
+    """Yield the rows that are not empty, with their cells trimmed."""
     lines = io.StringIO(text, newline="")
     for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
         row = [cell.strip() for cell in cells]
@@ -32,7 +32,7 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def find_separator(text: str, expected: Collection[str] = ()) -> str:
-    """The separator that reveals most expected names, then gives most rows one width."""
+    """Return the separator that reveals most expected names, or else makes the most even rows."""
     keys = {name_key(name) for name in expected}
 
     def fit(separator: str) -> tuple[int, int]:
@@ -41,31 +41,32 @@ def find_separator(text: str, expected: Collection[str] = ()) -> str:
         except csv.Error:
             return -1, 0
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        return max((_matches(row, keys) for row in rows), default=0), max(
-            widths.values(), default=0
-        )
+        name_count = max((_count_known_names(row, keys) for row in rows), default=0)
+        return name_count, max(widths.values(), default=0)
 
     return max(SEPARATORS, key=fit)
 
 
 def find_header(rows: list[Row], expected: Collection[str] = ()) -> int:
-    """The row with most expected names; failing that, the first that is as full as the data."""
+    """Return the index of the row with most expected names, or else of the first full row."""
     keys = {name_key(name) for name in expected}
     head = rows[:HEAD_ROWS]
     # The first cell does not count: pandas, R and OASIS leave it empty in the header.
     filled = [sum(map(bool, row[1:])) for row in head]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
-    return max(range(len(head)), key=lambda at: (_matches(head[at], keys), filled[at] >= usual))
+    return max(
+        range(len(head)), key=lambda at: (_count_known_names(head[at], keys), filled[at] >= usual)
+    )
 
 
 def data_rows(header: Row, rows: list[Row]) -> list[Row]:
-    """Without repeats of the header, rows of dashes, and a total at the foot."""
+    """Return the rows without repeats of the header, rows of dashes, and a total at the foot."""
     rows = [row for row in rows if row != header and any(cell.strip("-`") for cell in row)]
     return rows[:-1] if len(rows) > 2 and _is_total(rows) else rows
 
 
 def _is_total(rows: list[Row]) -> bool:
-    """A picture may be called Sum, so the last row's numbers must add up too."""
+    """Whether the last row is a total. Its numbers must add up, as a picture may be called Sum."""
     (_, caption), *others = [(at, cell) for at, cell in enumerate(rows[-1]) if cell]
     if name_key(caption) not in ("total", "totals", "grandtotal", "sum"):
         return False
@@ -79,7 +80,10 @@ def _is_total(rows: list[Row]) -> bool:
 
 
 def eprime_rows(text: str) -> list[Row]:
-    """E-Prime's own log as a table. A frame follows those inside it, and they share its values."""
+    """Turn E-Prime's own log into a table, with a row for each innermost frame.
+
+    In the log, a frame comes after the frames inside it, and they inherit its values.
+    """
     text = "\n".join(line.strip() for line in text.splitlines())
     header, *frames = re.split(r"^Level: (?=\d{1,3}$)", text, flags=re.M)
     parents: dict[int, dict[str, str]] = {}
@@ -91,17 +95,20 @@ def eprime_rows(text: str) -> list[Row]:
         record = {key: value for values in parents.values() for key, value in values.items()}
         parents[level] = dict(_EPRIME_VALUE.findall(frame))
         if level > outer_level and records:
-            records.pop()  # It only holds other frames.
+            records.pop()  # The outer frame only holds other frames, and is no trial.
         records.append(record | parents[level])
         outer_level = level
-    about = dict(_EPRIME_VALUE.findall(header))
-    who = {key: about[key] for key in ("Subject", "Session") if key in about}
-    names = list(dict.fromkeys([*who, *(key for record in records[::-1] for key in record)]))
-    return [names, *([(who | record).get(key, "") for key in names] for record in records[::-1])]
+    header_values = dict(_EPRIME_VALUE.findall(header))
+    identity = {key: header_values[key] for key in ("Subject", "Session") if key in header_values}
+    names = list(dict.fromkeys([*identity, *(key for record in records[::-1] for key in record)]))
+    return [
+        names,
+        *([(identity | record).get(key, "") for key in names] for record in records[::-1]),
+    ]
 
 
 def without_rtf(text: str) -> str:
-    """The IAPS norms are RTF under a .txt name, with a backslash at the end of each row."""
+    """Strip RTF markup, if there is any. The IAPS norms are RTF under a .txt name."""
     head = [line.rstrip() for line in text[:20_000].splitlines() if line.strip()]
     if 2 * sum(line.endswith("\\") for line in head) <= len(head) and text[:5] != "{\\rtf":
         return text
@@ -109,5 +116,5 @@ def without_rtf(text: str) -> str:
     return "\n".join(line.rstrip("\\} ") for line in lines)
 
 
-def _matches(row: Row, keys: set[str]) -> int:
+def _count_known_names(row: Row, keys: set[str]) -> int:
     return len(keys.intersection(map(name_key, row))) if keys else 0

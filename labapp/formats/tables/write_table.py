@@ -26,9 +26,7 @@ def write_csv(table: pd.DataFrame, path: Path, separator: str = ",", missing: st
 
 
 def _safe_cell(cell: object) -> object:
-    if not isinstance(cell, str | Path):
-        return cell
-    return _safe_text(str(cell))
+    return _safe_text(str(cell)) if isinstance(cell, str | Path) else cell
 
 
 @lru_cache(maxsize=4096)  # A long table has the same few labels again and again.

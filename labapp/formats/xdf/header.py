@@ -1,4 +1,4 @@
-"""The first chunk of an XDF file that labapp wrote. Reading it needs no NumPy."""
+"""Reading the first chunk of an XDF file that labapp wrote, without loading NumPy."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,7 +7,7 @@ _MOST_BYTES = 2048
 
 
 def read_file_header(path: Path) -> dict[str, str]:
-    """Its fields by name; none if the file's start is damaged."""
+    """Return the header's fields by name, or nothing if the file's start is damaged."""
     with path.open("rb") as file:
         start = file.read(_MOST_BYTES)
     fields = start.partition(b"<info>")[2].partition(b"</info>")[0]

@@ -43,9 +43,10 @@ class _Batch:
 
 @dataclass(frozen=True)
 class XdfStream:
-    """Numbers stay in the file until they are asked for, so that hours of EEG are held only once.
+    """One stream of an XDF file, with its time stamps.
 
-    Only some samples need have a stamp: `stamps_s[i]`, on the recorder's clock, is that of sample
+    Samples stay in the file until they are asked for, so that hours of EEG are in memory only once.
+    Not every sample has a stamp: `stamps_s[i]`, on the recorder's clock, belongs to sample
     `stamp_indices[i]`. Where a chunk has one stamp, it is given for the chunk's last sample.
     """
 
@@ -60,7 +61,7 @@ class XdfStream:
 
     @cached_property
     def samples(self) -> np.ndarray:
-        """Channels × samples; text streams hold `str` objects."""
+        """All samples, as channels × samples. A text stream holds `str` objects."""
         samples = np.empty((len(self.info.channels), self.count), self.dtype)
         if self._texts:
             samples[:] = np.array(self._texts, dtype=object).T
@@ -69,7 +70,7 @@ class XdfStream:
         return samples
 
     def blocks(self, first: int, count: int) -> Iterator[tuple[int, np.ndarray]]:
-        """`count` samples from `first` on, as small blocks, each with its offset from `first`."""
+        """Yield `count` samples from `first` on, as small blocks with their offsets from it."""
         start = bisect_right(self._batches, first, key=lambda batch: batch.first_index) - 1
         for batch in self._batches[max(start, 0) :]:
             if (offset := batch.first_index - first) >= count:
@@ -79,7 +80,7 @@ class XdfStream:
 
 
 def read_length(data: mmap.mmap, position: int) -> tuple[int, int]:
-    """XDF's integer of variable length, and the position after it."""
+    """Read one of XDF's variable-length integers. Returns it and the position after it."""
     width = data[position]
     return _LENGTHS[width].unpack_from(data, position + 1)[0], position + 1 + width
 
@@ -95,7 +96,8 @@ class StreamDecoder:
         self._record_bytes = 1 + self._dtype.itemsize * len(info.channels)
         self._period_s = 1 / info.nominal_rate_hz if info.nominal_rate_hz else 0.0
         self._count = 0
-        # Runs of equal records, as (each has a stamp, batch, start, end).
+        # Runs of records with one layout, as (has stamps, batch number, start byte, end byte).
+        # They are plain tuples because a long file has millions.
         self._runs: list[tuple[bool, int, int, int]] = []
         self._run_bytes = 0
         self._texts: list[list[str]] = []
@@ -106,6 +108,7 @@ class StreamDecoder:
         self._offsets.append((self._count, time_s, offset_s))
 
     def add(self, start: int, end: int) -> None:
+        """Take in the sample chunk between two byte positions, or raise `DamagedChunk`."""
         count, start = read_length(self._data, start)
         stamp_bytes = end - start - count * self._record_bytes
         if count > end - start:
@@ -129,7 +132,7 @@ class StreamDecoder:
         self._run_bytes += end - start
 
     def _add_one_by_one(self, count: int, position: int, end: int) -> None:
-        """Nothing is kept unless the whole chunk is sound."""
+        """Decode a chunk sample by sample. Nothing is kept unless the whole chunk is sound."""
         stamps, texts, starts = [], [], []
         for index in range(self._count, self._count + count):
             flag = self._data[position]
@@ -189,7 +192,8 @@ class StreamDecoder:
     def _batches(self) -> Iterator[_Batch]:
         values, first_index = ("values", self._dtype, (len(self._info.channels),)), 0
         for (stamped, _), runs in groupby(self._runs, key=lambda run: run[:2]):
-            layout = np.dtype([("flag", "u1"), *[("stamp", "<f8")] * stamped, values])
+            stamp = [("stamp", "<f8")] if stamped else []
+            layout = np.dtype([("flag", "u1"), *stamp, values])
             spans = [run[2:] for run in runs]
             yield _Batch(first_index, layout, spans)
             first_index += sum(end - start for start, end in spans) // layout.itemsize

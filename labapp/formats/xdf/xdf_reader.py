@@ -25,7 +25,7 @@ _DAMAGE = (DamagedChunk, IndexError, KeyError, struct.error)
 
 @dataclass(frozen=True)
 class XdfFile:
-    """`lost_bytes` counts what was cut off or damaged. Streams are in the order of their ids."""
+    """A file's streams, in the order of their ids, and how many bytes were cut off or damaged."""
 
     streams: list[XdfStream]
     lost_bytes: int
@@ -33,7 +33,7 @@ class XdfFile:
 
 
 def read_xdf(path: Path, damaged: Sequence[tuple[int, int]] = ()) -> XdfFile:
-    """No sample is taken from a chunk that touches one of the `damaged` spans of bytes."""
+    """Read an XDF file, leaving out each chunk that touches one of the `damaged` spans of bytes."""
     with path.open("rb") as file:
         start = file.read(len(xdf.MAGIC))
         if not xdf.MAGIC.startswith(start.rstrip(b"\0")):
@@ -56,7 +56,7 @@ def _read_chunks(path: Path, data: mmap.mmap, damaged: Sequence[tuple[int, int]]
             if length < 2 or end > size or last_data < end < size:
                 raise DamagedChunk
             tag = data[start]
-            # A stream's header is always tried, since nothing of the stream could be read without.
+            # A stream's header is always tried, because its samples are unreadable without it.
             if damaged and tag > xdf.STREAM_HEADER and _touches(damaged, position, end):
                 raise DamagedChunk
             if tag == xdf.SAMPLES:
@@ -92,7 +92,7 @@ def _read_other_chunk(
 
 
 def _end_of_data(data: mmap.mmap) -> int:
-    """Where the zeros start that a power cut leaves at the end of a file."""
+    """Return where the data end, before any zeros that a power cut left at the end of the file."""
     end = len(data)
     while True:
         start = max(end - _SCAN_BYTES, 0)

@@ -1,4 +1,4 @@
-"""An XDF file from any recorder as channels and markers on one time line."""
+"""Reading an XDF file from any recorder as channels and markers on one time line."""
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -10,6 +10,7 @@ from labapp.errors import LabappError
 from labapp.formats.clock.fit import Stretch, fit_stretches
 from labapp.formats.clock.paces import SAME_RATE
 from labapp.formats.clock.rates import at_rate, other_rates, usual_rate_hz
+from labapp.formats.import_warnings import warn
 from labapp.formats.recording import (
     MAX_DURATION_S,
     MAX_MARKERS,
@@ -23,14 +24,16 @@ from labapp.formats.streams import lag_s_of
 from labapp.formats.xdf.samples import XdfStream
 from labapp.formats.xdf.xdf_reader import read_xdf
 
-RESET_S = 1.0  # Time that runs back by more than this is a clock that was reset.
+RESET_S = 1.0  # Stamps that run back by more than this mean that the clock was reset.
 RESET_GAP_S = 2.0
+_MAX_STAMP_S = 1e12  # A larger stamp is damage.
+_LONGEST_STALL_S = 30
 STEADY_S = 0.02  # The least late stamps of a real amplifier stay this close to a line.
 
 
 @dataclass
 class _Era:
-    """The time between two resets of the clock, and what moves it onto the time line."""
+    """The time between two resets of the clock. Adding `shift_s` moves it onto the time line."""
 
     start_s: float
     end_s: float
@@ -39,30 +42,29 @@ class _Era:
 
 def read_xdf_recording(path: Path) -> Recording:
     file = read_xdf(path)
-    warnings: list[str] = []
     fits: list[tuple[XdfStream, list[Stretch]]] = []
-    streams = [_without_lag(stream, warnings) for stream in file.streams]
+    streams = [_without_lag(stream) for stream in file.streams]
     for stream in streams:
         if not stream.samples.size:
-            warnings.append(f'The stream "{stream.info.name}" is empty.')
+            warn(f'The stream "{stream.info.name}" is empty.')
         if stream.info.is_signal:
-            fits.append((stream, _fit(path, stream, warnings)))
-    every_eras = [_eras(stretches) for _, stretches in fits if stretches]
-    eras = min(every_eras, key=len, default=[])
+            fits.append((stream, _fit(path, stream)))
+    eras_by_stream = [_eras(stretches) for _, stretches in fits if stretches]
+    eras = min(eras_by_stream, key=len, default=[])
     if len(eras) > 1:
-        warnings.append(
+        warn(
             "The clock was reset, and the file does not say for how long recording paused. The "
             f"{len(eras)} parts follow each other after gaps of {RESET_GAP_S:g} s."
         )
-    fits = [(stream, _placed(stream, stretches, eras, warnings)) for stream, stretches in fits]
+    fits = [(stream, _placed_stretches(stream, stretches, eras)) for stream, stretches in fits]
     zero_s = min((stretches[0].start_s for _, stretches in fits if stretches), default=0.0)
     _check_one_clock(path, fits, zero_s)
-    channels = [each for fit in fits for each in _channels(*fit, zero_s, warnings)]
+    channels = [channel for fit in fits for channel in _channels(*fit, zero_s)]
     markers = [
         marker
         for stream in streams
         if not stream.info.is_signal
-        for marker in _markers(path, stream, eras, zero_s, warnings)
+        for marker in _markers(path, stream, eras, zero_s)
     ]
     recording = Recording(
         path,
@@ -73,29 +75,30 @@ def read_xdf_recording(path: Path) -> Recording:
         clock_start_s=zero_s,
     )
     if file.lost_bytes or not file.has_footers:
-        warnings.append(
+        warn(
             "The file is cut off or damaged: it was not closed, or some of it is unreadable. "
             f"Every whole chunk was read, and {recording.duration_s:.1f} s survive."
         )
-    return replace(recording, warnings=tuple(warnings))
+    return recording
 
 
-def _without_lag(stream: XdfStream, warnings: list[str]) -> XdfStream:
+def _without_lag(stream: XdfStream) -> XdfStream:
     declared = stream.info.declared_lag
     lag_s = lag_s_of(declared)
-    said = f'The stream "{stream.info.name}" declares a lag of {declared:.20} s'
+    declaration = f'The stream "{stream.info.name}" declares a lag of {declared:.20} s'
     if lag_s is None:
-        warnings.append(f"{said}, which cannot be right. Its times are left as they are.")
+        warn(f"{declaration}, which cannot be right. Its times are left as they are.")
     elif lag_s:
-        warnings.append(f"{said}, which is taken off its times.")
+        warn(f"{declaration}, which is taken off its times.")
         return replace(stream, stamps_s=stream.stamps_s - lag_s)
     return stream
 
 
-def _fit(path: Path, stream: XdfStream, warnings: list[str]) -> list[Stretch]:
+def _fit(path: Path, stream: XdfStream) -> list[Stretch]:
+    """Fit a signal's clock, and warn if its stamps are unsteady or not at the declared rate."""
     count, nominal_hz = stream.samples.shape[1], stream.info.nominal_rate_hz
     check_rate(path, nominal_hz)
-    sane = np.abs(stream.stamps_s) < 1e12
+    sane = np.abs(stream.stamps_s) < _MAX_STAMP_S
     indices, stamps_s = stream.stamp_indices, stream.stamps_s
     if not sane.all():
         indices, stamps_s = indices[sane], stamps_s[sane]
@@ -104,13 +107,13 @@ def _fit(path: Path, stream: XdfStream, warnings: list[str]) -> list[Stretch]:
         check_rate(path, stretch.rate_hz)
     rate_hz = usual_rate_hz(stretches, nominal_hz) if stretches else nominal_hz
     if abs(rate_hz / nominal_hz - 1) > 0.01:
-        warnings.append(
+        warn(
             f'The stream "{stream.info.name}" declares {nominal_hz:g} Hz, but its time stamps '
             f"give {rate_hz:.1f} Hz. An import goes by the time stamps."
         )
     wander_s = _wander_s(indices, stamps_s, at_rate(stretches, rate_hz))
     if wander_s > max(STEADY_S, 1 / nominal_hz):
-        warnings.append(
+        warn(
             f'The time stamps of "{stream.info.name}" stray {wander_s:.2f} s or more from a steady '
             "rate. Its samples are kept evenly spaced, so markers can be off by as much."
         )
@@ -118,15 +121,19 @@ def _fit(path: Path, stream: XdfStream, warnings: list[str]) -> list[Stretch]:
 
 
 def _wander_s(indices: np.ndarray, stamps_s: np.ndarray, stretches: list[Stretch]) -> float:
-    """How far from the fit the best stamp of any half minute is. A stall does not last so long."""
+    """Return the furthest that the best stamp of any half minute lies from the fitted line."""
     wander_s = 0.0
-    for each in stretches:
-        first, stop = np.searchsorted(indices, each.first_index + np.array([0, each.sample_count]))
-        part_count = min(stop - first, int(each.sample_count / each.rate_hz / 30))
+    for stretch in stretches:
+        first, stop = np.searchsorted(
+            indices, stretch.first_index + np.array([0, stretch.sample_count])
+        )
+        part_count = min(
+            stop - first, int(stretch.sample_count / stretch.rate_hz / _LONGEST_STALL_S)
+        )
         edges = np.linspace(first, stop, part_count + 1).astype(int)
         for part in map(slice, edges, edges[1:]):
-            late_s = stamps_s[part] - (indices[part] - each.first_index) / each.rate_hz
-            wander_s = max(wander_s, late_s.min() - each.start_s)
+            late_s = stamps_s[part] - (indices[part] - stretch.first_index) / stretch.rate_hz
+            wander_s = max(wander_s, late_s.min() - stretch.start_s)
     return wander_s
 
 
@@ -143,7 +150,10 @@ def _eras(stretches: list[Stretch]) -> list[_Era]:
 
 
 def _on_time_line(starts_s: np.ndarray, ends_s: np.ndarray, eras: list[_Era]) -> np.ndarray:
-    """Move things that come in order into their eras. NaN where the era cannot be told."""
+    """Move stretches or markers, in file order, onto the time line.
+
+    NaN means that the era is unknown.
+    """
     runs = np.split(starts_s, 1 + np.flatnonzero(starts_s[1:] < ends_s[:-1] - RESET_S))
     if len(runs) == len(eras):
         bounds = [(-np.inf, era.end_s + RESET_GAP_S) for era in eras]
@@ -161,28 +171,29 @@ def _on_time_line(starts_s: np.ndarray, ends_s: np.ndarray, eras: list[_Era]) ->
     return np.where(inside.sum(axis=0) == 1, starts_s + shifts_s, np.nan)
 
 
-def _placed(
-    stream: XdfStream, stretches: list[Stretch], eras: list[_Era], warnings: list[str]
+def _placed_stretches(
+    stream: XdfStream, stretches: list[Stretch], eras: list[_Era]
 ) -> list[Stretch]:
+    """Move a signal's stretches onto the time line, up to the first that cannot be placed."""
     if not stretches:
         return []
-    spans_s = np.array([(each.start_s, each.end_s) for each in stretches]).T
+    spans_s = np.array([(stretch.start_s, stretch.end_s) for stretch in stretches]).T
     starts_s = _on_time_line(spans_s[0], spans_s[1], eras)
-    known = int(np.cumprod(np.isfinite(starts_s)).sum())
-    rates_hz = np.array([each.rate_hz for each in stretches])
+    placed_count = int(np.cumprod(np.isfinite(starts_s)).sum())
+    rates_hz = np.array([stretch.rate_hz for stretch in stretches])
     change_count = np.count_nonzero(np.abs(np.diff(rates_hz)) > SAME_RATE * rates_hz[1:])
-    if known < len(stretches):
-        warnings.append(
-            f'The clock of "{stream.info.name}" was reset, and no other stream\'s with it. Its '
-            f"samples from number {stretches[known].first_index:,} on are left out."
+    if placed_count < len(stretches):
+        warn(
+            f'The clock of "{stream.info.name}" was reset, but no other stream\'s was. '
+            f"Its samples from number {stretches[placed_count].first_index:,} on are left out."
         )
     elif len(stretches) > len(eras) + change_count:
         lost_s = np.clip(starts_s[1:] - (starts_s + spans_s[1] - spans_s[0])[:-1], 0, None).sum()
-        warnings.append(
+        warn(
             f'The stream "{stream.info.name}" comes in {len(stretches)} segments, with '
-            f"{lost_s:.1f} s missing between them. Gaps stay gaps."
+            f"{lost_s:.1f} s missing between them. Those samples are marked as missing."
         )
-    return [replace(stretches[at], start_s=float(starts_s[at])) for at in range(known)]
+    return [replace(stretches[at], start_s=float(starts_s[at])) for at in range(placed_count)]
 
 
 def _check_one_clock(
@@ -197,16 +208,14 @@ def _check_one_clock(
             )
 
 
-def _channels(
-    stream: XdfStream, stretches: list[Stretch], zero_s: float, warnings: list[str]
-) -> list[RecordedChannel]:
+def _channels(stream: XdfStream, stretches: list[Stretch], zero_s: float) -> list[RecordedChannel]:
     info = stream.info
-    timing = [replace(each, start_s=round(each.start_s - zero_s, 9)) for each in stretches]
+    timing = [replace(stretch, start_s=round(stretch.start_s - zero_s, 9)) for stretch in stretches]
     rows = stream.samples[:, : sum(stretch.sample_count for stretch in stretches)]
     rate_hz = usual_rate_hz(timing, info.nominal_rate_hz) if timing else info.nominal_rate_hz
     if changes := other_rates(info.name, timing, rate_hz):
-        warnings += map(str, changes)
-        rows, timing = _only(rows, at_rate(timing, rate_hz))
+        warn(*map(str, changes))
+        rows, timing = _keep_stretches(rows, at_rate(timing, rate_hz))
     alone = len(info.channels) == 1
     return [
         RecordedChannel(
@@ -222,21 +231,19 @@ def _channels(
     ]
 
 
-def _only(rows: np.ndarray, stretches: list[Stretch]) -> tuple[np.ndarray, list[Stretch]]:
-    """These stretches' samples with nothing between them, and the stretches numbered to match."""
-    parts = [rows[:, each.first_index :][:, : each.sample_count] for each in stretches]
-    firsts = accumulate((each.sample_count for each in stretches), initial=0)
+def _keep_stretches(rows: np.ndarray, stretches: list[Stretch]) -> tuple[np.ndarray, list[Stretch]]:
+    """Return only these stretches' samples, and the stretches renumbered to match."""
+    parts = [rows[:, stretch.first_index :][:, : stretch.sample_count] for stretch in stretches]
+    firsts = accumulate((stretch.sample_count for stretch in stretches), initial=0)
     pairs = zip(stretches, firsts, strict=False)
-    return np.hstack(parts), [replace(each, first_index=first) for each, first in pairs]
+    return np.hstack(parts), [replace(stretch, first_index=first) for stretch, first in pairs]
 
 
-def _markers(
-    path: Path, stream: XdfStream, eras: list[_Era], zero_s: float, warnings: list[str]
-) -> list[Marker]:
-    """Markers keep their own stamps, whatever rate their stream declares."""
+def _markers(path: Path, stream: XdfStream, eras: list[_Era], zero_s: float) -> list[Marker]:
+    """Return a stream's markers. They keep their own stamps, whatever rate the stream declares."""
     info, count = stream.info, stream.samples.shape[1]
     if info.channel_format != "string" and len(info.channels) > 1 and count:
-        warnings.append(f'The stream "{info.name}" has no regular sampling rate, and is left out.')
+        warn(f'The stream "{info.name}" has no regular sampling rate, and is left out.')
         return []
     check_count(path, "markers", count, MAX_MARKERS)
     times_s = np.full(count, np.nan)
@@ -247,9 +254,9 @@ def _markers(
         times_s = stream.stamps_s[before] + steps / (info.nominal_rate_hz or np.inf)
     if len(eras) > 1:
         times_s = _on_time_line(times_s, times_s, eras)
-    known = np.flatnonzero(np.abs(times_s) < 1e12)
+    known = np.flatnonzero(np.abs(times_s) < _MAX_STAMP_S)
     if len(known) < count:
-        warnings.append(
+        warn(
             f'{count - len(known)} markers of "{info.name}" have no time on the clock of the '
             "signals, and are left out."
         )
@@ -260,4 +267,6 @@ def _markers(
 
 
 def _label(values: np.ndarray) -> str:
-    return " ".join(each if isinstance(each, str) else f"{each:.12g}" for each in values).strip()
+    return " ".join(
+        value if isinstance(value, str) else f"{value:.12g}" for value in values
+    ).strip()

@@ -1,4 +1,4 @@
-"""An append-only XDF file that is readable wherever it is cut."""
+"""Writing an append-only XDF file that is readable wherever it is cut."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ from labapp.formats.xdf import xdf_constants as xdf
 
 
 @dataclass
-class _Written:
+class _StreamTotals:
     info: StreamInfo
     sample_count: int = 0
     first_s: float = 0.0
@@ -27,15 +27,16 @@ class _Written:
 
 
 class XdfWriter:
-    """The `write_` methods only queue. `flush` hands the queue to the system, `sync` to the disk.
+    """Writes streams to a new XDF file.
 
-    When the disk is full, both raise OSError and keep what is left for the next call.
+    The `write_` methods only queue chunks. `flush` hands the queue to the system, and `sync` to the
+    disk. When the disk is full, both raise OSError and keep the rest for the next call.
     """
 
     def __init__(
         self, path: Path, header: Mapping[str, object] | None = None, keeps_spare: bool = False
     ) -> None:
-        """The spare is a nameless second copy on the system's disk, for `write_again`."""
+        """With `keeps_spare`, a temporary copy is kept on the system's disk, for `write_again`."""
         self.path = path
         self.crc32 = 0
         self._file = path.open("xb+", buffering=0)
@@ -43,7 +44,7 @@ class XdfWriter:
         self._written_bytes = 0
         self._was_altered = False
         self._queue = bytearray(xdf.MAGIC)
-        self._streams: dict[int, _Written] = {}
+        self._streams: dict[int, _StreamTotals] = {}
         self._has_footers = False
         self._queue_chunk(xdf.FILE_HEADER, _info_xml({"version": "1.0", **(header or {})}))
 
@@ -59,7 +60,7 @@ class XdfWriter:
 
     def add_stream(self, info: StreamInfo) -> int:
         stream_id = len(self._streams) + 1
-        self._streams[stream_id] = _Written(info)
+        self._streams[stream_id] = _StreamTotals(info)
         self._queue_chunk(xdf.STREAM_HEADER, struct.pack("<I", stream_id), _header_xml(info))
         return stream_id
 
@@ -77,7 +78,7 @@ class XdfWriter:
             records["flag"], records["stamp"], records["values"] = xdf.STAMPED, stamps_s, samples
             self._queue_samples(stream_id, count, stamps_s[0], stamps_s[-1], records.data.cast("B"))
             return
-        # A reader deduces the unstamped samples' times, and so arrives at the last one's stamp.
+        # XDF stamps a chunk's first sample. A reader counts on from there to the last one's time.
         first_s = stamps_s - (count - 1) / info.nominal_rate_hz
         records = np.zeros(count, [("flag", "u1"), values])
         records["values"] = samples
@@ -95,7 +96,7 @@ class XdfWriter:
     def flush(self) -> None:
         if not self._queue:
             return
-        # Ending on a boundary shows a reader that zeros before it are data, not a power cut's.
+        # A closing boundary tells a reader that zeros before it are data, not left by a power cut.
         if not self._queue.endswith(xdf.BOUNDARY_ID):
             self._queue_chunk(xdf.BOUNDARY, xdf.BOUNDARY_ID)
         self._was_altered |= os.fstat(self._file.fileno()).st_size != self._written_bytes
@@ -113,7 +114,7 @@ class XdfWriter:
         try:
             self._spare.write(written)
             self._spare.flush()
-        except OSError:  # The file itself can often stand in for its spare.
+        except OSError:  # Without a spare, `write_again` copies from the open file instead.
             self._close_spare()
 
     def _close_spare(self) -> None:
@@ -132,7 +133,7 @@ class XdfWriter:
         return is_same and not self._was_altered
 
     def write_again(self, path: Path) -> None:
-        """Put all that was written so far in a new file, and go on there."""
+        """Copy all that was written so far to a new file, and go on writing there."""
         source = self._spare or self._file
         with atomic_file(path) as draft, draft.open("wb") as copy:
             try:
