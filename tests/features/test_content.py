@@ -13,6 +13,7 @@ from matplotlib.colors import rgb_to_hsv
 from scipy import fft, signal, stats
 
 from labapp.errors import LabappError
+from labapp.features.content.audio import SoundMeter
 from labapp.features.content.clip_content import content_features
 from labapp.features.scenes.scene_dictionary import CONTENT
 from labapp.simulation.generated_clips import stand_in_clip
@@ -193,6 +194,16 @@ def test_sound_features_match_a_plain_computation(measured):
     } | {f"mfcc-{number}": cepstra[number] for number in range(1, 13)}
     ours = {name: features[f"AUDIO-{name}"] for name in expected}
     assert ours == pytest.approx(expected, rel=1e-3)
+
+
+def test_sound_that_starts_late_or_cancels_between_channels_gives_finite_features():
+    wave = tone(1000, 0.4)(np.arange(160_000) / 16_000) * (np.arange(160_000) > 80_000)
+    frame = av.AudioFrame.from_ndarray(np.float32([wave, -wave]), format="fltp", layout="stereo")
+    frame.sample_rate, meter = 16_000, SoundMeter()
+    meter.add(frame)
+    features = meter.features()
+    assert features["silence"] == pytest.approx(0.5, abs=0.01)
+    assert np.isfinite(list(features.values())).all()
 
 
 def test_a_clip_without_sound_is_a_silent_one(measured):

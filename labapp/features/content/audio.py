@@ -1,11 +1,10 @@
-"""A sound track's loudness and timbre, summed up as it is decoded."""
+"""Measures a sound track's loudness and timbre while it is decoded."""
 
 import math
 
 import numpy as np
 from av import AudioFifo, AudioFrame, AudioResampler
-from numba import njit
-from scipy import fft
+from scipy import fft, sparse
 
 from labapp.features.scenes.scene_dictionary import MFCC_COUNT
 
@@ -18,23 +17,26 @@ _ROLL_OFF_SHARE = 0.85
 _FLOOR = 1e-10  # of a window's power; keeps the logarithms finite
 _SHAPE = ("zero-crossings", "centroid", "spread", "roll-off", "flatness")
 
-_BIN_HZ = RATE_HZ / WINDOW
+_BINS_HZ = fft.rfftfreq(WINDOW, 1 / RATE_HZ)
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_MEL_CORNER_HZ = 700
 
 
-def _mel_filters() -> tuple[np.ndarray, np.ndarray]:
-    """Triangles of height 1, evenly spaced on the mel scale, and the bins that each spans."""
-    edges = (np.geomspace(700, 700 + RATE_HZ / 2, MEL_BANDS + 2) - 700) / _BIN_HZ
-    bins = np.arange(WINDOW // 2 + 1)
-    bands = [np.interp(bins, edges[at : at + 3], (0, 1, 0)) for at in range(MEL_BANDS)]
-    return np.array(bands, np.float32), np.ceil(edges - 1e-6).astype(np.uint64)
+def _mel_filters() -> sparse.csr_array:
+    """Return triangles of height 1, evenly spaced on the mel scale, as bands × bins."""
+    highest_hz = _MEL_CORNER_HZ + RATE_HZ / 2
+    edges_hz = np.geomspace(_MEL_CORNER_HZ, highest_hz, MEL_BANDS + 2) - _MEL_CORNER_HZ
+    bands = [np.interp(_BINS_HZ, edges_hz[at : at + 3], (0, 1, 0)) for at in range(MEL_BANDS)]
+    # A dense product would start threads, which costs more than it saves at this size.
+    return sparse.csr_array(np.array(bands, np.float32))
 
 
-_MEL_FILTERS, _MEL_EDGES = _mel_filters()
+_MEL_FILTERS = _mel_filters()
+_MOMENTS = np.vander(_BINS_HZ, 3, increasing=True)
 
 
 class SoundMeter:
-    """Keeps running totals, and never more than a few seconds of samples."""
+    """Takes a clip's audio frames in turn. It keeps totals, and only a few seconds of samples."""
 
     def __init__(self) -> None:
         self._queue = AudioFifo()
@@ -102,45 +104,18 @@ class SoundMeter:
         self._sounding += len(windows)
         is_negative = windows < 0
         crossings = np.count_nonzero(is_negative[:, 1:] != is_negative[:, :-1])
-        self._shape[0] += crossings * RATE_HZ / (WINDOW - 1)
-        spectra = fft.rfft(np.multiply(windows, _HANN, out=windows)).view(np.float32)
-        shares, bands = _summarise(spectra, _MEL_FILTERS, _MEL_EDGES, self._shape[1:4])
-        self._shape[4] += np.exp(np.log(shares, out=shares).mean(axis=1)).sum() * shares.shape[1]
-        self._log_bands += np.log(bands).sum(axis=0)
-
-
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-def _summarise(
-    spectra: np.ndarray, filters: np.ndarray, edges: np.ndarray, totals: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's shares of power, by bin and by mel band. `spectra` has real and imaginary
-    parts in turn. Adds each centroid, spread and roll-off to `totals`."""
-    bins = WINDOW // 2 + 1
-    shares = np.empty((len(spectra), bins), np.float32)
-    bands = np.empty((len(spectra), MEL_BANDS), np.float32)
-    for window in range(len(spectra)):
-        parts, power = spectra[window], shares[window]
-        for at in range(bins):
-            power[at] = parts[2 * at] ** 2 + parts[2 * at + 1] ** 2
-        total, mean, square = 1e-30, 0.0, 0.0
-        for at in range(bins):
-            total, mean, square = (
-                total + power[at],
-                mean + power[at] * at,
-                square + power[at] * at**2,
-            )
-        for at in range(bins):
-            power[at] = power[at] * np.float32(1 / total) + np.float32(_FLOOR)
-        roll_off, below = 0, power[0]
-        while below < _ROLL_OFF_SHARE and roll_off < bins - 1:
-            roll_off += 1
-            below += power[roll_off]
-        totals[0] += _BIN_HZ * mean / total
-        totals[1] += _BIN_HZ * math.sqrt(max(square / total - (mean / total) ** 2, 0))
-        totals[2] += _BIN_HZ * roll_off
-        for band in range(MEL_BANDS):
-            inside = np.float32(0)
-            for at in range(edges[band], edges[band + 2]):
-                inside += power[at] * filters[band, at]
-            bands[window, band] = inside
-    return shares, bands
+        power = np.square(np.abs(fft.rfft(windows * _HANN)))
+        totals, first_moments, second_moments = (power @ _MOMENTS).T
+        totals += 1e-30  # Two channels can cancel exactly.
+        centroids_hz = first_moments / totals
+        spreads_hz = np.sqrt((second_moments / totals - centroids_hz**2).clip(0))
+        shares = power * (1 / totals[:, None]).astype(np.float32) + _FLOOR
+        bins_below_roll_off = np.count_nonzero(shares[:, :-1].cumsum(axis=1) < _ROLL_OFF_SHARE)
+        self._shape += (
+            crossings * RATE_HZ / (WINDOW - 1),
+            centroids_hz.sum(),
+            spreads_hz.sum(),
+            bins_below_roll_off * _BINS_HZ[1],
+            np.exp(np.log(shares).mean(axis=1)).sum() * len(_BINS_HZ),
+        )
+        self._log_bands += np.log(_MEL_FILTERS @ shares.T).sum(axis=1, dtype=float)

@@ -1,6 +1,7 @@
-"""Black bars around a film, and thumbnails that leave them out."""
+"""Finds the black bars around a film, and makes thumbnails without them."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from av import VideoFrame
@@ -11,19 +12,20 @@ from labapp.study.stimuli.media import rgb_pixels
 
 BLACK_BELOW = 16  # of 255
 MAX_BAR_SHARE = 0.36  # of the side; an upright film in a wide frame has bars of 0.34
-_FINE = 4
+_FINE = 4  # times a thumbnail's size: that of the picture in which bars are looked for
 _LEAST_LIT_SHARE = 0.2
 _MOST_UNCUT_SHARE = 0.02
 
 Bars = tuple[float, float]
-"""The share of the height that each of two bars takes, and that of the width."""
+"""The size of one horizontal and one vertical bar, as shares of the height and the width."""
 NO_BARS: Bars = (0, 0)
 
 
 class Thumbnails:
-    """Unless it is told the bars, it takes them from the first frame that is not dark.
+    """Makes a clip's thumbnails, without its black bars.
 
-    Decoding twice is then needed only where later frames prove that wrong.
+    Unless `bars` is given, the bars are guessed from the first frame that is not dark. The clip
+    then needs decoding twice only if later frames prove the guess wrong.
     """
 
     def __init__(self, bars: Bars | None = None) -> None:
@@ -34,37 +36,31 @@ class Thumbnails:
     @property
     def margins(self) -> tuple[int, int]:
         """The rows and columns that are cut from each side of a larger thumbnail."""
-        rows, columns = (
-            math.ceil(size * share / (1 - 2 * share))
-            for size, share in zip((HEIGHT, WIDTH), self._bars or NO_BARS, strict=True)
-        )
-        return rows, columns
+        return _margins(self._bars or NO_BARS)
 
     def of(self, frame: VideoFrame) -> np.ndarray:
-        """`HEIGHT` × `WIDTH` × RGB."""
+        """Return the frame's thumbnail, as `HEIGHT` × `WIDTH` × RGB."""
         pixels = self._whole(frame)
         if self._bars is None and np.mean(pixels >= BLACK_BELOW) >= _LEAST_LIT_SHARE:
-            self._bars, self._brightest = (
-                _bars_in(_scaled(frame, _FINE * HEIGHT, _FINE * WIDTH)),
-                None,
-            )
+            self._bars = _bars_in(_scaled(frame, _FINE * HEIGHT, _FINE * WIDTH))
+            self._brightest = None
             pixels = self._whole(frame) if any(self._bars) else pixels
         self._count, self._uncut = self._count + 1, self._uncut + (self._bars is None)
         if self._is_guess and self._bars != NO_BARS:
-            self._brightest = np.maximum(
-                pixels, pixels if self._brightest is None else self._brightest
-            )
+            so_far = pixels if self._brightest is None else self._brightest
+            self._brightest = np.maximum(pixels, so_far)
         rows, columns = self.margins
         return np.ascontiguousarray(pixels[rows : rows + HEIGHT, columns : columns + WIDTH])
 
     def other_bars(self) -> Bars | None:
-        """After the last frame: the true bars, if the thumbnails were not cut by them."""
+        """Return the true bars if the guess was wrong, or else None. Call after the last frame."""
         if self._brightest is None:
             return None
         bars, sizes = _bars_in(self._brightest), self._brightest.shape
         # The margins are rounded up, so they may take a line of the picture too.
         is_too_narrow = any(
-            max(x * n, 1) < m - 1.5 for x, n, m in zip(bars, sizes, self.margins, strict=False)
+            max(share * size, 1) < margin - 1.5
+            for share, size, margin in zip(bars, sizes, self.margins, strict=False)
         )
         is_late = any(bars) and self._uncut > _MOST_UNCUT_SHARE * self._count
         return bars if is_too_narrow or is_late else None
@@ -74,12 +70,21 @@ class Thumbnails:
         return _scaled(frame, HEIGHT + 2 * rows, WIDTH + 2 * columns)
 
 
+@lru_cache(maxsize=16)
+def _margins(bars: Bars) -> tuple[int, int]:
+    rows, columns = (
+        math.ceil(size * share / (1 - 2 * share))
+        for size, share in zip((HEIGHT, WIDTH), bars, strict=True)
+    )
+    return rows, columns
+
+
 def _scaled(frame: VideoFrame, height: int, width: int) -> np.ndarray:
     return rgb_pixels(frame, width, height, interpolation=Interpolation.AREA, threads=1)
 
 
 def _bars_in(pixels: np.ndarray) -> Bars:
-    """Bars come in equal pairs. Each takes in the line at its edge, which is partly black."""
+    """Find bars that come in equal pairs. Each includes the partly black line at its edge."""
     shares = []
     for across in (1, 0):
         lit = np.flatnonzero(pixels.max(axis=2).mean(axis=across) >= BLACK_BELOW / 2)

@@ -1,4 +1,4 @@
-"""What a film clip sounds and looks like."""
+"""Decodes a film clip, and measures its sound and its picture."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ _MAX_THREADS = 4  # Each holds frames, and several clips are measured at once.
 
 
 def content_features(path: Path, bars: Bars | None = None) -> dict[str, float]:
-    """The features of `scenes_dictionary.CONTENT`. A clip without sound counts as silent."""
+    """Return the features in `scene_dictionary.CONTENT`. A clip without sound counts as silent."""
     with opened_clip(path) as clip:
         video = clip.streams.video[0]
         if video.width * video.height >= _THREADED_PIXELS:
@@ -31,4 +31,6 @@ def content_features(path: Path, bars: Bars | None = None) -> dict[str, float]:
         tracks = {"AUDIO": sound.features(), "VIDEO": picture.features()}
     if (other_bars := picture.thumbnails.other_bars()) is not None:
         return content_features(path, other_bars)
-    return {f"{track}-{name}": float(x) for track in tracks for name, x in tracks[track].items()}
+    return {
+        f"{track}-{name}": float(value) for track in tracks for name, value in tracks[track].items()
+    }

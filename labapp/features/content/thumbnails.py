@@ -1,4 +1,8 @@
-"""The loops over a thumbnail's pixels: its light and colour, and how it moved from the last."""
+"""Compiled loops over a thumbnail's pixels, for its light, its colour and its motion.
+
+With NumPy or OpenCV in their place, measuring a small clip takes over twice as long as decoding it,
+and OpenCV's optical flow gives other values for motion.
+"""
 
 import numpy as np
 from numba import njit
@@ -15,14 +19,17 @@ _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc
 
 @_compiled
 def describe_frame(rows: np.ndarray, planes: np.ndarray, totals: np.ndarray) -> None:
-    """Fill `planes` with the Y, Cb and Cr of RGB `rows`. Add to `totals` the frame's colour
-    variance, lighting key, brightness and saturation."""
+    """Convert RGB `rows` to the Y, Cb and Cr `planes`, and add the frame's values to `totals`.
+
+    Those values are the colour variance, lighting key, brightness and saturation.
+    """
     values = value_squares = blues = reds = colour_squares = 0
     saturations, signed = np.float32(0), rows.astype(np.int16)
     for y in range(HEIGHT):
         row = signed[y]
         for x in range(WIDTH):
             r, g, b = row[3 * x], row[3 * x + 1], row[3 * x + 2]
+            # The weights of ITU-R BT.601, in 256ths.
             blue, red = (128 * b - 43 * r - 85 * g) >> 8, (128 * r - 107 * g - 21 * b) >> 8
             planes[0, y, x] = (77 * r + 150 * g + 29 * b) >> 8
             planes[1, y, x], planes[2, y, x] = blue + 128, red + 128
@@ -42,7 +49,7 @@ def describe_frame(rows: np.ndarray, planes: np.ndarray, totals: np.ndarray) -> 
 def compare_frames(
     before: np.ndarray, after: np.ndarray, pixel_width: float, pixel_height: float
 ) -> tuple[float, float]:
-    """The blocks' mean shift, and the change that shifting leaves, in levels of 255."""
+    """Return the blocks' mean shift, and the change that remains after it, in levels of 255."""
     old, new = before.reshape(-1), after.reshape(-1)
     shifts, changes, count = 0.0, 0, 0
     dx = dy = 0
@@ -68,8 +75,10 @@ def compare_frames(
 
 @_compiled
 def _corners(left: int, top: int, dx: int, dy: int) -> tuple[int, int]:
-    """The index of a block before and after a shift, both moved inwards until they and a pixel
-    around them are in the frame."""
+    """Return a block's index before and after a shift.
+
+    Both are moved inwards until the block and one pixel around it are inside the frame.
+    """
     x = min(max(left, 1 - dx), WIDTH - _BLOCK_WIDTH - max(dx + 1, 0))
     y = min(max(top, 1 - dy), HEIGHT - _BLOCK_HEIGHT - max(dy + 1, 0))
     return y * WIDTH + x, (y + dy) * WIDTH + x + dx
@@ -90,7 +99,7 @@ def _difference(old: np.ndarray, new: np.ndarray, start: int, end: int) -> int:
 def _whole_shift(
     old: np.ndarray, new: np.ndarray, left: int, top: int, guess_x: int, guess_y: int
 ) -> tuple[int, int]:
-    """Block matching: from rest or from the last block's shift, in ever smaller steps."""
+    """Find a block's shift in whole pixels, in ever smaller steps from no shift or the guess."""
     best_x = best_y = 0
     lowest = _cost(old, new, left, top, 0, 0)
     cost = _cost(old, new, left, top, guess_x, guess_y)
@@ -117,5 +126,5 @@ def _cost(old: np.ndarray, new: np.ndarray, left: int, top: int, dx: int, dy: in
 
 @_compiled
 def _fraction(lowest: int, behind: int, ahead: int) -> float:
-    """The tip of a V through three neighbouring differences, in pixels from the middle one."""
+    """Return the tip of a V through three neighbouring differences, in pixels from the middle."""
     return min(max((behind - ahead) / (2 * max(behind - lowest, ahead - lowest, _PENALTY)), -1), 1)

@@ -1,4 +1,4 @@
-"""A video's light, colour, motion and cuts, from thumbnails of about six frames a second."""
+"""Measures a video's light, colour, motion and cuts, on about six thumbnails a second."""
 
 import math
 from array import array
@@ -10,19 +10,20 @@ from labapp.features.content.bars import Bars, Thumbnails
 from labapp.features.content.thumbnails import HEIGHT, WIDTH, compare_frames, describe_frame
 
 STEP_S = 0.155
-"""Just under every fourth frame of a film, so that rounded time stamps pick the same frames."""
-MIN_CUT_LEVELS = 6.0
-CUT_CONTRAST = 2.0
+"""The time between thumbnails: just under four film frames, so rounding picks the same ones."""
+MIN_CUT_LEVELS = 6.0  # of 255
+CUT_CONTRAST = 2.0  # times the change in the steps before and after
+_USUAL_FRAME_RATE_HZ = 25
 _LIGHT = ("colour-variance", "lighting-key", "brightness", "saturation")
 
 
 class PictureMeter:
-    """Keeps two thumbnails, and three numbers for each step between thumbnails."""
+    """Takes a clip's video frames in turn. It keeps two thumbnails, and three numbers a step."""
 
     def __init__(self, video: VideoStream, bars: Bars | None = None) -> None:
         self.thumbnails = Thumbnails(bars)
         self.frame_count, self.duration_s = 0, 0.0
-        self._period_s = 1 / float(video.average_rate or video.guessed_rate or 25)
+        self._period_s = 1 / float(video.average_rate or video.guessed_rate or _USUAL_FRAME_RATE_HZ)
         self._size = video.width * float(video.sample_aspect_ratio or 1), video.height
         self._planes = np.zeros((3, HEIGHT, WIDTH), np.uint8)
         self._planes_before = self._planes.copy()
@@ -52,7 +53,7 @@ class PictureMeter:
         } | dict(zip(_LIGHT, self._light / self._sampled, strict=True))
 
     def _pixel_size(self) -> tuple[float, float]:
-        """A thumbnail pixel's width and height, as shares of the picture's longer side."""
+        """Return a thumbnail pixel's width and height, as shares of the picture's longer side."""
         rows, columns = self.thumbnails.margins
         width, height = self._size[0] / (WIDTH + 2 * columns), self._size[1] / (HEIGHT + 2 * rows)
         longer = max(width * WIDTH, height * HEIGHT, 1)
