@@ -1,23 +1,34 @@
-"""The slow quantities behind the model's signals: a day's levels, drift and responses."""
+"""The slow quantities that drive the model's signals: a day's levels, drift and responses."""
 
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from labapp.simulation.ratings import Affect
 
 _RESPONSE_TAIL_S = 40
+_DRIFT_WAVES, _SLOWEST_DRIFT_S = 8, 1800
+_REACTION_S = 0.5  # from a request of the guided check to the movement
+_SKIN_LATENCY_S = (1.2, 2.6)
+_SKIN_SCALE_US, _SKIN_PER_AROUSAL, _SMALLEST_SKIN_US = 0.22, 0.75, 0.02
+_SPONTANEOUS_US = (0.03, 0.25)
+_SPONTANEOUS_PAUSE_S, _SPONTANEOUS_WAIT_S = 4, 25  # the shortest pause, and the mean wait after it
 
 
 def generator(*names: object) -> np.random.Generator:
-    """Random numbers that depend on these names alone."""
+    """Return a random generator that is seeded by these names alone."""
     return np.random.default_rng([zlib.crc32(str(name).encode()) for name in names])
 
 
 @dataclass(frozen=True)
 class _Drive:
-    """`level` is the typical value. The others are standard deviations or changes, in its unit."""
+    """One slow quantity, such as the heart rate, whose typical value is `level`.
+
+    The `_sd` fields are standard deviations, and the `per_` fields are changes during a stimulus.
+    All are in the unit of the quantity.
+    """
 
     level: float
     person_sd: float
@@ -69,26 +80,34 @@ class _Response:
     valence: float = 0
 
 
+class _SkinResponse(NamedTuple):
+    onset_s: float
+    amplitude_us: float
+
+
 class Drives:
-    """Functions of time, for one person on one day."""
+    """The values of all the drives over time, for one person on one day."""
 
     def __init__(self, person: object, day: int, day_shift: float) -> None:
-        own, self._random = generator(person), generator(person, day, "drives")
+        of_person, self._random = generator(person), generator(person, day, "drives")
         self._levels = {
             name: drive.level
-            + np.clip(own.normal(), -2, 2) * drive.person_sd
+            + np.clip(of_person.normal(), -2, 2) * drive.person_sd
             + np.clip(day_shift * self._random.normal(), -5, 5) * drive.day_sd
             for name, drive in _DRIVES.items()
         }
         # Drift is a few slow waves, with periods of up to half an hour.
         self._drift_hz = {
-            name: self._random.uniform(0.75, 1.25, 8) / np.geomspace(drive.fastest_drift_s, 1800, 8)
+            name: self._random.uniform(0.75, 1.25, _DRIFT_WAVES)
+            / np.geomspace(drive.fastest_drift_s, _SLOWEST_DRIFT_S, _DRIFT_WAVES)
             for name, drive in _DRIVES.items()
         }
-        self._drift_phases = {name: self._random.uniform(0, 2 * np.pi, 8) for name in _DRIVES}
+        self._drift_phases = {
+            name: self._random.uniform(0, 2 * np.pi, _DRIFT_WAVES) for name in _DRIVES
+        }
         self._responses: list[_Response] = []
-        self._skin_responses: list[tuple[float, float]] = []
-        self._next_spontaneous_s = self._random.exponential(25)
+        self._skin_responses: list[_SkinResponse] = []
+        self._next_spontaneous_s = self._random.exponential(_SPONTANEOUS_WAIT_S)
         self._spontaneous = generator(person, day, "spontaneous")
 
     def respond(self, onset_s: float, duration_s: float, affect: Affect) -> None:
@@ -100,16 +119,17 @@ class Drives:
             for name, drive in _DRIVES.items()
         }
         self._responses.append(_Response(onset_s, duration_s, changes, affect.valence))
-        latency_s, size = self._random.uniform(1.2, 2.6), self._random.normal(0.5, 1)
-        if (amplitude_us := 0.22 * (size + 0.75 * affect.arousal)) > 0.02:
-            self._skin_responses.append((onset_s + latency_s, amplitude_us))
+        latency_s, size = self._random.uniform(*_SKIN_LATENCY_S), self._random.normal(0.5, 1)
+        amplitude_us = _SKIN_SCALE_US * (size + _SKIN_PER_AROUSAL * affect.arousal)
+        if amplitude_us > _SMALLEST_SKIN_US:
+            self._skin_responses.append(_SkinResponse(onset_s + latency_s, amplitude_us))
 
     def obey(self, time_s: float, request: str) -> None:
-        """Do what the guided check asks for. Other marks change nothing."""
+        """Make the movement that the guided check asks for. Other requests change nothing."""
         if request in _REQUESTS:
             name, change, duration_s = _REQUESTS[request]
             changes = dict.fromkeys(_DRIVES, 0.0) | {name: change}
-            self._responses.append(_Response(time_s + 0.5, duration_s, changes))
+            self._responses.append(_Response(time_s + _REACTION_S, duration_s, changes))
 
     def at(self, name: str, times_s: np.ndarray) -> np.ndarray:
         drive = _DRIVES[name]
@@ -118,25 +138,24 @@ class Drives:
         for response in self._responses:
             if response.onset_s < times_s[-1]:
                 since_s = times_s - response.onset_s
-                held = _rise(since_s, drive.rise_s) - _rise(
-                    since_s - response.duration_s, drive.rise_s
-                )
-                values += response.changes[name] * held
+                ended = _rise(since_s - response.duration_s, drive.rise_s)
+                values += response.changes[name] * (_rise(since_s, drive.rise_s) - ended)
         return values
 
     def valence_at(self, time_s: float) -> float:
-        """Of the stimulus that is shown then, or 0."""
+        """Return the valence of the stimulus shown at that time, or 0 if there is none."""
         return sum(r.valence for r in self._responses if 0 <= time_s - r.onset_s < r.duration_s)
 
     def skin_responses_us(self, times_s: np.ndarray) -> np.ndarray:
         while self._next_spontaneous_s < times_s[-1]:
-            amplitude_us = self._spontaneous.uniform(0.03, 0.25)
-            self._skin_responses.append((self._next_spontaneous_s, amplitude_us))
-            self._next_spontaneous_s += 4 + self._spontaneous.exponential(25)
+            amplitude_us = self._spontaneous.uniform(*_SPONTANEOUS_US)
+            self._skin_responses.append(_SkinResponse(self._next_spontaneous_s, amplitude_us))
+            wait_s = self._spontaneous.exponential(_SPONTANEOUS_WAIT_S)
+            self._next_spontaneous_s += _SPONTANEOUS_PAUSE_S + wait_s
         total_us = np.zeros(len(times_s))
         for onset_s, amplitude_us in self._skin_responses:
             since_s = np.maximum(times_s - onset_s, 0)
-            # Peaks at about 1 after 1.7 s, and halves in the next 3 s.
+            # This shape peaks at about 1 after 1.7 s, and halves in the next 3 s.
             total_us += (
                 amplitude_us * 1.73 * (1 - np.exp(-(since_s**2) / 1.1)) * np.exp(-since_s / 3.6)
             )
@@ -145,7 +164,7 @@ class Drives:
     def forget_before(self, time_s: float) -> None:
         cutoff_s = time_s - _RESPONSE_TAIL_S
         self._responses = [r for r in self._responses if r.onset_s + r.duration_s > cutoff_s]
-        self._skin_responses = [r for r in self._skin_responses if r[0] > cutoff_s]
+        self._skin_responses = [r for r in self._skin_responses if r.onset_s > cutoff_s]
 
 
 def _rise(since_s: np.ndarray, rise_s: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Generated film clips for rehearsals: pleasant ones are bright, exciting ones loud and fast."""
+"""Generates film clips for rehearsals: pleasant ones are bright, exciting ones loud and fast."""
 
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from labapp.simulation.ratings import Affect, clip_affect
 
 _WIDTH, _HEIGHT, _FRAME_RATE_HZ = 256, 144, 15
 _AUDIO_RATE_HZ = 16_000
+_BLACK, _WHITE = 16, 235  # the range of video levels
 
 
 def stand_in_clip(stimulus: str, duration_s: float, folder: Path) -> Path:
-    """The clip's file in `folder`, made if it is not there yet."""
+    """Return the path of the clip in `folder`, and write the clip if it is not there yet."""
     path = folder / f"{stimulus}-{duration_s:g}s.mov"
     if not path.exists():
         with atomic_file(path) as draft:
@@ -39,7 +40,7 @@ def _write_clip(path: Path, stimulus: str, duration_s: float) -> None:
             if number % shot_frames == 0:
                 backdrop = _backdrop(mood, random)
             planes = np.roll(backdrop, number * step_px, axis=2)
-            planes[0][label] = 235
+            planes[0][label] = _WHITE
             # Handing over the encoder's own format saves it a converter for each frame.
             packed = np.concatenate([planes[0], planes[1:, ::2, ::2].reshape(-1, _WIDTH)])
             clip.mux(video.encode(av.VideoFrame.from_ndarray(packed, format="yuv420p")))
@@ -51,7 +52,7 @@ def _write_clip(path: Path, stimulus: str, duration_s: float) -> None:
 
 
 def _backdrop(mood: Affect, random: np.random.Generator) -> np.ndarray:
-    """Waves of brightness and colour that join up when they scroll."""
+    """Return waves of brightness and colour that join up when they scroll."""
     across = np.linspace(0, 2 * np.pi, _WIDTH, endpoint=False)
     down = np.linspace(0, 2 * np.pi, _HEIGHT)[:, None]
     colour = 22 + 16 * mood.valence
@@ -62,7 +63,7 @@ def _backdrop(mood: Affect, random: np.random.Generator) -> np.ndarray:
         * np.sin(random.integers(1, 4) * across + random.normal() * down + random.uniform(0, 6))
         for centre, depth in zip(centres, (32, colour, colour), strict=True)
     ]
-    return np.clip(planes, 16, 235).astype(np.uint8)
+    return np.clip(planes, _BLACK, _WHITE).astype(np.uint8)
 
 
 def _sound(mood: Affect, random: np.random.Generator, count: int) -> np.ndarray:

@@ -1,7 +1,4 @@
-"""The model participant's signals, made piece by piece as a device would deliver them.
-
-It tests the software. What a classifier scores on it says nothing about people.
-"""
+"""Makes the model participant's signals piece by piece, as a device would deliver them."""
 
 from collections.abc import Sequence
 
@@ -17,12 +14,23 @@ from labapp.simulation.simulated_eeg import ModelEeg
 RATE_HZ = 1000.0
 _DRIVE_STEP_S = 0.02
 _BURST_S = 0.05
+_FIRST_BEAT_INDEX = 400
+_SLOWEST_BREATHS_PER_MIN, _SLOWEST_HEART_BPM = 5, 40
+_BREATH_SWING_BPM, _BEAT_SD_BPM = 2.5, 0.7
+_NOISE = {"ecg": 0.008, "pulse": 0.004, "sc": 0.001}  # standard deviations, in each role's unit
+_OTHER_NOISE = 0.002
 _ACTS_LIKE = {"levator": "cor", "orbicularis": "frontalis"}
 
 
 def _bumps(times_s: np.ndarray, *bumps: tuple[float, float, float]) -> np.ndarray:
-    """A sum of bell curves, each given as centre, width and height."""
-    return np.sum([h * np.exp(-0.5 * ((times_s - c) / w) ** 2) for c, w, h in bumps], axis=0)
+    """Return a sum of bell curves, each given as centre, width and height."""
+    return np.sum(
+        [
+            height * np.exp(-0.5 * ((times_s - centre) / width) ** 2)
+            for centre, width, height in bumps
+        ],
+        axis=0,
+    )
 
 
 _BEAT_FIRST, _BEAT_LENGTH = -300, 1300  # samples around each R
@@ -44,7 +52,7 @@ _MOTOR_UNIT /= np.linalg.norm(_MOTOR_UNIT)
 
 
 class ModelParticipant:
-    """One person on one day. Tell it of each stimulus before asking for that time's samples."""
+    """One person on one day. Call `respond` for a stimulus before asking for its samples."""
 
     def __init__(
         self,
@@ -67,11 +75,10 @@ class ModelParticipant:
             for role in EMG_ROLES
             if role in roles or role not in _ACTS_LIKE
         }
-        self.beat_indices = [400]
+        self.beat_indices = [_FIRST_BEAT_INDEX]
         channels = [ChannelInfo(TITLES[r], r, STORED_UNITS.get(r, "V")) for r in self._roles]
-        self.streams = [StreamInfo("Simulated", RATE_HZ, tuple(channels), "float32")] * bool(
-            channels
-        )
+        peripheral = StreamInfo("Simulated", RATE_HZ, tuple(channels), "float32")
+        self.streams = [peripheral] if channels else []
         self._eeg = None
         if "eeg" in roles:
             noise = generator(person, day, "eeg")
@@ -82,7 +89,7 @@ class ModelParticipant:
         self._drives.respond(onset_s, duration_s, affect)
 
     def hear(self, onset_s: float) -> None:
-        """A sound starts, which the audio channel shows as a burst, and which startles."""
+        """Start a sound. It startles the model, and shows as a burst in the audio channel."""
         self._blinks.hear(onset_s)
         self._sounds_s.append(onset_s)
 
@@ -90,7 +97,7 @@ class ModelParticipant:
         self._drives.obey(time_s, request)
 
     def samples_until(self, end_s: float) -> list[np.ndarray]:
-        """For each stream, the samples × channels that are due since the last call."""
+        """Return each stream's new samples since the last call, as samples × channels."""
         blocks = [self._peripheral_until(end_s)] if self._roles else []
         if self._eeg:
             blocks.append(self._eeg.samples_until(end_s))
@@ -112,7 +119,9 @@ class ModelParticipant:
         return block.T
 
     def _breath_phases(self, steps_s: np.ndarray) -> np.ndarray:
-        rates_hz = np.maximum(self._drives.at("breath_per_min", steps_s), 5) / 60
+        rates_hz = (
+            np.maximum(self._drives.at("breath_per_min", steps_s), _SLOWEST_BREATHS_PER_MIN) / 60
+        )
         cycles = np.cumsum(np.diff(steps_s, prepend=steps_s[0]) * rates_hz)
         phases = self._breath_phase + 2 * np.pi * cycles
         self._breath_phase = phases[-1]
@@ -122,9 +131,11 @@ class ModelParticipant:
         if self.beat_indices[-1] >= until_index:
             return
         # The heart speeds up with each breath in.
-        rates_bpm = np.maximum(self._drives.at("heart_bpm", steps_s), 40) + 2.5 * np.sin(phases)
+        rates_bpm = np.maximum(self._drives.at("heart_bpm", steps_s), _SLOWEST_HEART_BPM)
+        rates_bpm += _BREATH_SWING_BPM * np.sin(phases)
         while (last := self.beat_indices[-1]) < until_index:
-            rate_bpm = np.interp(last / RATE_HZ, steps_s, rates_bpm) + self._noise.normal(0, 0.7)
+            rate_bpm = np.interp(last / RATE_HZ, steps_s, rates_bpm)
+            rate_bpm += self._noise.normal(0, _BEAT_SD_BPM)
             self.beat_indices.append(last + round(60 / rate_bpm * RATE_HZ))
 
     def _signal(
@@ -138,6 +149,9 @@ class ModelParticipant:
         def sampled(slow: np.ndarray) -> np.ndarray:
             return np.interp(times_s, steps_s, slow)
 
+        def noise() -> np.ndarray:
+            return _NOISE.get(role, _OTHER_NOISE) * self._white(count)
+
         if role in EMG_ROLES:
             activity_mv = sampled(np.exp(drive(f"log_{_ACTS_LIKE.get(role, role)}_mv")))
             if role == "orbicularis":
@@ -145,24 +159,23 @@ class ModelParticipant:
             return activity_mv * self._muscle_noise(role, count)
         if role == "ecg":
             beats = sampled(drive("ecg_height_mv")) * self._beats(role, count)
-            return beats + sampled(0.04 * np.sin(phases)) + 0.008 * self._white(count)
+            return beats + sampled(0.04 * np.sin(phases)) + noise()
         if role == "pulse":
             beats = sampled(np.exp(drive("log_pulse_height"))) * self._beats(role, count)
-            return beats + 0.004 * self._white(count)
+            return beats + noise()
         if role in ("audio", "other"):
             self._sounds_s = [s for s in self._sounds_s if s + _BURST_S > times_s[0]]
             starts_s = [s for s in self._sounds_s if s <= times_s[-1] and role == "audio"]
             bursts = sum((times_s >= s) & (times_s < s + _BURST_S) for s in starts_s)
-            return bursts * np.sign(self._white(count)) + 0.002 * self._white(count)
+            return bursts * np.sign(self._white(count)) + noise()
         if role == "sc":
             level_us = np.exp(drive("log_sc_us")) + self._drives.skin_responses_us(steps_s)
-            return sampled(level_us) + 0.001 * self._white(count)
+            return sampled(level_us) + noise()
         if role == "rsp":
-            breaths = np.exp(drive("log_breath_depth")) * (
-                np.sin(phases) + 0.12 * np.sin(2 * phases)
-            )
-            return sampled(breaths + drive("belt_offset_v")) + 0.002 * self._white(count)
-        return sampled(drive("temperature_c")) + 0.002 * self._white(count)
+            wave = np.sin(phases) + 0.12 * np.sin(2 * phases)
+            breaths = np.exp(drive("log_breath_depth")) * wave
+            return sampled(breaths + drive("belt_offset_v")) + noise()
+        return sampled(drive("temperature_c")) + noise()
 
     def _beats(self, role: str, count: int) -> np.ndarray:
         padded = np.zeros(count + 2 * _BEAT_LENGTH)

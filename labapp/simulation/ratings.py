@@ -1,4 +1,4 @@
-"""What the model participant feels in a trial, and what it answers."""
+"""Decides what the model participant feels in a trial, and what it answers."""
 
 import random
 from typing import NamedTuple
@@ -13,41 +13,52 @@ _VALENCE_SPREAD, _AROUSAL_SPREAD = 0.62, 1.85
 _SCENE_SPREAD = 0.3
 _SCENE_GAIN = 1.5  # Scenes fill the plane, so they need this to vary as much as pictures at ±1.
 _NORM_POINTS = 2.5  # from the middle of the norms' scale to a typical pleasant picture
+_NORM_MIDDLE = 5
+_INTENDED_SHARE, _FELT_SHARE = 0.7, 0.3  # of what drives the body
+_ANSWER_AFTER_S = (0.9, 2.6)
 _SIGNS = {"positive": 1, "high": 1, "negative": -1, "low": -1}
 
 
 class Affect(NamedTuple):
-    """About -1 to 1: unpleasant to pleasant, and calm to excited."""
+    """A feeling, on scales of about -1 to 1: from unpleasant to pleasant, and calm to excited."""
 
     valence: float
     arousal: float
 
 
 def clip_affect(stimulus: str) -> Affect:
-    """The mood that a stand-in clip is generated to have."""
+    """Return the mood that the stand-in clip of this name is generated to have."""
+    if "neutral" in stimulus:
+        return Affect(0, -1)
     draw = random.Random(stimulus)
-    return (
-        Affect(0, -1) if "neutral" in stimulus else Affect(draw.uniform(-1, 1), draw.uniform(-1, 1))
-    )
+    return Affect(draw.uniform(-1, 1), draw.uniform(-1, 1))
 
 
 def bodily_affect(script: Script, trial: PlannedTrial, effect: float = 1) -> Affect:
-    """What drives the signals: the intended affect, coloured by what this person felt."""
+    """Return what drives the signals: the intended affect, mixed with what this person felt."""
     felt, intended = _felt(script, trial, effect), _intended(script, trial)
     if intended is None:
         return Affect(*(_SCENE_GAIN * effect * value for value in felt))
-    mixed = (0.7 * meant + 0.3 * own for meant, own in zip(intended, felt, strict=True))
+    mixed = (
+        _INTENDED_SHARE * meant + _FELT_SHARE * real
+        for meant, real in zip(intended, felt, strict=True)
+    )
     return Affect(*(effect * value for value in mixed))
 
 
 def model_answer(script: Script, cue: Cue, question: Question, effect: float = 1) -> Answer:
-    """A question in a trial is answered by its axis, or else by valence. Others get any answer."""
+    """Answer a question by the trial's felt affect: on the question's axis, or else by valence.
+
+    A question outside the trials gets a random answer.
+    """
     cells, seed = question.cells, script.plan.seed
     count = len(cells.captions)
     if cue.trial is None:
         draw = random.Random(f"{seed} {question.title}")
-        return _in_time(Answer(draw.randrange(count), round(draw.uniform(0.9, 2.6), 3)), question)
-    after_s = round(random.Random(f"{seed} {cue.trial.trial} time").uniform(0.9, 2.6), 3)
+        return _in_time(
+            Answer(draw.randrange(count), round(draw.uniform(*_ANSWER_AFTER_S), 3)), question
+        )
+    after_s = round(random.Random(f"{seed} {cue.trial.trial} time").uniform(*_ANSWER_AFTER_S), 3)
     felt = _felt(script, cue.trial, effect)
     value = getattr(felt, question.axis or "valence")
     if cells.layout == "grid":
@@ -64,7 +75,10 @@ def _in_time(answer: Answer, question: Question) -> Answer:
 
 
 def _intended(script: Script, trial: PlannedTrial) -> Affect | None:
-    """By a cue's face, a class or a range of norms. None for a clip that has none of them."""
+    """Return the affect that a trial is meant to cause, or None for a clip that has no label.
+
+    It comes from the cue's face, or else from the condition's class or its range of norms.
+    """
     protocol = script.protocol
     faces = (getattr(cue.step, "face", None) for cue in script.trial(trial))
     if face := next(filter(None, faces), None):
@@ -72,7 +86,7 @@ def _intended(script: Script, trial: PlannedTrial) -> Affect | None:
     values: list[float | None] = [None, None]
     if condition := protocol.every_condition.get(trial.condition):
         for at, (axis, ends) in enumerate(condition.norms):
-            by_range = (sum(ends) / 2 - 5) / _NORM_POINTS if ends else None
+            by_range = (sum(ends) / 2 - _NORM_MIDDLE) / _NORM_POINTS if ends else None
             values[at] = _SIGNS.get(getattr(condition, axis), by_range)
     if values == [None, None] and protocol.medium == "clip":
         return None

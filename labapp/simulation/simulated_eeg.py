@@ -1,4 +1,4 @@
-"""The model participant's EEG: a background, and alpha rhythms that follow affect."""
+"""Makes the model participant's EEG: background noise, and alpha rhythms that follow affect."""
 
 import numpy as np
 

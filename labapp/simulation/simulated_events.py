@@ -1,7 +1,6 @@
-"""The events of a session that the model participant goes through, without a window."""
+"""Lists the events of a session that the model participant goes through without a window."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from labapp.simulation.ratings import model_answer
 from labapp.store.events import Event
@@ -14,7 +13,7 @@ _PAGE_S = 2.0
 
 
 def simulate_events(script: Script, effect: float) -> tuple[list[Event], float]:
-    """Also gives when the session ends. There is no practice, no break, and no time for reading."""
+    """Return the events and the time of the session's end. Practice and breaks are left out."""
     walk, trials = _Walk(script, effect), script.plan.trials
     walk.outside_trials([*script.opening, *script.settling])
     walk.time_s += script.lead_in_s(trials[0])
@@ -36,9 +35,7 @@ class _Walk:
         self.time_s = LEAD_IN_S
         self._script, self._effect = script, effect
 
-    def add(
-        self, cue: Cue, name: str, fields: dict[str, Any] | None = None, at_s: float = 0
-    ) -> None:
+    def add(self, cue: Cue, name: str, fields: Event | None = None, at_s: float = 0) -> None:
         event = {"event": name, "time_s": round(self.time_s + at_s, 3)} | (fields or {})
         self.events.append(event | ({"trial": cue.trial.trial} if cue.trial else {}))
 
@@ -59,10 +56,9 @@ class _Walk:
                     self.add(cue, name, fields if cue.trial else {"answers": fields})
             return
         names = ["onset", "offset"] if cue.is_stimulus else cue.step.events(cue.name)
+        shown = {"stimulus": cue.trial.stimulus} if cue.trial and cue.is_stimulus else {}
         for name in names[:1]:
-            self.add(
-                cue, name, {"stimulus": cue.trial.stimulus} if cue.trial and cue.is_stimulus else {}
-            )
+            self.add(cue, name, shown)
         self.time_s += _PAGE_S if cue.seconds is None else cue.seconds
         for name in names[1:]:
             self.add(cue, name)

@@ -1,4 +1,4 @@
-"""A whole session of the model participant, without a window."""
+"""Simulates a whole session of the model participant, without a window."""
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _BLOCK_S = 10.0
 def simulate_session(
     model: ModelParticipant, script: Script, effect: float
 ) -> tuple[dict[str, Signal], list[Event]]:
+    """Return the session's signals by role, and its events. `effect` scales the responses."""
     events, end_s = simulate_events(script, effect)
     end_s += LEAD_IN_S
     planned = {trial.trial: trial for trial in script.plan.trials}

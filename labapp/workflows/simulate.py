@@ -1,4 +1,4 @@
-"""`labapp simulate`: whole sessions of the model participant."""
+"""`labapp simulate`: stores whole sessions of the model participant in a study."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -37,13 +37,15 @@ def simulate(
     trials: int | None = None,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Add `sessions` sessions (by default, as many as the protocol has) to a rehearsal participant.
+    """Add sessions to a rehearsal participant, and return their folders.
 
-    The same participant code and seed give the same data.
+    `sessions` defaults to as many as the protocol has. `effect` scales the responses to the
+    stimuli, and `day_shift` the differences between days. The same code and seed give the same
+    data.
     """
     code, name = study.participant_code(participant), protocol_name(study, protocol)
-    design = load_protocol(study, name)
-    count = design.sessions if sessions is None else sessions
+    loaded = load_protocol(study, name)
+    count = loaded.sessions if sessions is None else sessions
     first = next_session_number(study, code, name)
     if count < 1 or first + count - 1 > MAX_SESSIONS:
         raise LabappError(f"A participant can have 1 to {MAX_SESSIONS} simulated sessions.")
@@ -51,26 +53,21 @@ def simulate(
         raise LabappError(f"The effect and the day shift must each be from 0 to {MAX_SCALE}.")
     numbers = range(first, first + count)
     # The model responds to a stand-in clip's content. Other stimuli bring their names and columns.
-    manifest = (
-        manifest_for_run(study, design, True)
-        if design.conditions and design.medium != "clip"
-        else []
-    )
-    is_real_list = any(item.file for item in manifest) and numbers[-1] <= design.sessions
-    drawn = design.model_copy(update={"sessions": max(design.sessions, numbers[-1])})
-    manifest = manifest if is_real_list else stand_in_manifest(drawn)
-    seen = (
-        set(participant_history(study, code).seen)
-        if design.medium == "clip" or is_real_list
-        else set()
-    )
-    assets = load_assets(design, study.protocols)
+    uses_list = loaded.conditions and loaded.medium != "clip"
+    manifest = manifest_for_run(study, loaded, True) if uses_list else []
+    is_real_list = any(item.file for item in manifest) and numbers[-1] <= loaded.sessions
+    extended = loaded.model_copy(update={"sessions": max(loaded.sessions, numbers[-1])})
+    manifest = manifest if is_real_list else stand_in_manifest(extended)
+    avoids_repeats = loaded.medium == "clip" or is_real_list
+    seen = set(participant_history(study, code).seen) if avoids_repeats else set()
+    assets = load_assets(loaded, study.protocols)
     folders = []
     for number in numbers:
         progress(f"Simulating session {number}", (number - first) / count)
         plan_seed = int(generator(code, seed, name, number).integers(2**31))
-        plan = make_plan(drawn, manifest, number, plan_seed, History(seen=seen), trials, assets)
+        plan = make_plan(extended, manifest, number, plan_seed, History(seen=seen), trials, assets)
         seen |= {trial.stimulus for trial in plan.trials}
+        days_ago = loaded.days_between_sessions * (numbers[-1] - number)
         record = SessionRecord(
             participant=code,
             protocol_name=name,
@@ -78,14 +75,13 @@ def simulate(
             origin="simulated",
             rehearsal=True,
             source="simulated",
-            started_at=now()
-            - timedelta(days=design.days_between_sessions * (numbers[-1] - number)),
+            started_at=now() - timedelta(days=days_ago),
             provenance=Provenance(effect=effect, day_shift=day_shift, seed=seed),
-            protocol=design,
+            protocol=loaded,
             plan=plan,
         )
         check_admission(study, record)
-        model = ModelParticipant(design.roles, (code, seed), number, day_shift)
-        signals, events = simulate_session(model, Script(drawn, plan, number), effect)
+        model = ModelParticipant(loaded.roles, (code, seed), number, day_shift)
+        signals, events = simulate_session(model, Script(extended, plan, number), effect)
         folders.append(write_session(study, record, signals, events).folder)
     return folders
