@@ -1,10 +1,10 @@
-"""Where the raw signals fail the quality check. No scoring changes this, so it is done once."""
+"""Finds where the raw signals fail the quality check. This does not depend on the scoring."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -19,18 +19,19 @@ from labapp.store.signal import Signal
 JUDGED_BEFORE_S = 2.0
 """A trial is judged as one stretch from this long before its onset, whatever its baseline."""
 MAX_PIECE_S = 12.0
-"""The time between trials is judged in equal pieces, for windows that reach there and periods.
+"""The time between trials is judged in equal pieces of at most this length.
 
-A piece that fails is judged again in halves, so that a fault costs no more time than it must.
+Periods and long windows reach into that time. A piece that fails is judged again in halves, so that
+a fault costs no more time than it must.
 """
 
 
 @dataclass(frozen=True)
 class Faults:
-    """One channel's. Each array has rows of start and end."""
+    """The faults of one channel. Each array has rows of start and end."""
 
     of_trials: list[tuple[Problem, ...]]
-    """For each analysed trial."""
+    """The problems of each analysed trial."""
     between_trials_s: dict[Problem, np.ndarray]
     gaps_s: np.ndarray
 
@@ -45,7 +46,10 @@ def find_faults(session: Session, detections: Detections) -> dict[str, Faults]:
 
 
 def judged_spans_s(session: Session) -> np.ndarray:
-    """Analysed trials × their stretches × start and end. A neutral clip that one lacks is NaN."""
+    """Return the stretches that trials are judged on, as trials × stretches × (start, end).
+
+    Where the baselines are neutral clips, a trial has two stretches. A missing clip's is NaN.
+    """
     trials = analysed_trials(session)
     onsets_s = trials["onset_s"].to_numpy()
     ends_s = onsets_s + trials["duration_s"].to_numpy()
@@ -60,19 +64,20 @@ def _of_role(role: str, session: Session, detections: Detections, spans_s: np.nd
     def judged(start_s: float, end_s: float) -> tuple[Problem, ...]:
         return judge_span(role, signal, detections, start_s, end_s, session.record.mains_hz)
 
-    of_trials = [
-        tuple(dict.fromkeys(x for span_s in own if span_s[1] > span_s[0] for x in judged(*span_s)))
-        for own in spans_s.tolist()
-    ]
+    def judged_together(stretches_s: list[list[float]]) -> tuple[Problem, ...]:
+        verdicts = (judged(start_s, end_s) for start_s, end_s in stretches_s if end_s > start_s)
+        return tuple(dict.fromkeys(chain.from_iterable(verdicts)))
+
+    of_trials = [judged_together(stretches_s) for stretches_s in spans_s.tolist()]
     between: dict[Problem, list[tuple[float, float]]] = defaultdict(list)
     if role in detections.by_role:
         for start_s, end_s in _pieces_between(spans_s, signal.duration_s):
-            # Gaps are known to the sample.
-            for problem in (each for each in judged(start_s, end_s) if each != GAP):
+            # Gaps are left out here, because `gaps_s` has their exact times.
+            for problem in (problem for problem in judged(start_s, end_s) if problem != GAP):
                 halves_s = pairwise((start_s, (start_s + end_s) / 2, end_s))
                 failed_s = [half_s for half_s in halves_s if set(judged(*half_s)) - {GAP}]
                 between[problem] += failed_s or [(start_s, end_s)]
-    pieces_s = {problem: np.array(each) for problem, each in between.items()}
+    pieces_s = {problem: np.array(spans) for problem, spans in between.items()}
     return Faults(of_trials, pieces_s, np.reshape(signal.gaps_s(), (-1, 2)))
 
 
@@ -91,8 +96,8 @@ def judge_span(
     end_s: float,
     mains_hz: float | None,
 ) -> tuple[Problem, ...]:
-    """The live check's verdict on a stretch of a session."""
-    if end_s <= 0:  # It was over before the recording began.
+    """Judge one stretch of a recorded signal, as the live check would."""
+    if end_s <= 0:  # The stretch was over before the recording began.
         return (GAP,)
     start_s = max(start_s, 0)
     samples = signal.window(start_s, end_s - start_s)

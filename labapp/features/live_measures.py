@@ -1,4 +1,4 @@
-"""One trial's headline measures during a run, by the code that the analysis uses."""
+"""Computes one trial's headline measures during a run, with the code that the analysis uses."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from labapp.store.signal import Signal
 from labapp.study.scoring import Scoring
 
 LEAD_S = 30.0
-"""How much signal before the onset the detectors need, to find what they find in a session."""
+"""The seconds before the onset that the detectors need, to agree with the later analysis."""
 
 
 def live_measures(
@@ -24,10 +24,10 @@ def live_measures(
     scoring: Scoring,
     mains_hz: float | None = None,
 ) -> dict[str, float]:
-    """The headline measures of the roles in a buffer, untransformed; NaN if flagged or undefined.
+    """Return a trial's untransformed headline measures, with NaN if flagged or undefined.
 
-    `onset_s` counts from the buffer's first sample. Seconds after the picture, if there are any
-    yet, let its last breath and skin response count.
+    `onset_s` counts from the first sample of `signals`. If they run on after the picture, its last
+    breath and a late skin response can count too.
     """
     signals = {role: signals[role] for role in FEATURE_ROLES if role in signals}
     detections, values = detect(signals, mains_hz), {}

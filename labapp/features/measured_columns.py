@@ -1,75 +1,74 @@
-"""Measured columns, and how they become a sheet without what was left out."""
+"""`Columns` holds measured values, and turns them into a `Sheet` without the unusable ones."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from labapp.features.registry import Feature, Values
-from labapp.features.session_measures import Sheet
+from labapp.features.session_measures import EVERY_FEATURE, Sheet
 
-RowMeasurer = Callable[[str, int], Iterable[tuple[str, float | str]]]
-"""Gives each feature's name with its value or the reason for none, for a role and a row."""
+
+class MissingValue(NamedTuple):
+    """Why a row lacks a feature. `feature` may stand for several, as `EVERY_FEATURE` does."""
+
+    row: int
+    role: str
+    feature: str
+    reason: str
 
 
 @dataclass(frozen=True)
 class Columns:
-    """`numbers` is rows × features. `missing` has a row, role, feature and reason for each NaN."""
+    """Measured values as rows × features, with the reasons for those that are missing."""
 
     features: list[Feature]
     numbers: np.ndarray
-    missing: list[tuple[int, str, str, str]]
+    missing: list[MissingValue]
 
     @classmethod
     def of(cls, columns: Iterable[tuple[Feature, Values]], row_count: int) -> "Columns":
         pairs = list(columns)
         missing = [
-            (row, feature.role, feature.name, values.reasons[row])
+            MissingValue(row, feature.role, feature.name, values.reasons[row])
             for feature, values in pairs
             for row in np.flatnonzero(np.isnan(values.numbers)).tolist()
         ]
         numbers = np.array([values.numbers for _, values in pairs], float)
-        return cls([x for x, _ in pairs], numbers.reshape(len(pairs), row_count).T, missing)
-
-    @classmethod
-    def row_by_row(
-        cls, features: Sequence[Feature], row_count: int, measure: RowMeasurer
-    ) -> "Columns":
-        places = {feature.name: at for at, feature in enumerate(features)}
-        numbers, missing = np.full((row_count, len(features)), np.nan), []
-        for role in dict.fromkeys(feature.role for feature in features):
-            for row in range(row_count):
-                for name, value in measure(role, row):
-                    if isinstance(value, str):
-                        missing.append((row, role, name, value))
-                    else:
-                        numbers[row, places[name]] = value
-        return cls(list(features), numbers, missing)
+        features = [feature for feature, _ in pairs]
+        return cls(features, numbers.reshape(len(pairs), row_count).T, missing)
 
     def __add__(self, other: "Columns") -> "Columns":
         numbers = np.hstack([self.numbers, other.numbers])
         return Columns(self.features + other.features, numbers, self.missing + other.missing)
 
     def only(self, names: Iterable[str]) -> "Columns":
-        """Those of the names that it has, in their order."""
+        """Return the named columns in the order given. Names that are not here are skipped."""
         places = {feature.name: at for at, feature in enumerate(self.features)}
         kept = {name: places[name] for name in names if name in places}
-        features, missing = [self.features[at] for at in kept.values()], self.missing
-        missing = [each for each in missing if each[2] in kept]
+        features = [self.features[at] for at in kept.values()]
+        missing = [value for value in self.missing if value.feature in kept]
         return Columns(features, self.numbers[:, list(kept.values())], missing)
 
     def sheet(self, labels: pd.DataFrame, key: str, left_out: Mapping[str, np.ndarray]) -> Sheet:
-        """`left_out` has, for a role, the reason why each row's channel is not used, or ""."""
-        numbers, roles = self.numbers.copy(), np.array([each.role for each in self.features])
-        missing = [x for x in self.missing if x[1] not in left_out or not left_out[x[1]][x[0]]]
-        for role in filter(roles.tolist().__contains__, left_out):
-            rows = np.flatnonzero(left_out[role] != "")
-            numbers[np.ix_(rows, roles == role)] = np.nan
-            missing += [(row, role, "all", left_out[role][row]) for row in rows.tolist()]
-        keys = labels[key].tolist()
-        reasons = [(keys[row], *rest) for row, *rest in sorted(missing, key=lambda x: x[0])]
-        features = {each.name: each for each in self.features}
+        """Join the columns to the rows' `labels`, and blank the channels that are left out.
+
+        `left_out` has, for each role, the reason why each row is not used, or "". `key` is the
+        label that names a row in the table of reasons.
+        """
+        numbers, missing = self.numbers.copy(), self.missing
+        roles = [feature.role for feature in self.features]
+        for role in (role for role in left_out if role in roles):
+            why = left_out[role]
+            rows = np.flatnonzero(why != "")
+            numbers[np.ix_(rows, np.array(roles) == role)] = np.nan
+            missing = [value for value in missing if value.role != role or not why[value.row]]
+            missing += [MissingValue(row, role, EVERY_FEATURE, why[row]) for row in rows.tolist()]
+        keys, missing = labels[key].tolist(), sorted(missing, key=lambda value: value.row)
+        reasons = [(keys[row], *rest) for row, *rest in missing]
+        features = {feature.name: feature for feature in self.features}
         return Sheet(
             pd.concat([labels, pd.DataFrame(numbers, columns=list(features))], axis=1),
             features,

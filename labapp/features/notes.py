@@ -1,4 +1,4 @@
-"""What a reader of a session's measures should know about how they came about."""
+"""Writes the notes on a session's signals that a reader of its measures should see."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Named stretches of a session, such as its rest, and their measures."""
+"""Finds the named stretches of a session, such as a rest or a block, and measures them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,7 +28,10 @@ MAX_FLAGGED_SHARE = 0.25
 
 
 class Period(NamedTuple):
-    """`kind` is recording, rest, block, film or drawn. A block or a film may have a `condition`."""
+    """A named stretch of a session. A block or a film may have a `condition`.
+
+    `kind` is "recording", "rest", "block", "film" or "drawn".
+    """
 
     period: str
     kind: str
@@ -38,31 +41,32 @@ class Period(NamedTuple):
 
 
 def named_periods(survey: Survey) -> list[Period]:
-    """The whole recording, and then the others by their start. No two have the same name."""
+    """Return the whole recording, and then the other periods by start. Names are made unique."""
     session = survey.session
-    own = [*_of_steps(session), *_of_trials(session), *drawn_periods(survey.corrections)]
+    parts = [*_of_steps(session), *_of_trials(session), *drawn_periods(survey.corrections)]
     ends_s = survey.durations_s.values()
     periods, counts = [], Counter[str]()
-    whole = [Period(WHOLE_RECORDING, "recording", 0, max(ends_s))] if ends_s else []
-    for each in (*whole, *sorted(own, key=lambda period: period.start_s)):
-        counts[each.period] += 1
-        suffix = f" ({counts[each.period]})" if counts[each.period] > 1 else ""
-        periods.append(each._replace(period=each.period + suffix))
+    recording = [Period(WHOLE_RECORDING, "recording", 0, max(ends_s))] if ends_s else []
+    for part in (*recording, *sorted(parts, key=lambda period: period.start_s)):
+        counts[part.period] += 1
+        suffix = f" ({counts[part.period]})" if counts[part.period] > 1 else ""
+        periods.append(part._replace(period=part.period + suffix))
     return periods
 
 
 def drawn_periods(corrections: Sequence[Correction]) -> list[Period]:
+    """Return the periods that a reviewer drew and has not deleted."""
     drawn = {}
-    for each in corrections:
-        if each.action == "add_period":
-            drawn[each.name] = Period(str(each.name), "drawn", each.time_s or 0, each.end_s or 0)
-        elif each.action == "delete_period":
-            drawn.pop(each.name, None)
+    for edit in corrections:
+        if edit.action == "add_period":
+            drawn[edit.name] = Period(str(edit.name), "drawn", edit.time_s or 0, edit.end_s or 0)
+        elif edit.action == "delete_period":
+            drawn.pop(edit.name, None)
     return list(drawn.values())
 
 
 def _of_steps(session: Session) -> Iterator[Period]:
-    """Rests and films outside the trials. One that was begun again counts from its last start."""
+    """Yield the rests and films outside the trials. A restarted one counts from its last start."""
     events = session.events
     if "trial" in events:
         events = events[events["trial"].isna()]
@@ -80,6 +84,7 @@ def _of_steps(session: Session) -> Iterator[Period]:
 
 
 def _of_trials(session: Session) -> Iterator[Period]:
+    """Yield each film that is a trial, and each block of more than one trial."""
     trials = analysed_trials(session).sort_values("onset_s")
     trials["end_s"] = trials["onset_s"] + trials["duration_s"]
     rows = trials[["trial", "block", "onset_s", "end_s", "condition"]].itertuples(index=False)
@@ -89,26 +94,27 @@ def _of_trials(session: Session) -> Iterator[Period]:
         blocks.setdefault(row.block, []).append(row)
         if are_films:
             yield Period(f"film {row.trial}", "film", row.onset_s, row.end_s, row.condition)
-    for number, own in blocks.items():
-        if len(own) > 1:
-            condition = own[0].condition if len({x.condition for x in own}) == 1 else None
-            yield Period(f"block {number}", "block", own[0].onset_s, own[-1].end_s, condition)
+    for number, block in blocks.items():
+        if len(block) > 1:
+            first, last = block[0], block[-1]
+            condition = first.condition if len({row.condition for row in block}) == 1 else None
+            yield Period(f"block {number}", "block", first.onset_s, last.end_s, condition)
 
 
 def flagged_spans_s(
     survey: Survey, left_out: Mapping[str, np.ndarray], keep_flagged: bool
 ) -> dict[str, np.ndarray]:
-    """For each role: the trials that are left out, and the faulty stretches between trials."""
+    """Return each role's unusable time: trials that are left out, and faults between trials."""
     trials_s, spans_s = judged_spans_s(survey.session), {}
     for role in survey.detections.by_role:
         between_s = () if keep_flagged else survey.faults[role].between_trials_s.values()
-        own_s = np.concatenate([trials_s[left_out[role] != ""].reshape(-1, 2), *between_s])
-        spans_s[role] = merged(own_s[np.isfinite(own_s[:, 0])])
+        bad_s = np.concatenate([trials_s[left_out[role] != ""].reshape(-1, 2), *between_s])
+        spans_s[role] = merged(bad_s[np.isfinite(bad_s[:, 0])])
     return spans_s
 
 
 def measure_periods(survey: Survey, flagged_s: Mapping[str, np.ndarray], scoring: Scoring) -> Sheet:
-    """A row for each period, measured without its flagged stretches."""
+    """Return a row of measures for each period, taken without its flagged stretches."""
     labels = pd.DataFrame(named_periods(survey), columns=Period._fields)
     labels = labels.astype({"condition": "str", "start_s": float, "end_s": float})
     start_s, end_s = labels["start_s"].to_numpy(), labels["end_s"].to_numpy()
@@ -126,22 +132,23 @@ def measure_periods(survey: Survey, flagged_s: Mapping[str, np.ndarray], scoring
         lost_s = held_totals(lost_s, 1.0, start_s, end_s)
         lost_s += (end_s - survey.durations_s[role]).clip(0) - start_s.clip(max=0)
         is_lost = lost_s > MAX_FLAGGED_SHARE * (end_s - start_s)
-        left_out[role] = np.where(is_lost, "over a quarter is flagged or missing", "").astype(
-            object
-        )
+        reasons = np.where(is_lost, "over a quarter is flagged or missing", "")
+        left_out[role] = reasons.astype(object)
     return Columns.of(columns, len(labels)).sheet(survey.keyed(labels), "period", left_out)
 
 
 def _without(found: Found, spans_s: np.ndarray) -> Found:
+    """Return what a detector found, with these spans blanked out."""
+
     def blanked(trace: Trace) -> Trace:
         is_inside = np.searchsorted(spans_s.ravel(), trace.times_s) % 2 == 1
         return replace(trace, values=np.where(is_inside, np.nan, trace.values))
 
     match found:
         case Heart():
-            each = found.intervals
-            plausible = each.plausible & ~touches(spans_s, each.start_s, each.end_s)
-            return replace(found, intervals=replace(each, plausible=plausible))
+            intervals = found.intervals
+            plausible = intervals.plausible & ~touches(spans_s, intervals.start_s, intervals.end_s)
+            return replace(found, intervals=replace(intervals, plausible=plausible))
         case Muscle():
             return replace(found, envelope=blanked(found.envelope))
         case SkinConductance():

@@ -1,4 +1,7 @@
-"""The picture study's 234 features: the headline's and the toolbox's. Imports no SciPy."""
+"""Names and defines the picture study's 234 features: 20 headline ones and the toolbox's.
+
+Imports no SciPy, so that a cached table opens quickly.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,11 +25,9 @@ DIFFERENCED_SERIES = BREATHING_SERIES[0]
 Entry = tuple[str, str, str]  # the name without its channel, the unit and the definition
 
 
-def _of_role(role: str, entries: Iterable[Entry]) -> list[Feature]:
-    prefix = FEATURE_PREFIXES[role]
-    return [
-        Feature(f"{prefix}-{name}", role, unit, text, "toolbox") for name, unit, text in entries
-    ]
+def _of_role(role: str, entries: Iterable[Entry]) -> dict[str, Feature]:
+    named = ((f"{FEATURE_PREFIXES[role]}-{name}", unit, text) for name, unit, text in entries)
+    return {name: Feature(name, role, unit, text, "toolbox") for name, unit, text in named}
 
 
 _STATISTICS = {
@@ -64,20 +65,24 @@ def _toolbox_heart() -> Iterator[Entry]:
         series = f"the {wave} waves' heights above their beat's mean"
         yield from _statistics(f"{wave}ampl-", SPREAD, SIGNAL_UNIT, series)
     yield from _statistics("Hrv-", SPREAD, "ms", "the beat intervals (the same as ECG-R)")
-    yield "Hrv-pNN50", "share", "Intervals over 50 ms longer than the one before, per interval."
+    yield "Hrv-pNN50", "share", "Share of the intervals that exceed the one before by over 50 ms."
     yield from _statistics("HrvDistr-", SPREAD, "count", "the 30 counts of a heart-rate histogram")
-    yield "HrvDistr-triind", "ratio", "That histogram's total over its largest count."
+    yield (
+        "HrvDistr-triind",
+        "ratio",
+        "Total of the heart-rate histogram divided by its largest count.",
+    )
     for band in range(4):
         yield (
             f"Hrv-specRange{band + 1}",
             "share",
             f"Mean share of the heart rates' periodogram from {band / 5:g} to {(band + 1) / 5:g} "
-            "Hz, taking the ECG's sampling rate for theirs, as the toolbox does.",
+            "Hz. As in the toolbox, the rates are treated as if sampled at the ECG's rate.",
         )
 
 
 def _toolbox_skin() -> Iterator[Entry]:
-    series = "skin conductance below 0.3 Hz, less the lines that join its minima"
+    series = "skin conductance below 0.3 Hz, minus the lines that join its minima"
     return _with_differences(DIFFERENCED_SERIES, WITH_EXTREMA, SIGNAL_UNIT, series)
 
 
@@ -102,14 +107,14 @@ def _toolbox_breathing() -> Iterator[Entry]:
         yield from _with_differences(stems, WITH_MAXIMA, unit, series)
 
 
-_TOOLBOX = [
-    *_of_role("ecg", _toolbox_heart()),
-    *_of_role("sc", _toolbox_skin()),
-    *_of_role("zyg", _toolbox_muscle()),
-    *_of_role("cor", _toolbox_muscle()),
-    *_of_role("rsp", _toolbox_breathing()),
-]
-TOOLBOX_FEATURES = tuple(feature.name for feature in _TOOLBOX)
+_TOOLBOX = (
+    _of_role("ecg", _toolbox_heart())
+    | _of_role("sc", _toolbox_skin())
+    | _of_role("zyg", _toolbox_muscle())
+    | _of_role("cor", _toolbox_muscle())
+    | _of_role("rsp", _toolbox_breathing())
+)
+TOOLBOX_FEATURES = tuple(_TOOLBOX)
 FEATURE_ROLES = ("ecg", "cor", "zyg", "sc", "rsp")
 """The picture study's roles, which the toolbox and the headline classifier know."""
 
@@ -121,14 +126,17 @@ HEADLINE_FEATURES = (
     *("ECG-rate-deceleration", "ECG-rate-acceleration", "ECG-rate-change", "ECG-rmssd"),
     *("RSP-rate", "RSP-depth", "RSP-rate-change", "RSP-depth-change"),
 )
-"""What `day-adaptive` and the live prediction classify. Adding to it changes published results."""
+"""The inputs of `day-adaptive` and the live prediction. Adding one changes published results."""
 
-_STANDARD = {each.name: each for each in features_of(REGISTRY, "standard", Scoring(), "picture")}
-FEATURES = {name: _STANDARD[name] for name in HEADLINE_FEATURES} | {x.name: x for x in _TOOLBOX}
-"""The picture study's table, under the default scoring."""
+_STANDARD = {
+    feature.name: feature for feature in features_of(REGISTRY, "standard", Scoring(), "picture")
+}
+FEATURES = {name: _STANDARD[name] for name in HEADLINE_FEATURES} | _TOOLBOX
+"""The columns of the picture study's table, defined under the default scoring."""
 
 
 def is_own_feature(name: str) -> bool:
+    """Whether labapp itself writes a feature of this name for pictures."""
     return (
         name in FEATURES or name in _STANDARD or bool(re.fullmatch(r"ORB-EMG-\w+-blink-.+", name))
     )

@@ -1,4 +1,4 @@
-"""A session's sounds, and the blinks after those that are startle probes."""
+"""Finds a session's sounds, and scores the blinks after those that are startle probes."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -22,31 +22,37 @@ ROLE = "orbicularis"
 
 @dataclass(frozen=True)
 class ProbeSounds:
-    """Every sound in order, where the orbicularis was recorded. Any may be named a probe later."""
+    """A session's sounds in order, with the orbicularis EMG around each.
+
+    All sounds are kept, because a later scoring may name any of them as a probe.
+    """
 
     table: pd.DataFrame
-    """`sound`, `time_s`, the analysed trial's `row` or -1, and a `fault` or ""."""
+    """A row per sound: `sound`, `time_s`, its analysed trial's `row` or -1, a `fault` or ""."""
     envelopes: np.ndarray
-    """In µV, where the EMG has a unit."""
+    """The envelope around each sound, in µV if the EMG has a known unit."""
     files: dict[str, str]
-    """By the sound's name."""
+    """The file of each sound, by the sound's name."""
     in_trials: list[str]
-    """The names of those that a trial can have."""
+    """The names of the sounds that occur within trials."""
 
     def probe_names(self, scoring: Scoring) -> list[str]:
+        """Return the sounds that the scoring names as probes. By default, those are white noise."""
         noises = [name for name, file in self.files.items() if file == WHITE_NOISE]
         return [name for name in self.files if name in (scoring.startle_probes or noises)]
 
 
 @dataclass(frozen=True)
 class Probes:
+    """The sounds that are probes, with their scored blinks. `table` is as in `ProbeSounds`."""
+
     table: pd.DataFrame
-    """As that of `ProbeSounds`."""
     envelopes: np.ndarray
     blinks: Blinks
 
 
 def find_sounds(session: Session) -> ProbeSounds:
+    """Cut out the EMG around each sound. Without an orbicularis channel, the result is empty."""
     emg, trials = session.signals.get(ROLE), analysed_trials(session)
     events = session.events.reindex(
         columns=["event", "time_s", "trial", "sound_file", "scheduled_s"]
@@ -55,7 +61,9 @@ def find_sounds(session: Session) -> ProbeSounds:
     files = dict(zip(events["event"], events["sound_file"], strict=True))
     files |= dict(_declared_files(session)) if emg else {}
     in_trials = [name for name in files if f"{name}_s" in trials]
-    rows = [(x.event, x.time_s, -1) for x in events[events["trial"].isna()].itertuples()]
+    rows = [
+        (event.event, event.time_s, -1) for event in events[events["trial"].isna()].itertuples()
+    ]
     for name in in_trials:  # The trials' table has only the attempts that were finished.
         times_s = pd.to_numeric(trials[f"{name}_s"], errors="coerce").dropna()
         rows += [(name, time_s, row) for row, time_s in times_s.items()]
@@ -84,11 +92,11 @@ def _declared_files(session: Session) -> Iterator[tuple[str, str]]:
 def score_probes(
     sounds: ProbeSounds, scoring: Scoring, left_out: Mapping[str, np.ndarray]
 ) -> Probes:
-    """A probe in a trial whose channel is left out has that reason."""
+    """Score each probe's blink. If its trial's channel is left out, it gets that reason."""
     is_probe = sounds.table["sound"].isin(sounds.probe_names(scoring)).to_numpy()
     table, envelopes = sounds.table[is_probe].reset_index(drop=True), sounds.envelopes[is_probe]
     earliest_ms, latest_ms, peak_ms = (
-        round(1000 * each_s, 3) for each_s in (*scoring.blink_onset_s, scoring.blink_peak_s)
+        round(1000 * time_s, 3) for time_s in (*scoring.blink_onset_s, scoring.blink_peak_s)
     )
     blinks = score_blinks(envelopes, (earliest_ms, latest_ms), peak_ms, scoring.blink_threshold_sd)
     faults = np.append(left_out.get(ROLE, []), "").astype(object)[table["row"]]
@@ -99,22 +107,25 @@ def score_probes(
 
 
 def probe_columns(probes: Probes, scoring: Scoring, unit: str) -> list[tuple[Feature, Values]]:
-    """With a row for each probe."""
+    """Return the blink measures, with a row for each probe."""
     times_s = probes.table["time_s"].to_numpy()
     windows = Windows.after(times_s, np.zeros(len(times_s)), 0)
     return [
-        (each.feature(ROLE, scoring, "probe", unit), each.compute(probes.blinks, windows, scoring))
-        for each in measures_of(ROLE, "probe")
+        (
+            blink.feature(ROLE, scoring, "probe", unit),
+            blink.compute(probes.blinks, windows, scoring),
+        )
+        for blink in measures_of(ROLE, "probe")
     ]
 
 
 def in_trials(
     columns: list[tuple[Feature, Values]], probes: Probes, name: str, trial_count: int
 ) -> Iterator[tuple[Feature, Values]]:
-    """The columns of one probe, such as ORB-EMG-probe-blink-t, with a row for each trial."""
-    own = probes.table[(probes.table["sound"] == name) & (probes.table["row"] >= 0)]
+    """Rearrange one sound's columns to a row per trial, with names like ORB-EMG-probe-blink-t."""
+    heard = probes.table[(probes.table["sound"] == name) & (probes.table["row"] >= 0)]
     places, prefix = np.full(trial_count, -1), FEATURE_PREFIXES[ROLE]
-    places[own["row"]] = own.index
+    places[heard["row"]] = heard.index
     for feature, values in columns:
         column = f"{prefix}-{name}{feature.name.removeprefix(prefix)}"
         numbers, reasons = np.append(values.numbers, np.nan), np.append(values.reasons, "no probe")

@@ -1,4 +1,4 @@
-"""The feature table of a session, and the cached measures that it is part of."""
+"""Measures a session, and caches the result. The rest of labapp gets its measures here."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,12 +7,13 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import pandas as pd
 
 from labapp.errors import LabappError
 from labapp.features.comparable import common_windows_s
+from labapp.features.session_measures import Measures
 from labapp.features.transforms import needs_other_sessions, transformed
 from labapp.store.cache import cached_for_session, is_cached_for_session
 from labapp.store.listing import list_sessions, read_record_json
@@ -23,8 +24,10 @@ from labapp.study.scoring import Scoring
 if TYPE_CHECKING:
     from labapp.store.session import Session
 
-# Each has `survey(session)`, which reads the raw signals, and `measures(surveyed, scoring,
-# keep_flagged)`, which lays out that study's table.
+AnyMeasures = TypeVar("AnyMeasures", bound=Measures)
+
+# Each module has `survey(session)`, which reads the raw signals, and `measures(surveyed,
+# scoring, keep_flagged)`, which lays out that study's table.
 _LAYOUTS = {
     "pictures": "labapp.features.pictures.picture_table",
     "scenes": "labapp.features.scenes.scene_table",
@@ -35,11 +38,45 @@ _LAYOUTS = {
 def extract_features(
     session: "Session | PathLike[str] | str", keep_flagged: bool = False
 ) -> pd.DataFrame:
-    """A row per trial: its keys and labels, and the features of the session's kind of protocol.
+    """Measure a session, and return its feature table with one row per trial.
 
-    Skipped and practice trials are left out. A channel's features are missing in a trial where a
-    reviewer rejected it or, unless `keep_flagged`, where it failed the quality check. The measures
-    follow `[scoring]` in the study's protocol file as it is now.
+    Beats, skin responses, breaths and EMG envelopes are found in the whole recording, with a
+    reviewer's corrections, and then cut into each trial's windows. The windows, thresholds and
+    transforms follow `[scoring]` in the study's protocol file as it is now. A session that was
+    copied out of its study follows the scoring that is stored with it.
+
+    Parameters
+    ----------
+    session : Session or path
+        A session from `load_session`, or a session's folder. A folder's result is cached, so later
+        calls are quick. A loaded session is measured anew, with any changes that you made to it.
+    keep_flagged : bool, default False
+        Whether to measure channels and trials that failed the quality check. Those that a reviewer
+        rejected are never measured.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns are `participant`, `session`, `trial` and `block`, then the trial's labels, and
+        then the features of each recorded channel. Skipped and practice trials have no row. A value
+        that is flagged, rejected or undefined is NaN, never 0. Unless they are transformed, heart
+        rates are in beats/min, beat intervals in ms and skin responses in µS. `labapp features`
+        writes each column's unit and definition, and the reason for each missing value.
+
+    Raises
+    ------
+    LabappError
+        If the folder is not a session, if its files are damaged, or if the protocol file has a
+        mistake.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> table = labapp.extract_features("sessions/S01/iaps-01")
+    >>> list(table.columns[:4])
+    ['participant', 'session', 'trial', 'block']
+    >>> table.groupby("valence_norm")["COR-EMG-change-late"].mean().idxmax()
+    'negative'
     """
     if isinstance(session, str | PathLike):
         return session_measures(Path(session), keep_flagged).table
@@ -48,8 +85,8 @@ def extract_features(
 
 def measure_session(
     session: "Session", keep_flagged: bool = False, scoring: Scoring | None = None
-) -> Any:
-    """The `Measures` of a session in memory, by this scoring or else its study's. No cache."""
+) -> Measures:
+    """Measure a loaded session without the cache. `scoring` defaults to that of its study."""
     record = session.record
     if scoring is None:
         scoring = (_in_study(session.folder, record.protocol_name) or record.protocol).scoring
@@ -60,10 +97,11 @@ def measure_session(
 
 def session_measures(
     folder: Path, keep_flagged: bool = False, window_s: float | None = None
-) -> Any:
-    """Its `Measures`. Cached until the raw files, corrections, scoring or labapp change.
+) -> Measures:
+    """Return the measures of the session in `folder`.
 
-    With `window_s`, only that much of each trial is measured.
+    They are cached until the raw files, the corrections, the scoring or labapp change. With
+    `window_s`, only that many seconds of each trial are measured.
     """
     measures = untransformed_measures(folder, current_scoring(folder), keep_flagged, window_s)
     return _transformed(measures, folder, keep_flagged, window_s)
@@ -71,8 +109,11 @@ def session_measures(
 
 def untransformed_measures(
     folder: Path, scoring: Scoring, keep_flagged: bool = False, window_s: float | None = None
-) -> Any:
-    """What the raw signals give is cached apart, so another scoring does not read them again."""
+) -> Measures:
+    """Return a session's measures under `scoring`, before its transforms.
+
+    The survey has a cache of its own, so another scoring does not read the raw signals again.
+    """
     kind = read_record_json(folder)["protocol"]["kind"]
     cut = f"-{window_s * 1000:.0f}ms" if window_s else ""
 
@@ -83,7 +124,7 @@ def untransformed_measures(
         session.trials["duration_s"] = session.trials["duration_s"].clip(upper=window_s)
         return _layout(kind).survey(session)
 
-    def score() -> object:
+    def score() -> Measures:
         surveyed = cached_for_session(folder, f"survey{cut}", survey)
         return _layout(kind).measures(surveyed, scoring, keep_flagged)
 
@@ -92,24 +133,24 @@ def untransformed_measures(
 
 
 def is_surveyed(folder: Path) -> bool:
-    """Whether its measures can be had without reading the raw signals."""
+    """Whether the session can be measured without reading its raw signals."""
     return is_cached_for_session(folder, "survey")
 
 
 def on_common_window(
-    folders: Sequence[Path], measures: Sequence[Any], keep_flagged: bool = False
-) -> list[Any]:
-    """The sessions' measures, with those taken again whose trials are longer than the others'."""
+    folders: Sequence[Path], measures: Sequence[AnyMeasures], keep_flagged: bool = False
+) -> list[AnyMeasures]:
+    """Return the measures, with sessions of longer trials measured again on the common window."""
     common = list(measures)
     if not folders or read_record_json(folders[0])["protocol"].get("kind") == "scenes":
         return common  # A scene is measured whole.
     for at, window_s in enumerate(common_windows_s(measures)):
         if window_s:
-            cut = session_measures(folders[at], keep_flagged, window_s)
+            cut = cast(AnyMeasures, session_measures(folders[at], keep_flagged, window_s))
             usual_s = measures[at].trials["duration_s"].median()
             note = (
                 f"Its trials of {usual_s:.3g} s are measured on their first {window_s:g} s, the "
-                "window that all these sessions have."
+                "window that all these sessions share."
             )
             notes = [note, *cut.notes]
             common[at] = replace(cut, trials=measures[at].trials, notes=notes, window_s=window_s)
@@ -121,7 +162,7 @@ def current_scoring(folder: Path) -> Scoring:
 
 
 def current_protocol(folder: Path) -> Protocol:
-    """The study's protocol file as it is now. Without one, what the session has stored."""
+    """Return the session's protocol as its study has it now, or else as the session stored it."""
     record = read_record_json(folder)  # Raises a clear error if the folder is no session.
     return _in_study(folder, record["protocol_name"]) or stored_protocol(record["protocol"])
 
@@ -134,7 +175,7 @@ def _in_study(folder: Path, protocol_name: str) -> Protocol | None:
 
 
 def _study_of(folder: Path) -> Study | None:
-    """A session is in sessions/CODE/, unless it was copied out."""
+    """Return the study that has this session in sessions/CODE/, or None if it was copied out."""
     for path in (folder.absolute(), folder.resolve()):
         if (study := Study(path.parent.parent.parent)).sessions == path.parent.parent:
             return study
@@ -146,9 +187,9 @@ def _layout(kind: str | None) -> ModuleType:
 
 
 def _transformed(
-    measures: Any, folder: Path, keep_flagged: bool, window_s: float | None = None
-) -> Any:
-    def others(study: Study) -> Iterator[Any]:
+    measures: Measures, folder: Path, keep_flagged: bool, window_s: float | None = None
+) -> Measures:
+    def others(study: Study) -> Iterator[Measures]:
         record = read_record_json(folder)
         for entry in list_sessions(study, record["participant"], record["protocol_name"]):
             if entry.can_be_read and entry.session != record["session"]:

@@ -1,4 +1,4 @@
-"""The scoring's transforms, which come last since some need all of a person's sessions."""
+"""Applies the scoring's transforms. They come last, as some need all of a person's sessions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,22 +14,26 @@ from labapp.study.scoring import OF_EACH_VALUE
 
 AnySheet = TypeVar("AnySheet", bound=Sheet)
 
+_T_MEAN, _T_SD = 50, 10
 _NO_SPREAD = "too few different values to standardise by"
 
 
 def needs_other_sessions(measures: Measures) -> bool:
-    used = {name for each in measures.standard.features.values() for name in each.transforms}
+    used = {name for column in measures.standard.features.values() for name in column.transforms}
     return measures.scoring.standardise_within == "person" and bool(used - set(OF_EACH_VALUE))
 
 
 def transformed(measures: Measures, others: Sequence[Measures] = ()) -> Measures:
-    """`others` are the person's other sessions. One with a channel in another unit is no guide."""
+    """Apply the transforms. `others` are the person's other sessions, to standardise among.
+
+    A session that has a channel in another unit is not used for that channel.
+    """
     sessions: list[Measures] = [measures, *others]
     pools: dict[str, list[pd.Series]] = defaultdict(list)
-    for each in sessions:
-        for name, feature in each.standard.features.items():
-            if feature.transforms and each.units[feature.role] == measures.units.get(feature.role):
-                pools[feature.pool].append(each.standard.table[name])
+    for other in sessions:
+        for name, feature in other.standard.features.items():
+            if feature.transforms and other.units[feature.role] == measures.units.get(feature.role):
+                pools[feature.pool].append(other.standard.table[name])
     references = {pool: pd.concat(columns) for pool, columns in pools.items()}
 
     def apply(sheet: AnySheet) -> AnySheet:
@@ -49,7 +53,9 @@ def _transformed_sheet(sheet: AnySheet, references: dict[str, pd.Series], within
             continue
         values, reference = table[name], references.get(feature.pool, table[name])
         for step in feature.transforms:
-            values, reference = (_applied(step, feature, x, reference) for x in (values, reference))
+            values, reference = (
+                _applied(step, feature, series, reference) for series in (values, reference)
+            )
         lost = table.loc[values.isna() & table[name].notna(), [sheet.missing.columns[0]]]
         if len(lost):
             missing.append(lost.assign(role=feature.role, feature=name, reason=_NO_SPREAD))
@@ -59,7 +65,8 @@ def _transformed_sheet(sheet: AnySheet, references: dict[str, pd.Series], within
 
 
 def _applied(step: str, feature: Feature, values: pd.Series, reference: pd.Series) -> pd.Series:
-    is_response = feature.scale == "response"  # It can be 0, and is never less.
+    """Apply one transform. `reference` has the values that it standardises by."""
+    is_response = feature.scale == "response"  # A response can be 0, and is never negative.
     if step == "log":
         return np.log1p(values) if is_response else np.log(values.where(values > 0))
     if step == "sqrt":
@@ -69,24 +76,25 @@ def _applied(step: str, feature: Feature, values: pd.Series, reference: pd.Serie
         centre = 0 if is_response else reference.min()
         spread = reference.max() - centre
     scores = (values - centre) / (spread if spread > 0 else np.nan)
-    return 50 + 10 * scores if step == "T" else scores
+    return _T_MEAN + _T_SD * scores if step == "T" else scores
 
 
 def _described(feature: Feature, within: str) -> Feature:
+    """Return the feature with its unit and definition as they are after its transforms."""
     unit, words, is_response = feature.unit, [], feature.scale == "response"
     for step in feature.transforms:
-        unit, what = {
-            "log": (f"ln(1 + {unit})", "the natural log of 1 more")
-            if is_response
-            else (f"ln({unit})", "its natural log"),
-            "sqrt": (f"√({unit})", "its square root"),
-            "range": (
-                "share",
-                f"as a share of the {within}'s {'largest' if is_response else 'range'}",
-            ),
-            "z": ("z", f"as a z-score within the {within}"),
-            "T": ("T", f"as a T-score within the {within} (mean 50, SD 10)"),
-        }[step]
+        if step == "log" and is_response:
+            unit, what = f"ln(1 + {unit})", "1 is added and the natural log is taken"
+        elif step == "log":
+            unit, what = f"ln({unit})", "the natural log is taken"
+        elif step == "sqrt":
+            unit, what = f"√({unit})", "the square root is taken"
+        elif step == "range":
+            of_what = "largest value" if is_response else "range"
+            unit, what = "share", f"it is expressed as a share of the {within}'s {of_what}"
+        else:
+            scale = f" (mean {_T_MEAN}, SD {_T_SD})" if step == "T" else ""
+            unit, what = step, f"it is converted to a {step}-score within the {within}{scale}"
         words.append(what)
-    definition = f"{feature.definition} Then {', and then '.join(words)}."
+    definition = f"{feature.definition} Then {', and '.join(words)}."
     return replace(feature, unit=unit, definition=definition, transforms=())

@@ -1,4 +1,4 @@
-"""Each trial's time course, in bins of the scoring's width."""
+"""Averages each trial's signals into time bins of the scoring's width."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,8 @@ import pandas as pd
 from labapp.errors import LabappError
 from labapp.features.detections import Found, Heart
 from labapp.features.registry import Windows
+from labapp.features.registry.measure_inputs import ROUNDING_S
+from labapp.features.session_measures import CourseUnits
 from labapp.features.survey import Survey
 from labapp.roles import ARBITRARY_UNIT
 from labapp.signals.breathing import Breaths
@@ -18,7 +20,7 @@ from labapp.signals.traces import Trace, stepped
 from labapp.study.scoring import Scoring
 
 MAX_BINS = 2_000_000
-"""For one channel of one session: an hour has 180,000 of the narrowest."""
+"""The limit for one channel of one session. An hour has 180,000 of the narrowest bins."""
 
 
 def time_courses(
@@ -28,9 +30,10 @@ def time_courses(
     flagged_s: Mapping[str, np.ndarray],
     scoring: Scoring,
 ) -> pd.DataFrame:
-    """Rows of the window's `row`, `role`, `time_s` (a bin's middle), `value` and `change`.
+    """Return a row per bin: the trial's `row`, `role`, `time_s`, `value` and `change`.
 
-    The change is from the baseline's mean: a log ratio for EMG, and otherwise a difference.
+    `time_s` is the middle of the bin. `change` is from the baseline's mean: a log ratio for EMG,
+    and a difference for other signals.
     """
     until_s = np.broadcast_to(scoring.bins_until_s or windows.duration_s, windows.start_s.shape)
     counts = np.floor(until_s / scoring.bin_s + 1e-6)
@@ -39,7 +42,7 @@ def time_courses(
     )
     if len(steps) * len(counts) > MAX_BINS:
         raise LabappError(
-            f"Bins of {scoring.bin_s:g} s would be over {MAX_BINS:,} for one channel. Make the "
+            f"Bins of {scoring.bin_s:g} s would give a channel over {MAX_BINS:,} bins. Make the "
             "time bins wider, or end them earlier, in the protocol's scoring."
         )
     edges_s = windows.start_s[:, None] + steps * scoring.bin_s
@@ -49,7 +52,7 @@ def time_courses(
         trace = _course(found)
         values, before = trace.means(edges_s), windows.baseline.mean(trace).numbers[:, None]
         if len(flagged_s[role]):  # Bins after the stimulus were not judged with their trial.
-            after_s = np.maximum(edges_s, windows.end_s[:, None] + 0.1)
+            after_s = np.maximum(edges_s, windows.end_s[:, None] + ROUNDING_S)
             values[touches(flagged_s[role], after_s[:, :-1], after_s[:, 1:])] = np.nan
         changes = values - before
         if isinstance(found, Muscle):
@@ -64,14 +67,14 @@ def time_courses(
     return pd.DataFrame(columns | {"value": values, "change": changes})
 
 
-def course_units(survey: Survey) -> dict[str, tuple[str, str]]:
-    """The unit of each role's values, and of its changes."""
+def course_units(survey: Survey) -> dict[str, CourseUnits]:
+    """Return the units of each role's time course."""
     units = {}
     for role, found in survey.detections.by_role.items():
         unit = {Heart: "beats/min", Breaths: "breaths/min"}.get(type(found), survey.units[role])
-        units[role] = unit, unit
+        units[role] = CourseUnits(unit, unit)
         if isinstance(found, Muscle):
-            units[role] = ARBITRARY_UNIT if unit == ARBITRARY_UNIT else "µV", "log ratio"
+            units[role] = CourseUnits(unit if unit == ARBITRARY_UNIT else "µV", "log ratio")
     return units
 
 

@@ -1,4 +1,4 @@
-"""The startle blink in the orbicularis EMG, after Blumenthal et al. (2005)."""
+"""Scores the startle blink in the orbicularis EMG, after Blumenthal et al. (2005)."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,14 @@ import numpy as np
 from scipy import signal
 
 from labapp.signals.emg import is_envelope, rectified_emg
-from labapp.signals.traces import butterworth
+from labapp.signals.traces import MEDIAN_DEVIATION_PER_SD, butterworth
 
 HIGH_PASS_HZ = 28.0
 SMOOTHING_HZ = 40.0
 BASELINE_MS = 50
 LOWEST_RATE_HZ = 200.0
 TIMES_MS = np.arange(-1000, 301)
-"""Of each probe's envelope. The second before the baseline shows the resting noise."""
+"""The times of an envelope's values, from its probe. The first second shows the resting noise."""
 _SETTLING_S = 0.5
 _MARGIN_S = 0.1
 _ONSET_SD = 3.0
@@ -27,7 +27,7 @@ UNSTEADY = "unsteady baseline"
 
 @dataclass(frozen=True)
 class Blinks:
-    """One entry per probe. A `reason` is "" for a blink, `NO_BLINK`, or why it is rejected."""
+    """The scores of each probe. Its reason is "" for a blink, `NO_BLINK`, or why it is rejected."""
 
     amplitudes: np.ndarray
     onsets_ms: np.ndarray
@@ -39,12 +39,12 @@ class Blinks:
 def probe_envelopes(
     emg: np.ndarray, rate: float, probes_s: np.ndarray, mains_hz: float | None = None
 ) -> np.ndarray:
-    """Probes × `TIMES_MS`: the rectified and smoothed EMG, with NaN where it was not recorded."""
+    """Return the rectified, smoothed EMG as probes × `TIMES_MS`. A probe near a gap is all NaN."""
     envelopes = np.full((len(probes_s), len(TIMES_MS)), np.nan, np.float32)
     is_raw = not is_envelope(emg, rate)
     for envelope, probe_s in zip(envelopes, probes_s.tolist(), strict=True):
         ends_s = TIMES_MS[0] / 1000 - _SETTLING_S, TIMES_MS[-1] / 1000 + _MARGIN_S
-        first, last = (round((probe_s + each_s) * rate) for each_s in ends_s)
+        first, last = (round((probe_s + end_s) * rate) for end_s in ends_s)
         if first < 0 or last > len(emg):
             continue
         part = emg[first:last].astype(float)
@@ -62,7 +62,11 @@ def score_blinks(
     peak_by_ms: float,
     threshold_sd: float,
 ) -> Blinks:
-    """A blink rises above the baseline by `threshold_sd` deviations of the resting noise."""
+    """Score the blink in each row of `probe_envelopes`.
+
+    A blink must start within `onset_window_ms`, and rise above the baseline by `threshold_sd`
+    standard deviations of the resting noise.
+    """
 
     def during(start_ms: float, end_ms: float) -> np.ndarray:
         return envelopes[:, slice(*np.searchsorted(TIMES_MS, (start_ms, end_ms)))].astype(float)
@@ -70,7 +74,7 @@ def score_blinks(
     earliest_ms, latest_ms = onset_window_ms
     baselines, resting = during(-BASELINE_MS, 0).mean(axis=1), during(TIMES_MS[0], 0)
     levels = np.median(resting, axis=1)
-    noise = np.median(np.abs(resting - levels[:, None]), axis=1) / 0.6745
+    noise = np.median(np.abs(resting - levels[:, None]), axis=1) / MEDIAN_DEVIATION_PER_SD
     searched = during(earliest_ms, peak_by_ms + 1)
     amplitudes = searched.max(axis=1) - baselines
     peaks_ms = np.ceil(earliest_ms) + searched.argmax(axis=1)
@@ -79,9 +83,9 @@ def score_blinks(
     is_low = envelopes <= (baselines + np.minimum(lifts, amplitudes / 2))[:, None]
     onsets_ms = np.where(is_low & (peaks_ms[:, None] > TIMES_MS), TIMES_MS, -np.inf).max(axis=1) + 1
     is_blink = amplitudes > threshold_sd * noise
-    # The blink's own size has no say here, or small blinks would be rejected more often.
-    stirs = during(-BASELINE_MS, earliest_ms - _SPREAD_MS).max(axis=1) - levels
-    is_unsteady = stirs > np.maximum(threshold_sd * noise, _UNSTEADY_RISE * levels)
+    # This test ignores the blink's size. Otherwise small blinks would be rejected more often.
+    early_rises = during(-BASELINE_MS, earliest_ms - _SPREAD_MS).max(axis=1) - levels
+    is_unsteady = early_rises > np.maximum(threshold_sd * noise, _UNSTEADY_RISE * levels)
     causes = {
         "gap": np.isnan(baselines),
         "flat": ~(noise > 0),

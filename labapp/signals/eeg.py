@@ -1,4 +1,4 @@
-"""Time-frequency power of one EEG epoch, and which of its channels can be used."""
+"""Computes the time-frequency power of an EEG epoch, and finds which channels can be used."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +11,7 @@ WINDOW_S = 0.5
 LOWEST_RATE_HZ = 50.0
 MIN_CHANNELS_TO_REREFERENCE = 8
 FLAT_BELOW, NOISY_ABOVE = 1e-3, 30.0
-"""Limits on a channel's broadband power, as multiples of the epoch's median channel's."""
+"""Limits on a channel's broadband power, as multiples of the median channel's in that epoch."""
 
 _NOT_SCALP = re.compile(
     r"eog|ecg|ekg|emg|gsr|eda|resp|plet|temp(?!oral)|aux|acc|gyro|trig|status|marker|counter|stamp"
@@ -20,7 +20,7 @@ _NOT_SCALP = re.compile(
 )
 _EYE = re.compile(r"eog|^[lsi]o\d$", re.IGNORECASE)
 SLOW_RATE_HZ = 16
-"""Eye movements and blinks lie mostly below half of this."""
+"""The rate at which eye movements and blinks are followed. They lie mostly below half of it."""
 
 
 def is_eye(channel_name: str) -> bool:
@@ -28,14 +28,17 @@ def is_eye(channel_name: str) -> bool:
 
 
 def is_scalp(channel_name: str) -> bool:
-    """An amplifier's stream often holds eye, muscle, trigger and motion channels too."""
+    """Whether a channel's name can be that of scalp EEG, and not of an eye, muscle or trigger."""
     return not _NOT_SCALP.search(channel_name)
 
 
 def live_rows(
     samples: np.ndarray, channel_names: Sequence[str], is_wanted: Callable[[str], bool]
 ) -> list[int]:
-    """The reference electrode and unused inputs never change, and are no fault of any trial."""
+    """Return the rows of the wanted channels that ever change.
+
+    The reference electrode and unused inputs never change, which is not a fault of any trial.
+    """
     return [
         row
         for row, (values, name) in enumerate(zip(samples, channel_names, strict=False))
@@ -44,16 +47,17 @@ def live_rows(
 
 
 def slow_waves(samples: np.ndarray, rate: float) -> np.ndarray:
-    """Each channel's means at about `SLOW_RATE_HZ`."""
+    """Average each channel down to about `SLOW_RATE_HZ`."""
     size = max(round(rate / SLOW_RATE_HZ), 1)
     blocks = samples[:, : samples.shape[1] // size * size].reshape(len(samples), -1, size)
     return np.einsum("ijk->ij", blocks, dtype=float) / size
 
 
 def eye_weights(epochs: Iterable[np.ndarray], scalp: list[int], eyes: list[int]) -> np.ndarray:
-    """Scalp × eye channels: how much of each eye channel is in each scalp channel.
+    """Return how much of each eye channel is in each scalp channel, as scalp × eye channels.
 
-    It is a least-squares fit to the steps of the epochs' slow waves, in which drift has no say.
+    The least-squares fit uses the steps between the values of `slow_waves`, so drift does not
+    affect it.
     """
     products = np.zeros((len(scalp) + len(eyes), len(eyes)))
     for waves in epochs:
@@ -64,15 +68,18 @@ def eye_weights(epochs: Iterable[np.ndarray], scalp: list[int], eyes: list[int])
 
 
 def whole_windows(duration_s: float, rate: float) -> int:
-    """The samples in as many windows as fit a duration, which is the same number at any rate."""
+    """Return the samples in the whole half-windows that fit a duration.
+
+    The number of windows is then the same at any rate.
+    """
     return int(2 * duration_s / WINDOW_S + 1e-6) * len(_half_window_waves(rate))
 
 
 def short_time_spectra(samples: np.ndarray, rate: float) -> np.ndarray:
-    """Channels × windows × `FREQUENCIES_HZ`, complex. `power` of it is a one-sided density.
+    """Return complex spectra as channels × windows × `FREQUENCIES_HZ`.
 
-    Hann windows overlap by half, and lose their mean. Only nine frequencies are wanted, so one
-    product with their waves is quicker than an FFT, and hits them exactly at any sampling rate.
+    The Hann windows overlap by half, and have their mean removed. Only nine frequencies are wanted,
+    so one matrix product is quicker than an FFT, and hits them exactly at any sampling rate.
     """
     waves = _half_window_waves(rate)
     hop, count = len(waves), samples.shape[1] // len(waves)
@@ -86,7 +93,11 @@ def short_time_spectra(samples: np.ndarray, rate: float) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _half_window_waves(rate: float) -> np.ndarray:
-    """A row per sample of half a window: real and imaginary parts, for each half and frequency."""
+    """Return the tapered waves that `short_time_spectra` multiplies by.
+
+    There is a row for each sample of half a window. The columns hold the real and imaginary part of
+    each frequency, for the first half and then for the second.
+    """
     hop = round(rate * WINDOW_S / 2)
     steps = np.arange(2 * hop)[:, None]
     taper = np.sin(np.pi * steps / (2 * hop)) ** 2
@@ -96,29 +107,31 @@ def _half_window_waves(rate: float) -> np.ndarray:
 
 
 def power(spectra: np.ndarray) -> np.ndarray:
+    """Convert `short_time_spectra` to a one-sided power density."""
     return spectra.real**2 + spectra.imag**2
 
 
 def channel_faults(spectra: np.ndarray) -> np.ndarray:
-    """For each channel "gap", "flat", "noise" or "".
+    """Return each channel's fault: "gap", "flat", "noise", or "" for none.
 
-    The median over frequencies is judged, since a strong rhythm is no fault.
+    The median over frequencies is judged, because one strong rhythm is not a fault.
     """
     broadband = np.median(power(spectra).mean(axis=1), axis=1)
     live = broadband[np.isfinite(broadband) & (broadband > 0)]
     usual = np.median(live) if len(live) else 0
-    found = [
+    conditions = [
         ~np.isfinite(broadband),
         broadband <= FLAT_BELOW * usual,
         broadband > NOISY_ABOVE * usual,
     ]
-    return np.select(found, ["gap", "flat", "noise"], "")
+    return np.select(conditions, ["gap", "flat", "noise"], "")
 
 
 def log_power(spectra: np.ndarray, good: np.ndarray, parts: int, rereference: bool) -> np.ndarray:
-    """Channels × frequencies × equal `parts` of the epoch, in dB. NaN for channels not `good`.
+    """Return the power in dB, as channels × frequencies × equal `parts` of the epoch.
 
-    The new reference is the mean of the good channels.
+    Channels that are not `good` are NaN. With `rereference`, the mean of the good channels is
+    subtracted first.
     """
     kept = spectra[good]
     if rereference and len(kept):

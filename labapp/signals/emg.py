@@ -1,4 +1,4 @@
-"""Muscle activity: band-pass, mains removal and envelope."""
+"""Turns raw EMG into an envelope of muscle activity, without drift or mains hum."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft, signal
 
 from labapp.signals.traces import (
+    HIGHEST_CUTOFF_SHARE,
     Trace,
     averaged,
     between_gaps,
@@ -21,6 +22,7 @@ ENVELOPE_HZ = 50.0
 MIN_RAW_RATE_HZ = 90.0
 MAINS_HARMONICS = 7
 NOTCH_WIDTH_HZ = 3.0
+_MOST_NEGATIVE_SHARE = 0.02  # of the samples of an envelope
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,14 @@ class Muscle:
 
 
 def microvolts_per(unit: str) -> float:
-    """1 for an EMG without a unit, which stays as it is."""
+    """Return the factor that converts EMG to µV, or 1 if the EMG has no known unit."""
     return 1000.0 if unit == "mV" else 1.0
 
 
 def muscle_activity(
     emg: np.ndarray, rate: float, unit: str, mains_hz: float | None = None
 ) -> Muscle:
-    """An EMG that was rectified before it was recorded is only averaged."""
+    """Filter, rectify and average an EMG. One that was recorded rectified is only averaged."""
     rectified = _rectified(emg, rate, mains_hz)
     envelope = averaged(rectified, rate, ENVELOPE_HZ)
     blocks = blocks_of(rectified, round(rate / envelope.rate))
@@ -53,15 +55,13 @@ def emg_envelope(emg: np.ndarray, rate: float, mains_hz: float | None = None) ->
 
 
 def _rectified(emg: np.ndarray, rate: float, mains_hz: float | None) -> np.ndarray:
-    if is_envelope(emg, rate):
-        return emg
-    return rectified_emg(emg, rate, mains_hz, BAND_HZ[0])
+    return emg if is_envelope(emg, rate) else rectified_emg(emg, rate, mains_hz, BAND_HZ[0])
 
 
 def rectified_emg(
     emg: np.ndarray, rate: float, mains_hz: float | None, low_hz: float
 ) -> np.ndarray:
-    """Of a raw EMG, above `low_hz` and without hum."""
+    """Rectify a raw EMG, after removing the hum and everything below `low_hz`."""
     sections = _band_and_notches(rate, mains_hz, low_hz)
     steady_state = signal.sosfilt_zi(sections)
     second, tenth = round(rate), round(rate / 10)
@@ -85,7 +85,7 @@ def is_envelope(emg: np.ndarray, rate: float) -> bool:
     blocks = blocks_of(emg, round(rate / 2))
     blocks = blocks[:: max(1, len(blocks) // 100)]
     blocks = blocks[np.isfinite(blocks).all(axis=1)]
-    if not blocks.size or np.count_nonzero(blocks < 0) > 0.02 * blocks.size:
+    if not blocks.size or np.count_nonzero(blocks < 0) > _MOST_NEGATIVE_SHARE * blocks.size:
         return False
     # Raw EMG on an offset is positive too, but it is fast and small beside its level.
     levels = blocks.mean(axis=1, keepdims=True)
@@ -98,13 +98,17 @@ def is_envelope(emg: np.ndarray, rate: float) -> bool:
 
 
 def is_low_passed(rate: float) -> bool:
-    """At a lower rate, the recording holds nothing above the band."""
-    return BAND_HZ[1] < 0.45 * rate
+    """Whether EMG at this rate needs the low-pass filter. Slower EMG has nothing above the band."""
+    return BAND_HZ[1] < HIGHEST_CUTOFF_SHARE * rate
 
 
 @lru_cache(maxsize=16)
 def _band_and_notches(rate: float, mains_hz: float | None, low_hz: float) -> np.ndarray:
-    """Run forwards only: the envelope needs no phase, and nothing leaks back into a baseline."""
+    """Design the band-pass filter and the mains notches.
+
+    They are run forwards only, so that no response leaks back into its baseline. An envelope does
+    not depend on the phase.
+    """
     high_hz = BAND_HZ[1]
     sections = [butterworth(ORDER, low_hz, "highpass", rate)]
     if is_low_passed(rate):

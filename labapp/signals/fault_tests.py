@@ -1,4 +1,4 @@
-"""One test per fault, on a stretch without gaps. `quality` says which apply to which role."""
+"""One test for each fault of a signal. `quality` says which tests apply to which role."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,7 +10,7 @@ from labapp.signals.emg import BAND_HZ, is_envelope
 from labapp.signals.jumps import jump_sizes
 from labapp.signals.traces import averaged, blocks_of, mains_candidates
 
-# EMG is notched before it is measured, so it bears more hum than the toolbox's unfiltered ECG.
+# EMG is notched before it is measured, so it can take more hum than the toolbox's unfiltered ECG.
 HUM_SHARE = 0.95
 ECG_HUM_SHARE = 0.8
 SKIN_RANGE_US = (0.05, 100.0)
@@ -19,11 +19,24 @@ _RAIL_V = (9.7, 10.1)  # BIOPAC's amplifiers saturate just short of its ±10 V i
 EMG_QUIETEST_MV, EMG_LOUDEST_MV = 0.3, 1.5
 LEAST_JUMP_US, LEAST_JUMP_SHARE = 0.125, 0.035  # tuned on experts' marks of artefacts
 _MIN_BEAT_CONTRAST = 12.0  # noise gives about 7, and a poor ECG 15 or more
+_FLAT_ECG_MV, _FLOATING_ECG_MV = 0.05, 8  # ranges
+_FLAT_EMG_MV, _FLAT_WAVE_V = 0.001, 0.02  # ranges
+_FLAT_WAVE_SHARE = 0.005  # range over level
+_STILL_S, _STILL_WAVE_S = 2, 5
+_CLIPPED_SHARE, _CLIPPED_SLOW_SHARE = 0.02, 0.1  # of the samples, in fast and in slow signals
+_AT_RAIL_SHARE = 0.25  # of the time
+_AT_EXTREME, _NEAR_EXTREME = 0.001, 0.02  # of the range
+_FEWEST_LEVELS = 20
+_NOISY_TURNS = 0.4  # of the steps between samples that change direction
+_HUM_SHARE_OF_LEVEL = 0.03
+_SKIN_STEP_US, _SKIN_STEP_SHARE = 0.5, 0.05  # the most that skin can fall in 0.1 s
+_LEAST_WAVE_SHARE = 0.3  # of the variance
+_EEG_BAND_HZ, _EEG_LOUDEST_UV = (4, 45), 100
 
 
 @dataclass
 class GaplessStretch:
-    """Samples, with the summaries that several tests need, each worked out at most once."""
+    """One channel's samples without gaps, and cached summaries that several tests need."""
 
     role: str
     samples: np.ndarray
@@ -39,12 +52,17 @@ class GaplessStretch:
     def highest(self) -> float:
         return float(self.samples.max())
 
+    @property
+    def span(self) -> float:
+        return self.highest - self.lowest
+
     @cached_property
     def level(self) -> float:
         return float(self.samples.mean())
 
     @cached_property
     def seconds(self) -> np.ndarray:
+        """The samples, with a row for each whole second."""
         return blocks_of(self.samples, max(2, round(self.rate)))
 
     @cached_property
@@ -77,7 +95,7 @@ class GaplessStretch:
 
     @cached_property
     def beat_contrast(self) -> float:
-        """The steepest slope over the usual one, in the worst quarter of the two-second parts."""
+        """The ratio of the steepest slope to the usual one, at the lower quartile of 2 s parts."""
         trace = averaged(self.samples, self.rate, 200)
         values = trace.values
         for mains_hz in mains_candidates(None):
@@ -94,7 +112,7 @@ class GaplessStretch:
 
 @lru_cache(maxsize=32)
 def _hum_bins(mains_hz: float, size: int) -> np.ndarray:
-    """Where hum falls in the spectrum of one second of `size` samples, aliased or not."""
+    """Return the bins where hum falls, aliased or not, in the spectrum of `size` samples in 1 s."""
     bins = np.add.outer(round(mains_hz) * np.arange(1, 6), (-1, 0, 1)) % size
     bins = np.unique(np.minimum(bins, size - bins))
     return bins[bins >= BAND_HZ[0]]
@@ -104,33 +122,33 @@ def is_constant(stretch: GaplessStretch) -> bool:
     return stretch.lowest == stretch.highest
 
 
-def has_still_part(stretch: GaplessStretch, length_s: int = 2) -> bool:
-    """Whole seconds in a row without any change, which no live sensor gives."""
+def has_still_part(stretch: GaplessStretch, length_s: int = _STILL_S) -> bool:
+    """Whether the signal stands still for `length_s` whole seconds, as no live sensor does."""
     still = stretch.seconds.min(axis=1) == stretch.seconds.max(axis=1)
     return bool(np.convolve(still, np.ones(length_s)).max() >= length_s)
 
 
 def is_frozen_level(stretch: GaplessStretch) -> bool:
-    """A slow level may stand still, but not one that is full of noise the rest of the time."""
+    """Whether a level stands still for a while, although it is noisy the rest of the time."""
     if not has_still_part(stretch):
         return False
     steps = np.diff(stretch.seconds[np.ptp(stretch.seconds, axis=1) > 0], axis=1)
     turns = steps[:, 1:] * steps[:, :-1] < 0
-    return not len(steps) or bool(turns.size and turns.mean() > 0.4)
+    return not len(steps) or bool(turns.size and turns.mean() > _NOISY_TURNS)
 
 
 def _is_held_at(stretch: GaplessStretch, extreme: float, min_share: float) -> bool:
     """Whether samples pile up at one extreme, far more than at a wave's natural turn."""
-    span = stretch.highest - stretch.lowest
+    span = stretch.span
     distances = np.abs(stretch.samples - extreme)
-    held = distances <= 0.001 * span
+    held = distances <= _AT_EXTREME * span
     count = np.count_nonzero(held)
     if not span or count < min_share * len(held) or not (held[2:] & held[1:-1] & held[:-2]).any():
         return False
     levels = np.unique(distances)
-    if len(levels) < 20:
+    if len(levels) < _FEWEST_LEVELS:
         return False  # too few converter steps to tell a rail from a turn
-    reach = max(0.02 * span, 3.5 * np.diff(levels).min())
+    reach = max(_NEAR_EXTREME * span, 3.5 * np.diff(levels).min())
     near = np.count_nonzero(~held & (distances <= reach))
     # A rail is hit at full speed, whereas a wave without noise eases onto its resting level.
     slows_down = 3 * near > np.count_nonzero((distances > reach) & (distances <= 10 * reach))
@@ -138,7 +156,7 @@ def _is_held_at(stretch: GaplessStretch, extreme: float, min_share: float) -> bo
     return bool(count > 2 * near and not (slows_down and last_steps.max() <= 2 * reach))
 
 
-def is_clipped(stretch: GaplessStretch, min_share: float = 0.02) -> bool:
+def is_clipped(stretch: GaplessStretch, min_share: float = _CLIPPED_SHARE) -> bool:
     return any(_is_held_at(stretch, end, min_share) for end in (stretch.lowest, stretch.highest))
 
 
@@ -150,15 +168,18 @@ def has_hum(stretch: GaplessStretch) -> bool:
 
 
 def has_hum_on_level(stretch: GaplessStretch) -> bool:
-    """A steady level hardly varies, so its hum is weighed against the level too."""
-    limit = 0.03 * abs(stretch.level)
-    if stretch.highest - stretch.lowest < 2 * limit:
+    """Whether hum dominates a slow signal, and is also large compared with its level.
+
+    A steady level hardly varies, so even harmless hum is most of its variance.
+    """
+    limit = _HUM_SHARE_OF_LEVEL * abs(stretch.level)
+    if stretch.span < 2 * limit:
         return False
     return has_hum(stretch) and bool(stretch.hum_power.mean() > limit**2)
 
 
 def is_flat_ecg(stretch: GaplessStretch) -> bool:
-    too_small = stretch.unit == "mV" and stretch.highest - stretch.lowest < 0.05
+    too_small = stretch.unit == "mV" and stretch.span < _FLAT_ECG_MV
     return has_still_part(stretch) or (too_small and lacks_heartbeats(stretch))
 
 
@@ -167,21 +188,21 @@ def lacks_heartbeats(stretch: GaplessStretch) -> bool:
 
 
 def is_floating_ecg(stretch: GaplessStretch) -> bool:
-    too_wide = stretch.unit == "mV" and np.ptp(stretch.tenths) > 8
+    too_wide = stretch.unit == "mV" and np.ptp(stretch.tenths) > _FLOATING_ECG_MV
     return bool(too_wide and lacks_heartbeats(stretch))
 
 
 def is_clipped_muscle(stretch: GaplessStretch) -> bool:
     # An envelope may rest on its floor.
-    return _is_held_at(stretch, stretch.highest, 0.02) or (
-        not stretch.is_envelope and _is_held_at(stretch, stretch.lowest, 0.02)
+    return _is_held_at(stretch, stretch.highest, _CLIPPED_SHARE) or (
+        not stretch.is_envelope and _is_held_at(stretch, stretch.lowest, _CLIPPED_SHARE)
     )
 
 
 def is_flat_muscle(stretch: GaplessStretch) -> bool:
     if stretch.is_envelope:
         return is_constant(stretch)
-    too_small = stretch.unit == "mV" and stretch.highest - stretch.lowest < 0.001
+    too_small = stretch.unit == "mV" and stretch.span < _FLAT_EMG_MV
     return too_small or has_still_part(stretch)
 
 
@@ -205,16 +226,18 @@ def is_above_skin_range(stretch: GaplessStretch) -> bool:
 
 def is_clipped_skin(stretch: GaplessStretch) -> bool:
     # A quiet level may rest on its lowest value, or on its highest while it hardly moves.
-    return np.ptp(stretch.tenths) > 0.02 * abs(stretch.level) and _is_held_at(
-        stretch, stretch.highest, 0.1
-    )
+    moves = np.ptp(stretch.tenths) > 0.02 * abs(stretch.level)
+    return moves and _is_held_at(stretch, stretch.highest, _CLIPPED_SLOW_SHARE)
 
 
 def is_jumpy_skin(stretch: GaplessStretch) -> bool:
-    """Skin takes a second to respond and several to recover; contact changes at once."""
+    """Whether the conductance changes faster than skin can, as it does when contact changes.
+
+    Skin takes a second to respond and several to recover.
+    """
     tenths = stretch.tenths
     if stretch.unit == "µS":
-        limit, least_jump = max(0.5, 0.05 * stretch.level), LEAST_JUMP_US
+        limit, least_jump = max(_SKIN_STEP_US, _SKIN_STEP_SHARE * stretch.level), LEAST_JUMP_US
     else:
         limit, least_jump = max(0.1 * abs(stretch.level), 0.5 * np.ptp(tenths)), np.ptp(tenths) / 2
     jump = jump_sizes(tenths, stretch.rate / max(round(stretch.rate / 10), 1)).max()
@@ -227,7 +250,7 @@ def is_jumpy_skin(stretch: GaplessStretch) -> bool:
 
 
 def _wave_share(stretch: GaplessStretch) -> float:
-    """The share of the variance, hum aside, that is slow enough for a breath or a pulse."""
+    """Return the share of the variance, hum aside, that is slow enough for a breath or a pulse."""
     slow = stretch.tenths
     if stretch.role == "rsp" and stretch.rate >= 10:
         slow = averaged(slow, 10, 5).values
@@ -240,20 +263,20 @@ def _wave_share(stretch: GaplessStretch) -> float:
 def is_clipped_wave(stretch: GaplessStretch) -> bool:
     if stretch.in_volts and max(stretch.highest, -stretch.lowest) < _RAIL_V[1]:
         at_rail = np.abs(stretch.tenths) > _RAIL_V[0]
-        if at_rail.mean() > 0.25:
+        if at_rail.mean() > _AT_RAIL_SHARE:
             return True
-    return is_clipped(stretch, 0.1)
+    return is_clipped(stretch, _CLIPPED_SLOW_SHARE)
 
 
 def is_flat_wave(stretch: GaplessStretch) -> bool:
-    span = stretch.highest - stretch.lowest
-    if not span or (stretch.in_volts and span < 0.02) or has_still_part(stretch, 5):
+    too_small = stretch.in_volts and stretch.span < _FLAT_WAVE_V
+    if is_constant(stretch) or too_small or has_still_part(stretch, _STILL_WAVE_S):
         return True
-    return span < 0.005 * abs(stretch.level) and is_noisy_wave(stretch)
+    return stretch.span < _FLAT_WAVE_SHARE * abs(stretch.level) and is_noisy_wave(stretch)
 
 
 def is_noisy_wave(stretch: GaplessStretch) -> bool:
-    return _wave_share(stretch) < 0.3
+    return _wave_share(stretch) < _LEAST_WAVE_SHARE
 
 
 def is_off_skin(stretch: GaplessStretch) -> bool:
@@ -264,5 +287,5 @@ def is_off_skin(stretch: GaplessStretch) -> bool:
 
 
 def is_noisy_eeg(stretch: GaplessStretch) -> bool:
-    in_band = np.median(stretch.power[:, 4:45].sum(axis=1))
-    return stretch.unit == "µV" and bool(in_band > 100**2)
+    in_band = np.median(stretch.power[:, slice(*_EEG_BAND_HZ)].sum(axis=1))
+    return stretch.unit == "µV" and bool(in_band > _EEG_LOUDEST_UV**2)

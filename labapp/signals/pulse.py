@@ -1,4 +1,4 @@
-"""Pulse waves in a finger or ear plethysmogram."""
+"""Finds the pulse waves in a finger or ear plethysmogram."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +21,14 @@ from labapp.signals.beat_stages.rhythm import Candidates, Rhythm, best_sequence
 LOWEST_RATE_HZ = 20
 _CUTOFF_HZ = 8
 _SMALLEST_UPSTROKE = 0.25  # of the upstrokes nearby
+_SIZE_WEIGHT, _MOST_EVIDENCE = 6, 6  # log odds
+_NEIGHBOURS = 15  # waves that each wave is compared with, itself included
 _LONGEST_RISE = round(0.35 * WORK_HZ)
 _ALIKE = 0.8  # correlation with the usual wave; peaks of noise reach about 0.6
 
 
 def find_pulse_peaks(pulse: ArrayLike, rate: float) -> np.ndarray:
-    """The sample index of each systolic peak, for either polarity and with NaN in gaps."""
+    """Return the sample index of each systolic peak. The signal may be inverted, or have gaps."""
     samples = one_channel(pulse, rate, "pulse", LOWEST_RATE_HZ)
     rate = float(rate)
     taps = low_pass((np.arange(32) - 15) / WORK_HZ, _CUTOFF_HZ, 15 / WORK_HZ)
@@ -41,10 +43,11 @@ def find_pulse_peaks(pulse: ArrayLike, rate: float) -> np.ndarray:
 
 
 def _upright(slope: np.ndarray) -> np.ndarray:
-    """Some sensors report the light, which is the pulse upside down.
+    """Turn the slope over if the pulse is upside down, as it is from sensors that report light.
 
-    A pulse wave rises faster than it falls, and its peaks stand out more than its troughs. A
-    sensor's own high-pass filter can undo the first, and a broad wave the second.
+    Two signs are weighed: a pulse wave rises faster than it falls, and its peaks stand out more
+    than its troughs. A sensor's own high-pass filter can undo the first, and a broad wave the
+    second.
     """
     wave = np.cumsum(slope, dtype=float)
     waves = (wave - ndimage.uniform_filter1d(wave, WORK_HZ)).reshape(-1, BLOCK)
@@ -53,7 +56,7 @@ def _upright(slope: np.ndarray) -> np.ndarray:
 
 
 def _lean(blocks: np.ndarray) -> float:
-    """Positive where the blocks reach further above zero than below."""
+    """Return a score that is positive if the blocks reach further above zero than below."""
     up, down = blocks.max(axis=1), -blocks.min(axis=1)
     return float(np.sum((up - down) / (np.abs(up + down) + 1e-30)))
 
@@ -64,22 +67,24 @@ def _upstrokes(slope: np.ndarray) -> np.ndarray:
     if envelope is None:
         return np.empty(0, np.int64)
     positions = local_maxima(rise, 8)
-    evidence = 6 * np.log(relative_size(envelope, positions) / _SMALLEST_UPSTROKE)
-    candidates = Candidates(positions, evidence).capped(6).hopeful()
+    evidence = _SIZE_WEIGHT * np.log(relative_size(envelope, positions) / _SMALLEST_UPSTROKE)
+    candidates = Candidates(positions, evidence).capped(_MOST_EVIDENCE).hopeful()
     return best_sequence(candidates, rise, Rhythm.vague(envelope.tall(positions))).positions
 
 
 def _alike(slope: np.ndarray, upstrokes: np.ndarray) -> np.ndarray:
-    """Which upstrokes lie among waves that resemble each other, as those of noise do not."""
+    """Whether each upstroke lies among waves that resemble each other. Waves of noise do not."""
     waves = slope.take(upstrokes[:, None] + np.arange(-24, 48, 2), mode="clip")
     waves /= np.linalg.norm(waves, axis=1, keepdims=True) + 1e-30
-    others = ndimage.uniform_filter1d(waves, 15, axis=0, mode="constant") * 15 - waves
+    others = (
+        ndimage.uniform_filter1d(waves, _NEIGHBOURS, axis=0, mode="constant") * _NEIGHBOURS - waves
+    )
     likeness = (waves * others).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-30)
     return ndimage.median_filter(likeness, 7, mode="mirror") > _ALIKE
 
 
 def _summits(slope: np.ndarray, upstrokes: np.ndarray) -> np.ndarray:
-    """Where the slope first falls through zero after each upstroke, between positions."""
+    """Return the fractional position at which the slope first crosses zero after each upstroke."""
     falling = slope.take(upstrokes[:, None] + np.arange(_LONGEST_RISE), mode="clip") < 0
     after = (upstrokes + falling.argmax(axis=1))[falling.any(axis=1)]
     return after - slope[after] / (slope[after] - slope[after - 1]).astype(float)

@@ -1,4 +1,4 @@
-"""Whether a stretch of signal can be trusted, for the live check and for each trial alike."""
+"""Judges whether a stretch of signal is usable. The live check and the analysis both use this."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ _BAD_SHARE_OF_CHANNELS = 0.25
 
 @dataclass(frozen=True)
 class Problem:
+    """A fault in a signal. `reason` is the word for it in tables."""
+
     reason: Reason
     advice: str
     """What was seen and what to do about it, in whole sentences."""
@@ -124,10 +126,10 @@ _CHECKS = {role: _CHECKS_OF_FAMILY[REGISTRY[role].family] for role in JUDGED_ROL
 def judge_quality(
     role: str, samples: ArrayLike, rate: float, unit: str, mains_hz: float | None = None
 ) -> tuple[Problem, ...]:
-    """What is wrong with these samples; nothing, if they are usable.
+    """Return the problems of these samples. There are none if the samples are usable.
 
-    Limits in mV, µS, V or °C apply only where `unit` says so. EEG (channels × samples) fails
-    when over a quarter of its channels do. Timing channels are checked for gaps only.
+    Limits in mV, µS, V or °C apply only where `unit` says so. EEG (channels × samples) fails when
+    over a quarter of its channels do. Timing channels are checked for gaps only.
     """
     channels = np.atleast_2d(np.asarray(samples))
     known = np.isfinite(channels).all(axis=0)
@@ -139,9 +141,9 @@ def judge_quality(
         stretches = (
             GaplessStretch(role, row.astype(float), rate, unit, mains_hz) for row in channels
         )
-        found = [problem for problem in map(_first_problem, stretches) if problem]
-        if len(found) > _BAD_SHARE_OF_CHANNELS * len(channels):
-            problems.append(max(found, key=found.count))
+        of_channels = [problem for problem in map(_first_problem, stretches) if problem]
+        if len(of_channels) > _BAD_SHARE_OF_CHANNELS * len(channels):
+            problems.append(max(of_channels, key=of_channels.count))
     return tuple(problems)
 
 

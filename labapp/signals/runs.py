@@ -4,5 +4,5 @@ import numpy as np
 
 
 def true_runs(mask: np.ndarray) -> np.ndarray:
-    """A row for each run: its first index, and the index after its last."""
+    """Return a row for each run of true values: its first index, and the index after its last."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

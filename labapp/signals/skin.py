@@ -1,4 +1,4 @@
-"""Skin conductance: its level, its noise, and the bursts of slope that may be responses."""
+"""Finds the level of skin conductance, its noise, and the rises that may be responses."""
 
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -9,17 +9,26 @@ from scipy import ndimage, signal
 from labapp.roles import STORED_UNITS
 from labapp.signals.jumps import JUMP_S, jump_sizes
 from labapp.signals.skin_responses import RISE_TIME_S, Responses, responses_of
-from labapp.signals.traces import Trace, averaged, blocks_of, smoothed, unbroken_stretches
+from labapp.signals.traces import (
+    MEDIAN_DEVIATION_PER_SD,
+    Trace,
+    averaged,
+    blocks_of,
+    smoothed,
+    unbroken_stretches,
+)
 
 CUTOFF_HZ = 1.5
 LOWEST_CUTOFF_HZ = 0.4
-"""A noisy recording is smoothed more, down to this."""
+"""The lowest cutoff that a noisy recording is smoothed with."""
 _SHARPER = 2.7  # Bursts are found at the cutoff, and measured at this many times that.
-_SPREAD_CYCLES = 0.13
+_SPREAD_CYCLES = 0.13  # How far smoothing moves an onset forwards, in cycles of its cutoff.
+_WORK_HZ = 20
+_USUAL_LEVEL_US = 10
 _SMALLEST_US_PER_S = 0.005
 _SMALLEST_JUMP_US = 0.02
 _WANTED_VISIBLE_US = 0.01
-# Each is a multiple of the noise per root Hz, for a cutoff of 1 Hz. Noise alone stays under them.
+# Limits that noise alone stays under, as multiples of the noise per root Hz at a cutoff of 1 Hz.
 _NOISE_IN_LEVEL, _NOISE_IN_SLOPE, _NOISE_IN_JUMPS = 7, 25, 8
 _USUAL_CLIMB_S = 0.6  # A response's amplitude over its steepest slope.
 _NOISE_RATE_HZ = 5.0
@@ -28,37 +37,40 @@ _NOISE_BLOCK_S = 5.0
 
 @dataclass(frozen=True)
 class SkinConductance:
-    """The smoothed level and every burst of its slope, from which any threshold takes responses."""
+    """The smoothed level and all its bursts, from which `responses` takes those large enough.
+
+    A burst is a stretch in which the slope rises to a peak and falls again.
+    """
 
     level: Trace
     shape: Trace
-    """The level, smoothed as little as its noise allows, from which amplitudes are read."""
+    """The level, smoothed as little as its noise allows. Amplitudes are read from this."""
     slope: Trace
-    """Of the shape, per second. It is set later by as much as the smoothing spreads an onset."""
+    """The slope of `shape` per second, delayed by as much as smoothing brings an onset forward."""
     visible: Trace
-    """The smallest response that the noise lets one see, at each time."""
+    """The smallest response that can be seen in the noise, at each time."""
     one_us: float
-    """What stands for 1 µS in the signal's unit."""
+    """The size of 1 µS in the signal's unit. It is an estimate if that unit is arbitrary."""
     bursts: np.ndarray
-    """Rows of indices: the valley of slope before, the steepest point and the peak."""
+    """A row of indices for each burst: its start, its steepest point and its peak."""
     jumps: np.ndarray
     """The largest jump in each burst."""
     deleted_s: tuple[float, ...] = ()
-    """The feet of the responses that a reviewer took away."""
+    """The feet of the responses that a reviewer deleted."""
     drawn_s: tuple[tuple[float, float], ...] = ()
-    """The foot and peak of those that a reviewer drew."""
-    _known: dict[float, Responses] = field(default_factory=dict, init=False, compare=False)
+    """The foot and peak of each response that a reviewer drew."""
+    _by_threshold: dict[float, Responses] = field(default_factory=dict, init=False, compare=False)
 
     def responses(self, threshold_us: float) -> Responses:
-        """Those of at least this size, with the reviewer's corrections."""
-        if threshold_us not in self._known:
-            self._known[threshold_us] = responses_of(self, threshold_us * self.one_us)
-        return self._known[threshold_us]
+        """Return the responses of at least `threshold_us`, with the reviewer's corrections."""
+        if threshold_us not in self._by_threshold:
+            self._by_threshold[threshold_us] = responses_of(self, threshold_us * self.one_us)
+        return self._by_threshold[threshold_us]
 
 
 def detect_skin_responses(samples: np.ndarray, rate: float, unit: str) -> SkinConductance:
-    """Find each burst of slope, so that a response on the rise of another is one of its own."""
-    raw = averaged(samples, rate, 20)
+    """Find each burst of slope, so that a response on the rise of another counts separately."""
+    raw = averaged(samples, rate, _WORK_HZ)
     level = smoothed(raw, CUTOFF_HZ, order=2)
     one_us, noise = _one_us(level, unit), _noise_per_root_hz(raw)
     # The noise in the slope grows with the cutoff to the power of 1.5.
@@ -85,20 +97,20 @@ def _one_us(level: Trace, unit: str) -> float:
     values = level.values[np.isfinite(level.values)]
     if unit == STORED_UNITS["sc"] or not len(values):
         return 1.0
-    # A usual level is 10 µS. The range bounds this, since an arbitrary unit may have any offset.
+    # The range limits the guess from the level, because an arbitrary unit may have any offset.
     low, middle, high = np.percentile(values, (1, 50, 99))
-    one_us = np.clip(abs(middle) / 10, 0.25 * (high - low), 2.5 * (high - low))
+    one_us = np.clip(abs(middle) / _USUAL_LEVEL_US, 0.25 * (high - low), 2.5 * (high - low))
     return float(max(one_us, 1e-7 * abs(high), 1e-30))
 
 
 def _noise_per_root_hz(raw: Trace) -> Trace:
-    """From the wiggles just above a response's frequencies, in the surrounding 25 s."""
+    """Estimate the noise density in the surrounding 25 s, just above a response's frequencies."""
     slow = averaged(raw.values, raw.rate, _NOISE_RATE_HZ)
     size = max(round(_NOISE_BLOCK_S * slow.rate), 1)
     # The fourth difference of white noise has 70 times its variance, and a response has none.
     wiggles = np.diff(slow.values, 4) if len(slow.values) > 4 else np.empty(0)
     blocks = np.sort(np.abs(blocks_of(wiggles, size)))
-    deviations = blocks[:, size // 2] / 0.6745 / np.sqrt(70)
+    deviations = blocks[:, size // 2] / MEDIAN_DEVIATION_PER_SD / np.sqrt(70)
     known = np.flatnonzero(np.isfinite(deviations))
     if not len(known) or slow.rate < 2:  # A slower signal's wiggles are its responses.
         return Trace(np.zeros(1), 1.0)
@@ -108,14 +120,14 @@ def _noise_per_root_hz(raw: Trace) -> Trace:
 
 
 def _bursts(level: np.ndarray, rate: float, least_slope: np.ndarray) -> np.ndarray:
-    """Of each rise that both starts and ends inside this stretch."""
+    """Return the start, steepest point and peak of each rise that lies wholly in `level`."""
     slope = np.gradient(level) * rate
     reach = max(2, round(RISE_TIME_S[1] * rate))
-    steepest, found = signal.find_peaks(
+    steepest, properties = signal.find_peaks(
         slope, height=least_slope / 2, prominence=least_slope, wlen=2 * reach
     )
     # A ripple on one rise is not a second response: the slope must fall by a third between.
-    tops = steepest[found["prominences"] > found["peak_heights"] / 3].tolist()
+    tops = steepest[properties["prominences"] > properties["peak_heights"] / 3].tolist()
     valleys = [a + int(slope[a:b].argmin()) for a, b in pairwise(tops)]
     rows = []
     for top, (first, last) in zip(tops, pairwise([0, *valleys, len(slope) - 1]), strict=False):
@@ -129,8 +141,9 @@ def _bursts(level: np.ndarray, rate: float, least_slope: np.ndarray) -> np.ndarr
 
 
 def _jumps_at(raw: Trace, noise: Trace, one_us: float, bursts: np.ndarray) -> np.ndarray:
+    """Return the largest jump in each burst, or 0 where noise could explain it."""
     sizes, steps = jump_sizes(raw.values, raw.rate), np.abs(np.diff(raw.values))
-    # A coarse converter moves in steps that are no change of contact.
+    # The steps of a coarse converter must not count as changes of contact.
     usual_step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
     by_noise = _NOISE_IN_JUMPS * noise.at(raw.times_s) * np.sqrt(raw.rate / 2)
     sizes[sizes < np.maximum(max(_SMALLEST_JUMP_US * one_us, 2.5 * usual_step), by_noise)] = 0

@@ -1,4 +1,4 @@
-"""Skin responses from trough to peak: the bursts of slope that reach a threshold."""
+"""Scores skin responses from trough to peak, out of the bursts that `skin` has found."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,21 +10,21 @@ if TYPE_CHECKING:
 
 RISE_TIME_S = (0.4, 7.0)
 RESPONSE_REACH_S = 0.25
-"""How near to a correction's time a foot must be, to be that of the response that is meant."""
+"""A correction applies to a response whose foot is within this many seconds of its time."""
 _LONGEST_JOINED_RISE_S = 6.0
 _FOOT_US_PER_S = 0.02
 # A response starts where it climbs by its threshold in half a second, or is nearly at its steepest.
 _ONSET_CLIMB_S = 0.5
 _ONSET_SHARE_OF_STEEPEST = 0.75
-_UNDER_WAY_SHARE = 0.05
+_UNDER_WAY_SHARE = 0.05  # of the rise
 
 
 @dataclass(frozen=True)
 class Responses:
-    """One entry per response, by onset. An amplitude runs from the foot to the peak.
+    """Skin responses, in the order of their onsets. An amplitude runs from foot to peak.
 
-    A start is gradual: it lasts from the onset until the response is `under_way_s`. One that
-    `is_doubtful` comes with a jump, so that it may be a change of contact.
+    A response starts gradually, between its onset and `under_way_s`. It `is_doubtful` if it comes
+    with a jump, and so may be a change of contact. It `is_drawn` if a reviewer drew it.
     """
 
     feet_s: np.ndarray
@@ -40,16 +40,16 @@ class Responses:
         return self.peaks_s - self.onsets_s
 
     def chosen(self, which: np.ndarray) -> "Responses":
-        return Responses(*(each[which] for each in vars(self).values()))
+        return Responses(*(column[which] for column in vars(self).values()))
 
     def starting(self, start_s: np.ndarray, end_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The place of the first that starts in each window, and the place after the last."""
+        """Return the range of the responses that start in each window, as first and end indices."""
         first = np.searchsorted(np.maximum.accumulate(self.under_way_s), start_s)
         return first, np.maximum(np.searchsorted(self.onsets_s, end_s), first)
 
     def largest(self, start_s: np.ndarray, end_s: np.ndarray) -> np.ndarray:
-        """The place of the largest that starts in each window, or -1."""
-        firsts, lasts = (each.tolist() for each in self.starting(start_s, end_s))
+        """Return the index of the largest response that starts in each window, or -1 for none."""
+        firsts, lasts = (indices.tolist() for indices in self.starting(start_s, end_s))
         places = [
             first + self.amplitudes[first:last].argmax() if last > first else -1
             for first, last in zip(firsts, lasts, strict=True)
@@ -58,12 +58,15 @@ class Responses:
 
 
 def responses_of(skin: "SkinConductance", threshold: float) -> Responses:
-    """`threshold` is in the signal's unit. It holds for drawn responses too, but noise does not."""
-    found = _detected(skin, threshold)
+    """Return the detected and the drawn responses that reach `threshold`, in the signal's unit.
+
+    A detected response must also stand out from the noise. A drawn one need not.
+    """
+    detected = _detected(skin, threshold)
     feet_s, peaks_s = np.reshape(skin.drawn_s, (-1, 2)).T
     sizes, yes = skin.shape.at(peaks_s) - skin.shape.at(feet_s), np.ones(len(feet_s), bool)
     drawn = Responses(feet_s, feet_s, feet_s, peaks_s, sizes, ~yes, yes).chosen(sizes >= threshold)
-    both = Responses(*map(np.append, vars(found).values(), vars(drawn).values()))
+    both = Responses(*map(np.append, vars(detected).values(), vars(drawn).values()))
     return both.chosen(both.onsets_s.argsort(kind="stable"))
 
 
@@ -71,7 +74,7 @@ def _detected(skin: "SkinConductance", threshold: float) -> Responses:
     shape, peaks = skin.shape, skin.bursts[:, 2]
     onsets_s, drifts = _climb_starts(skin, threshold / _ONSET_CLIMB_S)
     feet_s = np.minimum(_climb_starts(skin, _FOOT_US_PER_S * skin.one_us)[0], onsets_s)
-    feet_s -= skin.slope.start_s - shape.start_s  # An amplitude needs the spread foot.
+    feet_s -= skin.slope.start_s - shape.start_s  # Smoothing starts the rise this much earlier.
     at_feet = shape.at(feet_s)
     edited_s = [*skin.deleted_s, *(foot_s for foot_s, _ in skin.drawn_s)]
     is_kept = (np.abs(np.subtract.outer(feet_s, edited_s)) > RESPONSE_REACH_S).all(axis=1)
@@ -81,15 +84,14 @@ def _detected(skin: "SkinConductance", threshold: float) -> Responses:
     is_kept &= amplitudes >= threshold
     is_kept &= amplitudes - drifts * rises_s >= skin.visible.at(onsets_s)
     is_kept &= (rises_s == rises_s.clip(*RISE_TIME_S)) | is_doubtful
-    no = np.zeros(len(peaks), bool)
+    is_drawn = np.zeros(len(peaks), bool)
     under_way_s = np.maximum(_under_way_s(skin, at_feet), onsets_s)
-    return Responses(feet_s, onsets_s, under_way_s, peaks_s, amplitudes, is_doubtful, no).chosen(
-        is_kept
-    )
+    rises = Responses(feet_s, onsets_s, under_way_s, peaks_s, amplitudes, is_doubtful, is_drawn)
+    return rises.chosen(is_kept)
 
 
 def _under_way_s(skin: "SkinConductance", at_feet: np.ndarray) -> np.ndarray:
-    """When each burst has done a twentieth of its own rise."""
+    """Return the time at which each burst has made a twentieth of its rise."""
     values, (starts, _, peaks) = skin.shape.values, skin.bursts.T
     places = np.maximum(
         peaks[:, None] - np.arange((peaks - starts).max(initial=0) + 1), starts[:, None]
@@ -100,7 +102,7 @@ def _under_way_s(skin: "SkinConductance", at_feet: np.ndarray) -> np.ndarray:
 
 
 def _climb_starts(skin: "SkinConductance", least_slope: float) -> tuple[np.ndarray, np.ndarray]:
-    """For each burst: since when it climbs this much faster than its drift, and that drift."""
+    """Return when each burst starts to climb `least_slope` faster than its drift, and the drift."""
     starts, tops, _ = skin.bursts.T
     places = tops[:, None] - np.arange((tops - starts).max(initial=0) + 1)
     slopes = skin.slope.values[np.maximum(places, starts[:, None])]
@@ -116,14 +118,17 @@ def _climb_starts(skin: "SkinConductance", least_slope: float) -> tuple[np.ndarr
 def _last_of_rise(
     skin: "SkinConductance", feet_s: np.ndarray, can_join: np.ndarray, threshold: float
 ) -> np.ndarray:
-    """A response that runs on into the next without any fall is measured to their common peak."""
+    """Return, for each burst, the index of the burst at whose peak its rise ends.
+
+    A response that runs on into the next without any fall is measured to their common peak.
+    """
     starts, _, peaks = skin.bursts.T
     heights, peaks_s = skin.shape.values[peaks], skin.shape.start_s + peaks / skin.shape.rate
     runs_on = np.append((starts[1:] == peaks[:-1]) & can_join[1:], False)
     last, at_feet = np.arange(len(peaks)), skin.shape.at(feet_s)
     while True:
         following = last + runs_on[last]
-        # A wrinkle just before a large response must not take that response for its own.
+        # A tiny rise just before a large response must not be credited with that response.
         least = np.minimum(threshold, (heights - at_feet)[following] / 4)
         goes_on = runs_on[last] & (heights[last] - at_feet >= least)
         goes_on &= peaks_s[following] - feet_s <= _LONGEST_JOINED_RISE_S

@@ -1,10 +1,13 @@
-"""Sums over many stretches at once. Imports no SciPy."""
+"""Sums over many stretches of time at once. Imports no SciPy, so cached tables open quickly."""
 
 import numpy as np
 
+MIN_KNOWN_SHARE = 0.75
+"""How much of a stretch must have been recorded for a mean over it to count."""
+
 
 def range_sums(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """The sum of `values[first:last]` for each pair of indices, which lie inside `values`."""
+    """Return the sum of `values[first:last]` for each pair of indices inside `values`."""
     if not first.size:
         return np.zeros(first.shape)
     # Each range is summed by itself, so that one huge artefact spoils no other's digits.
@@ -17,9 +20,10 @@ def range_sums(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.nd
 def held_totals(
     spans_s: np.ndarray, values: np.ndarray | float, start_s: np.ndarray, end_s: np.ndarray
 ) -> np.ndarray:
-    """From each start to its end: the sum of each span's value times its seconds in there.
+    """Integrate a step function from each start to its end.
 
-    `spans_s` has rows of start and end, in order and without overlap.
+    The function has one of `values` during each span, and is 0 between spans. `spans_s` has rows of
+    start and end, in order and without overlap.
     """
     if not len(spans_s):
         return np.zeros(np.shape(start_s))
@@ -29,7 +33,7 @@ def held_totals(
 
 
 def merged(spans_s: np.ndarray) -> np.ndarray:
-    """The same times as rows of start and end, in order and without overlap."""
+    """Sort rows of start and end, and join those that overlap."""
     spans_s = np.reshape(spans_s, (-1, 2))
     starts_s, ends_s = spans_s[spans_s[:, 0].argsort()].T
     ends_s = np.maximum.accumulate(ends_s)
@@ -38,5 +42,5 @@ def merged(spans_s: np.ndarray) -> np.ndarray:
 
 
 def touches(spans_s: np.ndarray, start_s: np.ndarray, end_s: np.ndarray) -> np.ndarray:
-    """Whether any span has time in common with the stretch from each start to its end."""
-    return held_totals(merged(spans_s), 1.0, start_s, end_s) > 1e-6
+    """Whether the stretch from each start to its end overlaps any of the spans."""
+    return held_totals(merged(spans_s), 1.0, start_s, end_s) > 1e-6  # not just rounding

@@ -1,4 +1,4 @@
-"""Slow series on the session's time line, and the array helpers that the detectors share."""
+"""`Trace`, a slow series on the session's time line, and array helpers for the detectors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,13 @@ import numpy as np
 from scipy import signal
 
 from labapp.signals.runs import true_runs
-from labapp.signals.spans import range_sums
+from labapp.signals.spans import MIN_KNOWN_SHARE, range_sums
+
+MEDIAN_DEVIATION_PER_SD = 0.6745
+"""The median absolute deviation of normal noise, in standard deviations."""
+HIGHEST_CUTOFF_SHARE = 0.45
+"""The highest useful cutoff of a filter, as a share of the sampling rate."""
+_STEPPED_HZ = 50.0
 
 
 @dataclass(frozen=True)
@@ -31,9 +37,9 @@ class Trace:
         return is_inside & (range_sums(np.isnan(self.values), first, last) == 0)
 
     def means(self, edges_s: np.ndarray) -> np.ndarray:
-        """The mean between neighbouring edges on the last axis; NaN unless 3/4 of it is there.
+        """Return the mean between neighbouring edges on the last axis, or NaN if too much is gap.
 
-        A step that is too short to hold a value takes the next one.
+        A step that is too short to hold a value takes the next value.
         """
         edges = self._indices(edges_s)
         first = edges[..., :-1]
@@ -43,11 +49,11 @@ class Trace:
         values = self.values
         if not is_known.all():
             values, counts = np.where(is_known, values, 0), range_sums(is_known, *inside)
-        is_enough = (counts >= 0.75 * (last - first)) & (np.diff(edges_s) > 0)
+        is_enough = (counts >= MIN_KNOWN_SHARE * (last - first)) & (np.diff(edges_s) > 0)
         return np.where(is_enough, range_sums(values, *inside) / np.maximum(counts, 1), np.nan)
 
     def at(self, times_s: np.ndarray) -> np.ndarray:
-        """Interpolated, and held beyond either end."""
+        """Interpolate the trace at these times. Beyond either end, its last value is repeated."""
         if not len(self.values):
             return np.full(np.shape(times_s), np.nan)
         return np.interp(times_s, self.times_s, self.values)
@@ -57,18 +63,18 @@ class Trace:
         return self.values[first:last]
 
     def _indices(self, times_s: np.ndarray) -> np.ndarray:
-        """Of the first value at or after each time. An unknown time lies before the trace."""
+        """Return the index of the first value at or after each time, or -1 for a time of NaN."""
         places = np.ceil((np.asarray(times_s) - self.start_s) * self.rate)
         return np.where(np.isnan(places), -1, places).astype(int)
 
 
 def blocks_of(samples: np.ndarray, size: int) -> np.ndarray:
-    """A view with one whole block a row."""
+    """Return a view with a row for each whole block of `size` samples."""
     return samples[: len(samples) // size * size].reshape(-1, size)
 
 
 def averaged(samples: np.ndarray, rate: float, target_hz: float) -> Trace:
-    """Means of whole blocks of samples, at about `target_hz`. A block with a gap is a gap."""
+    """Average blocks of samples down to about `target_hz`. A block with a gap becomes a gap."""
     size = max(1, round(rate / target_hz))
     values = np.einsum("ij->i", blocks_of(samples, size), dtype=float) / size
     values[np.isinf(values)] = np.nan
@@ -96,8 +102,8 @@ def butterworth(order: int, cutoff_hz: float, kind: str, rate: float) -> np.ndar
 
 
 def smoothed(trace: Trace, cutoff_hz: float, order: int) -> Trace:
-    """Low-pass without delay. A trace too slow to hold anything above the cutoff stays as it is."""
-    if cutoff_hz >= 0.45 * trace.rate:
+    """Low-pass a trace without delay. A trace too slow to need that is returned as it is."""
+    if cutoff_hz >= HIGHEST_CUTOFF_SHARE * trace.rate:
         return trace
     sections = butterworth(order, cutoff_hz, "lowpass", trace.rate)
     padding = round(2 * trace.rate / cutoff_hz)
@@ -110,12 +116,12 @@ def smoothed(trace: Trace, cutoff_hz: float, order: int) -> Trace:
 
 
 def mains_candidates(mains_hz: float | None) -> tuple[float, ...]:
+    """Return the mains frequency, or both usual ones if it is unknown."""
     return (50.0, 60.0) if mains_hz is None else (float(mains_hz),)
 
 
 def stepped(starts_s: np.ndarray, ends_s: np.ndarray, values: np.ndarray) -> Trace:
-    """Each value held from its start to its end, so that a mean weights it by its time."""
-    rate = 50.0
-    edges = np.round(np.column_stack([starts_s, ends_s]).ravel() * rate).astype(int)
+    """Make a trace that holds each value from its start to its end, so means weight it by time."""
+    edges = np.round(np.column_stack([starts_s, ends_s]).ravel() * _STEPPED_HZ).astype(int)
     held = np.column_stack([np.full(len(values), np.nan), values]).ravel()
-    return Trace(np.repeat(held, np.diff(edges, prepend=0)), rate, 0.5 / rate)
+    return Trace(np.repeat(held, np.diff(edges, prepend=0)), _STEPPED_HZ, 0.5 / _STEPPED_HZ)

@@ -1,4 +1,4 @@
-"""Writing participants' feature table, with its data dictionary."""
+"""`labapp features`: writes participants' feature table, with its data dictionary."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import LabappError, OptionError
 from labapp.features.comparable import why_not_comparable
+from labapp.features.session_measures import EVERY_FEATURE, KEYS
 from labapp.features.study_notes import scoring_notes
 from labapp.features.table import current_scoring, on_common_window, session_measures
 from labapp.files import atomic_file
@@ -33,13 +35,15 @@ from labapp.workflows.feature_files import (
 )
 
 _DICTIONARY_SUFFIX = ".dictionary.csv"
-_TABLE_START = ("participant", "session", "trial", "block")
+_MOST_DIFFERENCES = 5
 _FURTHER_FOLDER_SUFFIX = ".measures"
 _FURTHER_TABLE = re.compile(r"(trials|periods|probes|bins)(\.dictionary|\.missing)?\.csv")
 
 
 @dataclass(frozen=True)
 class FeatureFiles:
+    """The paths that were written, and the table's numbers of sessions, trials and features."""
+
     table: Path
     dictionary: Path
     missing: Path
@@ -58,12 +62,12 @@ def export_features(
     keep_flagged: bool = False,
     progress: Progress = silent,
 ) -> FeatureFiles:
-    """Write the table to `out`, and beside it its dictionary and why values are missing.
+    """Write the feature table to `out`, with its dictionary and its missing values beside it.
 
-    A folder beside it gets every standard measure, the periods, probes, bins and beat intervals.
+    A further folder gets every standard measure, the periods, probes, bins and beat intervals.
     """
     dictionary, missing = out.with_suffix(_DICTIONARY_SUFFIX), out.with_suffix(".missing.csv")
-    check_table_destination(out, _TABLE_START if dictionary.exists() else None)
+    check_table_destination(out, KEYS if dictionary.exists() else None)
     check_table_destination(dictionary, DICTIONARY_COLUMNS)
     check_table_destination(missing, MISSING_COLUMNS)
     folder = out.with_suffix(_FURTHER_FOLDER_SUFFIX)
@@ -74,20 +78,20 @@ def export_features(
     folders = [entry.folder for entry, _ in measured]
     common = on_common_window(folders, [measures for _, measures in measured], keep_flagged)
     measured = [(entry, measures) for (entry, _), measures in zip(measured, common, strict=True)]
-    unlike = islice(why_not_comparable(folders, common), 5)
+    unlike = islice(why_not_comparable(folders, common), _MOST_DIFFERENCES)
     warnings = (*withdrawn, *unlike, *_warnings(entries, measured))
-    if not any(len(each.table) or each.periods.features for _, each in measured):
+    if not any(len(measures.table) or measures.periods.features for _, measures in measured):
         raise LabappError(" ".join(("There is no finished trial to measure yet.", *warnings)))
     progress("Writing the table", 1)
     tables = dict(zip((out, dictionary, missing), feature_tables(measured).values(), strict=True))
-    tables |= {folder / f"{name}.csv": x for name, x in further_tables(measured)}
+    tables |= {folder / f"{name}.csv": table for name, table in further_tables(measured)}
     texts = {folder / "intervals" / name: text for name, text in interval_files(measured)}
     with ExitStack() as drafts:
         for path, contents in tables.items():
             write_csv(contents, drafts.enter_context(atomic_file(path)))
         for path, text in texts.items():
             drafts.enter_context(atomic_file(path)).write_text(text, "ascii")
-    for path in earlier - tables.keys() - texts.keys():  # They would pass for this run's.
+    for path in earlier - tables.keys() - texts.keys():  # They would pass for new results.
         path.unlink()
     features = len({name for _, measures in measured for name in measures.features})
     return FeatureFiles(
@@ -96,20 +100,24 @@ def export_features(
 
 
 def _earlier_files(folder: Path) -> set[Path]:
-    """Those that this command wrote there. A user's own files beside them stay."""
+    """Return the files that an earlier export wrote in `folder`, and none of the user's own."""
     if folder.is_file():
-        raise LabappError(f"{folder} is a file, and is in the way. Choose another name.")
+        raise LabappError(f"{folder} is a file, but a folder must go there. Choose another name.")
     tables = {path for path in folder.glob("*.csv") if _FURTHER_TABLE.fullmatch(path.name)}
     for path in tables:
         is_dictionary = path.name.endswith(_DICTIONARY_SUFFIX)
-        check_table_destination(path, DICTIONARY_COLUMNS if is_dictionary else _TABLE_START[:2])
+        check_table_destination(path, DICTIONARY_COLUMNS if is_dictionary else KEYS[:2])
     return tables | set(folder.glob(f"intervals/*{INTERVALS_SUFFIX}"))
 
 
 def measure_each(
     entries: Sequence[SessionEntry], keep_flagged: bool, progress: Progress
 ) -> tuple[list[SessionEntry], Measured]:
-    """The entries again, with any damage that measuring found, and the others' measures."""
+    """Measure the sessions that can be read.
+
+    Returns all the entries, with any damage that measuring found, and the measures of the sound
+    ones.
+    """
     checked, measured = list(entries), []
     for entry in [entry for entry in entries if entry.can_be_read][:1]:
         current_scoring(entry.folder)  # A mistake in the protocol file is no damage to a session.
@@ -124,7 +132,7 @@ def measure_each(
 
 
 def rehearsals_noted_beside(table: Path) -> list[str]:
-    """The participants whom a table's dictionary marks as rehearsals."""
+    """Return the participants whom the dictionary beside `table` marks as rehearsals."""
     try:
         dictionary = table.with_suffix(_DICTIONARY_SUFFIX).read_text("utf-8", errors="replace")
     except (OSError, ValueError):
@@ -134,7 +142,7 @@ def rehearsals_noted_beside(table: Path) -> list[str]:
 
 
 def check_table_destination(out: Path, first_columns: Sequence[str] | None) -> None:
-    """Only an earlier table of the same kind, which begins with `first_columns`, is replaced."""
+    """Refuse to write over anything but an earlier table that starts with `first_columns`."""
     if out.suffix.lower() != ".csv" or out.is_dir():
         raise LabappError(f"{out} is not the name of a CSV file. Name one such as features.csv.")
     if out.exists() and out.stat().st_size:
@@ -147,7 +155,7 @@ def check_table_destination(out: Path, first_columns: Sequence[str] | None) -> N
 
 
 def without_withdrawn(study: Study, codes: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The codes whose data may be used, and a sentence on the others."""
+    """Return the codes whose data may be used, and a note that names those who withdrew."""
     withdrawn = [code for code in codes if load_participant(study, code).withdrawn_on]
     notes = [f"Left out, having withdrawn: {', '.join(withdrawn)}."] if withdrawn else []
     if withdrawn and len(withdrawn) == len(codes):
@@ -161,14 +169,14 @@ def without_withdrawn(study: Study, codes: Sequence[str]) -> tuple[list[str], li
 def sessions_of(
     study: Study, participants: Sequence[str], protocol: str | None
 ) -> list[SessionEntry]:
-    """Of one protocol only, since each protocol numbers its sessions from 1."""
+    """List the participants' sessions. They must share a protocol, because each counts from 1."""
     protocol = protocol and protocol_name(study, protocol)
     entries = []
     for code in dict.fromkeys(map(study.participant_code, participants)):
-        if not (own := list_sessions(study, code, protocol)):
+        if not (theirs := list_sessions(study, code, protocol)):
             which = f"{protocol} sessions" if protocol else "sessions"
-            raise LabappError(f"{code} has no {which}. `labapp sessions` lists those there are.")
-        entries += own
+            raise LabappError(f"{code} has no {which}. See {command('sessions')} for a list.")
+        entries += theirs
     protocols = sorted({entry.protocol for entry in entries if not entry.problem})
     if len(protocols) > 1:
         raise OptionError(
@@ -185,10 +193,12 @@ def _warnings(entries: list[SessionEntry], measured: Measured) -> Iterator[str]:
     for entry in entries:
         if not entry.can_be_read:
             yield f"{session_name(entry)} is left out: {entry.why_left_out}"
-    yield from scoring_notes([(entry.participant, each) for entry, each in measured])
-    yield from said_once((session_name(x), note) for x, each in measured for note in each.notes)
+    yield from scoring_notes([(entry.participant, measures) for entry, measures in measured])
+    yield from said_once(
+        (session_name(entry), note) for entry, measures in measured for note in measures.notes
+    )
     for entry, measures in measured:
-        excluded = measures.missing[measures.missing["feature"] == "all"]
+        excluded = measures.missing[measures.missing["feature"] == EVERY_FEATURE]
         for role, reasons in excluded.groupby("role")["reason"]:
             yield (
                 f"{session_name(entry)}: {TITLES[role]} is left out of {len(reasons)} of "

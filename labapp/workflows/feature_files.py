@@ -1,7 +1,8 @@
-"""The tables that `labapp features` writes, from each session's measures."""
+"""Builds the tables that `labapp features` writes, from each session's measures."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from labapp.roles import FEATURE_PREFIXES
 from labapp.store.listing import SessionEntry, rehearsed_participants
 
 REHEARSALS = "These are rehearsals and not people:"
+"""Starts the rehearsal mark in a dictionary. It is part of the file format: do not reword it."""
 DICTIONARY_COLUMNS = ("column", "set", "channel", "unit", "definition")
 MISSING_COLUMNS = ("participant", "session", "trial", "channel", "feature", "reason")
 INTERVALS_SUFFIX = ".rr.txt"
+_LONGEST_PERIOD_NAME = 40  # characters, in a file's name
 _OTHER_COLUMNS = {
     "participant": "The participant's code.",
     "session": "The session's number.",
@@ -38,39 +41,50 @@ _OTHER_COLUMNS = {
 }
 
 Measured = list[tuple[SessionEntry, Measures]]
-Sheets = Sequence[tuple[SessionEntry, Sheet, dict[str, str]]]
-"""Each session's sheet, with the units of its signals."""
+
+
+class _SessionSheet(NamedTuple):
+    entry: SessionEntry
+    sheet: Sheet
+    signal_units: dict[str, str]
 
 
 def session_name(entry: SessionEntry) -> str:
     return f"{entry.participant} session {entry.session}"
 
 
-def described(table: pd.DataFrame, sheets: Sheets) -> dict[str, pd.DataFrame]:
-    """The table with its dictionary and its reasons, by what each adds to the file's name."""
+def _described(table: pd.DataFrame, sheets: Sequence[_SessionSheet]) -> dict[str, pd.DataFrame]:
+    """Return the table, its dictionary and its missing values, by the suffix of each one's file."""
     return {"": table, ".dictionary": _dictionary(table, sheets), ".missing": _missing(sheets)}
 
 
 def feature_tables(measured: Measured) -> dict[str, pd.DataFrame]:
     table = joined_table(measures.table for _, measures in measured)
-    return described(table, [(entry, each, each.units) for entry, each in measured])
+    sheets = [_SessionSheet(entry, measures, measures.units) for entry, measures in measured]
+    return _described(table, sheets)
 
 
 def further_tables(measured: Measured) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each file's name without .csv, and its table. One that would have no rows is not given."""
+    """Yield each further table that has rows, after its file's name without ".csv"."""
     for name, part in (("trials", "standard"), ("periods", "periods"), ("probes", "probes")):
-        sheets = [(entry, getattr(each, part), each.units) for entry, each in measured]
-        if sheets := [each for each in sheets if len(each[1].table)]:
-            table = pd.concat([sheet.table for _, sheet, _ in sheets], ignore_index=True)
-            yield from ((name + end, each) for end, each in described(table, sheets).items())
-    if bins := [_bins(entry, each) for entry, each in measured if len(each.courses)]:
+        sheets = [
+            _SessionSheet(entry, sheet, measures.units)
+            for entry, measures in measured
+            if len((sheet := getattr(measures, part)).table)
+        ]
+        if sheets:
+            table = pd.concat([session.sheet.table for session in sheets], ignore_index=True)
+            for suffix, contents in _described(table, sheets).items():
+                yield name + suffix, contents
+    if bins := [_bins(entry, measures) for entry, measures in measured if len(measures.courses)]:
         yield "bins", pd.concat(bins)
 
 
 def interval_files(measured: Measured) -> Iterator[tuple[str, str]]:
-    """Names and texts, with one interval a line in ms. A gap starts a new file.
+    """Yield the name and text of each file of beat intervals, with one interval in ms per line.
 
-    Blocks and films get none: there are many, and most are too short for a spectrum.
+    A gap starts a new file. Blocks and films get none, because there are many, and most are too
+    short for a spectrum.
     """
     for entry, measures in measured:
         periods = measures.periods.table.query("kind not in ('block', 'film')")
@@ -80,7 +94,7 @@ def interval_files(measured: Measured) -> Iterator[tuple[str, str]]:
                 starts_s, ends_s = beats[inside][["start_s", "end_s"]].to_numpy().T
                 after_gaps = np.flatnonzero(starts_s[1:] > ends_s[:-1]) + 1
                 parts = np.split(1000 * (ends_s - starts_s), after_gaps) if len(ends_s) else []
-                words = re.sub(r"\W+", "-", period.period).strip("-")[:40]
+                words = re.sub(r"\W+", "-", period.period).strip("-")[:_LONGEST_PERIOD_NAME]
                 stem = f"{entry.participant}_{entry.session:02d}_{role}_{number}-{words}"
                 for place, intervals_ms in enumerate(parts, 1):
                     name = f"{stem}_part-{place}" if len(parts) > 1 else stem
@@ -97,25 +111,24 @@ def _bins(entry: SessionEntry, measures: Measures) -> pd.DataFrame:
             "channel": bins["role"].map(FEATURE_PREFIXES),
             "time_s": bins["time_s"],
             "value": bins["value"].astype(np.float32),
-            "value_unit": bins["role"].map({role: own[0] for role, own in units.items()}),
+            "value_unit": bins["role"].map({role: unit.value for role, unit in units.items()}),
             "change": bins["change"].astype(np.float32),
-            "change_unit": bins["role"].map({role: own[1] for role, own in units.items()}),
+            "change_unit": bins["role"].map({role: unit.change for role, unit in units.items()}),
         }
     )
 
 
-def _dictionary(table: pd.DataFrame, sheets: Sheets) -> pd.DataFrame:
+def _dictionary(table: pd.DataFrame, sheets: Sequence[_SessionSheet]) -> pd.DataFrame:
     rows, others = [], dict(_OTHER_COLUMNS)
-    if rehearsed := rehearsed_participants(entry for entry, _, _ in sheets):
+    if rehearsed := rehearsed_participants(session.entry for session in sheets):
         others["participant"] += f" {REHEARSALS} {' '.join(rehearsed)}."
     for name in table:
         units = {}
-        for entry, sheet, of_signals in sheets:
+        for entry, sheet, signal_units in sheets:
             if name in sheet.features:
                 feature = sheet.features[name]
-                units[session_name(entry)] = feature.unit.replace(
-                    SIGNAL_UNIT, of_signals[feature.role]
-                )
+                signal_unit = signal_units[feature.role]
+                units[session_name(entry)] = feature.unit.replace(SIGNAL_UNIT, signal_unit)
         if not units:
             rows.append((name, "", "", "", others[name]))
             continue
@@ -126,7 +139,7 @@ def _dictionary(table: pd.DataFrame, sheets: Sheets) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=DICTIONARY_COLUMNS)
 
 
-def _missing(sheets: Sheets) -> pd.DataFrame:
+def _missing(sheets: Sequence[_SessionSheet]) -> pd.DataFrame:
     table = pd.concat(
         sheet.missing.assign(participant=entry.participant, session=entry.session)
         for entry, sheet, _ in sheets

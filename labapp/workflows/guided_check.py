@@ -1,4 +1,7 @@
-"""Whether the right channel answered each request. Swapped leads pass every check for noise."""
+"""Judges whether the right channel responded to each request of the guided check.
+
+This finds swapped leads, which pass every check for noise.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, combinations
@@ -7,6 +10,7 @@ import numpy as np
 
 from labapp.roles import EMG_ROLES, TITLES
 from labapp.signals.emg import emg_envelope
+from labapp.signals.spans import MIN_KNOWN_SHARE
 from labapp.signals.traces import averaged
 from labapp.store.signal import Signal
 from labapp.workflows.guided_steps import REST, Finding, GuidedStep
@@ -14,18 +18,19 @@ from labapp.workflows.guided_steps import REST, Finding, GuidedStep
 MIN_MUSCLE_GAIN = 2.0
 MIN_BREATH_GAIN = 1.4
 MIN_PREFERENCE = 1.25
-"""How much more a muscle's channel must answer its own request than another muscle's."""
+"""How many times more a channel must respond to its own request than to another muscle's."""
 _REACTION_S = 1.0
 _BIN_S = 0.5
+_BELT_HZ = 5
 
 Gains = dict[str, dict[str, float]]
-"""By channel, then by the role that was asked for: the activity as a multiple of that at rest."""
+"""Activity as a multiple of that at rest: by channel, and then by the muscle that was asked for."""
 
 
 def judge_guided_check(
     signals: Mapping[str, Signal], steps: Sequence[GuidedStep], mains_hz: float | None = None
 ) -> list[Finding]:
-    """`signals` start with the first step.
+    """Return a finding for each role in `steps`. `signals` must start with the first step.
 
     Each channel is compared only with itself, so amplifier gains and units do not matter.
     """
@@ -54,31 +59,33 @@ def _muscle_gains(
         bins = envelope.means(np.arange(start_s, end_s + _BIN_S / 2, _BIN_S))
         return _percentile(bins, percentile)
 
-    # The upper quartile takes a contraction that starts late, but not a blink or a knock.
+    # The upper quartile catches a contraction that starts late, but not a blink or a knock.
     rest = level(REST.name, 50)
     return {muscle: _ratio(level(muscle, 75), rest) for muscle in muscles}
 
 
 def _judge_muscle(role: str, gains: Gains, names: Mapping[str, str]) -> Finding:
-    own, title, request = gains[role][role], TITLES[role], names[role]
+    own_gain, title, request = gains[role][role], TITLES[role], names[role]
     if np.isnan(list(gains[role].values())).any():
         return _unjudged(role)
     for pair in combinations(gains, 2):
         if role in pair and _answers_other(gains, *pair) and _answers_other(gains, *pair[::-1]):
-            first, second = (TITLES[each] for each in pair)
+            first, second = (TITLES[channel] for channel in pair)
             sentence = f"The {first} and {second} leads are swapped. Exchange them and check again."
             return Finding(role, False, sentence)
-    if own < MIN_MUSCLE_GAIN:
-        sentence = f"{title} hardly answered the {request} ({own:.1f}× rest). Check its electrodes."
+    if own_gain < MIN_MUSCLE_GAIN:
+        sentence = (
+            f"{title} hardly answered the {request} ({own_gain:.1f}× rest). Check its electrodes."
+        )
         return Finding(role, False, sentence)
     for other, gain in gains[role].items():
-        if other != role and own < MIN_PREFERENCE * gain:
+        if other != role and own_gain < MIN_PREFERENCE * gain:
             sentence = (
                 f"{title} answered the {names[other]} ({gain:.1f}× rest) as well as the "
-                f"{request} ({own:.1f}×). Check which leads are where, and check again."
+                f"{request} ({own_gain:.1f}×). Check which leads are where, and check again."
             )
             return Finding(role, False, sentence)
-    return Finding(role, True, f"{title} answered the {request} ({own:.1f}× rest).")
+    return Finding(role, True, f"{title} answered the {request} ({own_gain:.1f}× rest).")
 
 
 def _answers_other(gains: Gains, channel: str, other: str) -> bool:
@@ -88,7 +95,7 @@ def _answers_other(gains: Gains, channel: str, other: str) -> bool:
 def _judge_breath(belt: Signal, spans_s: Mapping[str, tuple[float, float]]) -> Finding:
     def swing(step: str) -> float:
         start_s, end_s = spans_s[step]
-        values = averaged(belt.window(start_s, end_s - start_s), belt.rate, 5).values
+        values = averaged(belt.window(start_s, end_s - start_s), belt.rate, _BELT_HZ).values
         return _percentile(values, 98) - _percentile(values, 2)
 
     gain = _ratio(swing("rsp"), swing(REST.name))
@@ -107,7 +114,7 @@ def _unjudged(role: str) -> Finding:
 
 def _percentile(values: np.ndarray, percentile: float) -> float:
     known = values[np.isfinite(values)]
-    is_enough = known.size and known.size >= 0.75 * values.size
+    is_enough = known.size and known.size >= MIN_KNOWN_SHARE * values.size
     return float(np.percentile(known, percentile)) if is_enough else np.nan
 
 

@@ -1,4 +1,4 @@
-"""What the experimenter asks for in the guided check, and what the check can find."""
+"""The requests of the guided check, and the form of its findings."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class GuidedStep:
-    """`role` is the channel that should answer; it is empty while the participant relaxes."""
+    """One request to the participant. `role` is the channel that should respond, or "" for none."""
 
     name: str
     request: str
@@ -32,6 +32,6 @@ _ACTIONS = (
 
 
 def guided_steps(roles: Collection[str]) -> list[GuidedStep]:
-    """In order, without pauses. Empty if none of the roles can be checked this way."""
+    """Return the steps that check these roles, in order, or none if no role can be checked."""
     steps = [step for action in _ACTIONS if action.role in roles for step in (_RELAX, action)]
     return [REST, *steps[1:]] if steps else []

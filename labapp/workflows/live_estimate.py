@@ -1,11 +1,14 @@
-"""What live prediction gives for one trial. Imports no classifier, so a window can hold it."""
+"""The result of live prediction. Imports no classifier, so that the console stays quick."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`probability` is that of `label`. `weights` are each earlier session's share in Winnow."""
+    """One trial's predicted `label` for a `target`, and the `probability` of that label.
+
+    `weights` has each earlier session's share in the vote of the Winnow ensemble.
+    """
 
     target: str
     label: str
@@ -13,4 +16,4 @@ class Estimate:
     winnow_label: str | None
     weights: dict[str, float]
     is_trained: bool
-    """False in a first session, which has only the known directions."""
+    """False in a first session, where only the known directions of the responses are used."""

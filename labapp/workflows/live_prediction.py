@@ -1,4 +1,4 @@
-"""Valence and arousal after each picture, from the known directions and earlier sessions."""
+"""Predicts valence and arousal after each picture of a run."""
 
 import math
 from collections.abc import Mapping
@@ -17,6 +17,8 @@ from labapp.workflows.live_estimate import Estimate
 
 
 class LivePrediction:
+    """A predictor for one run, trained on the participant's earlier sessions if there are any."""
+
     def __init__(self, briefing: Briefing, progress: Progress = silent) -> None:
         self._record = record = briefing.record
         earlier = [
@@ -32,11 +34,12 @@ class LivePrediction:
         self._is_trained = bool(tables)
 
     def after_trial(self, traces: Mapping[str, RecentTrace], trial: Mapping) -> list[Estimate]:
-        """`trial` has `onset_s` and `offset_s` on the run clock, and any ratings.
+        """Predict a trial that has just ended, and then learn from its labels.
 
-        The ratings move Winnow's weights only, and only after it has voted.
+        `trial` has `onset_s` and `offset_s` on the run's clock, and any ratings. The ratings change
+        only Winnow's weights, and only after it has voted.
         """
-        planned = next(each for each in self._record.plan.trials if each.trial == trial["trial"])
+        planned = next(entry for entry in self._record.plan.trials if entry.trial == trial["trial"])
         labels = planned.model_dump() | dict(trial)
         predictions = self._predictor.predict(self._features(traces, trial))
         self._predictor.learn(labels)
@@ -44,28 +47,27 @@ class LivePrediction:
         estimates = []
         for dimension in ("valence", "arousal"):
             targets = (f"{dimension}_self", f"{dimension}_norm")
-            if target := next((each for each in targets if each in predictions), None):
-                found = predictions[target]
-                probability = max(found.probability, 1 - found.probability)
-                winnow = found.winnow_label, weights.get(target, {})
-                estimates.append(
-                    Estimate(target, found.label, probability, *winnow, self._is_trained)
+            if target := next((name for name in targets if name in predictions), None):
+                prediction = predictions[target]
+                estimate = Estimate(
+                    target=target,
+                    label=prediction.label,
+                    probability=max(prediction.probability, 1 - prediction.probability),
+                    winnow_label=prediction.winnow_label,
+                    weights=weights.get(target, {}),
+                    is_trained=self._is_trained,
                 )
+                estimates.append(estimate)
         return estimates
 
     def _features(self, traces: Mapping[str, RecentTrace], trial: Mapping) -> dict[str, float]:
         duration_s = trial["offset_s"] - trial["onset_s"]
+        scoring, mains_hz = self._record.protocol.scoring, self._record.mains_hz
         features: dict[str, float] = {}
         for role in traces.keys() & FEATURE_ROLES:
             trace = traces[role]
             onset_s = trial["onset_s"] - trace.start_s
-            measures = live_measures(
-                {role: trace},
-                onset_s,
-                duration_s,
-                self._record.protocol.scoring,
-                self._record.mains_hz,
-            )
+            measures = live_measures({role: trace}, onset_s, duration_s, scoring, mains_hz)
             # A flagged channel has no measures, and is left out as it is in the analysis.
             if not all(map(math.isnan, measures.values())):
                 window = trace.window(onset_s, round(duration_s, 1))

@@ -1,4 +1,4 @@
-"""What a review shows: a session's flags, beats, responses and probes, as the scoring has them."""
+"""Collects what a review shows: a session's flags, beats, responses and probes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,8 +8,8 @@ import pandas as pd
 
 from labapp.features.channel_flags import (
     NOT_AS_PLANNED,
-    flags_of_trials,
     judge_trials,
+    trial_standings,
     why_left_out,
 )
 from labapp.features.detections import Heart
@@ -17,16 +17,18 @@ from labapp.features.periods import drawn_periods
 from labapp.features.probes import ROLE, score_probes
 from labapp.features.registry.skin_measures import response_windows
 from labapp.features.survey import Survey
-from labapp.features.trial_windows import analysed_trials, trial_windows
+from labapp.features.trial_windows import trial_windows
 from labapp.roles import ARBITRARY_UNIT
 from labapp.signals.blinks import NO_BLINK, TIMES_MS
 from labapp.signals.breathing import Breaths
+from labapp.signals.runs import true_runs
 from labapp.signals.skin import SkinConductance
-from labapp.signals.traces import unbroken_stretches
-from labapp.store.corrections import EVERY_ROLE, last_decisions
+from labapp.store.corrections import EVERY_ROLE
 from labapp.store.signal import Signal
 from labapp.study.scoring import Scoring
 from labapp.workflows.review_marks import (
+    DrawnPeriod,
+    ExperimenterNote,
     Flag,
     HeartMarks,
     Marks,
@@ -43,33 +45,40 @@ _DOUBTFUL = (
 
 
 def marks_of(survey: Survey, signals: Mapping[str, Signal], scoring: Scoring) -> Marks:
-    session, found, quality = survey.session, survey.detections, judge_trials(survey, scoring)
+    session, detections, quality = survey.session, survey.detections, judge_trials(survey, scoring)
     trials = tuple(map(_shown_trial, session.trials.dropna(subset="onset_s").to_dict("records")))
     marked = session.events[session.events["event"] == "mark"].to_dict("records")
     flags = [
         *_trial_flags(survey, quality, trials, scoring),
-        *_beat_flags(found.hearts),
+        *_beat_flags(detections.hearts),
         *_gap_flags(signals),
     ]
     window, responses = response_windows(trial_windows(session, scoring), scoring), {}
-    for role, skin in found.of_kind(SkinConductance).items():
-        own = skin.responses(scoring.skin_threshold_us)
-        is_scored = np.isin(np.arange(len(own.feet_s)), own.largest(window.start_s, window.end_s))
+    for role, skin in detections.of_kind(SkinConductance).items():
+        rises = skin.responses(scoring.skin_threshold_us)
+        largest = rises.largest(window.start_s, window.end_s)
+        is_scored = np.isin(np.arange(len(rises.feet_s)), largest)
         responses[role] = ResponseMarks(
-            own.feet_s, own.peaks_s, own.is_drawn, is_scored & ~own.is_doubtful
+            rises.feet_s, rises.peaks_s, rises.is_drawn, is_scored & ~rises.is_doubtful
         )
-        doubtful_s = np.column_stack([own.feet_s, own.peaks_s])[is_scored & own.is_doubtful]
+        doubtful_s = np.column_stack([rises.feet_s, rises.peaks_s])[is_scored & rises.is_doubtful]
         flags += [Flag(a, b, role, "odd rise", _DOUBTFUL) for a, b in doubtful_s.tolist()]
+    drawn = drawn_periods(survey.corrections)
     return Marks(
-        trials,
-        tuple((mark["time_s"], str(mark.get("label", ""))) for mark in marked),
-        tuple(sorted(flags, key=lambda flag: flag.start_s)),
-        {role: _heart_marks(heart, signals[role].rate) for role, heart in found.hearts.items()},
-        {role: breaths.starts_s for role, breaths in found.of_kind(Breaths).items()},
-        responses,
-        tuple(_probe_marks(survey, quality, scoring)),
-        tuple((x.period, x.start_s, x.end_s) for x in drawn_periods(survey.corrections)),
-        len(survey.corrections),
+        trials=trials,
+        notes=tuple(
+            ExperimenterNote(mark["time_s"], str(mark.get("label", ""))) for mark in marked
+        ),
+        flags=tuple(sorted(flags, key=lambda flag: flag.start_s)),
+        hearts={
+            role: _heart_marks(heart, signals[role].rate)
+            for role, heart in detections.hearts.items()
+        },
+        breaths_s={role: breaths.starts_s for role, breaths in detections.of_kind(Breaths).items()},
+        responses=responses,
+        probes=tuple(_probe_marks(survey, quality, scoring)),
+        periods=tuple(DrawnPeriod(span.period, span.start_s, span.end_s) for span in drawn),
+        corrections=len(survey.corrections),
     )
 
 
@@ -97,19 +106,16 @@ def _probe_marks(survey: Survey, quality: pd.DataFrame, scoring: Scoring) -> Ite
 def _trial_flags(
     survey: Survey, quality: pd.DataFrame, trials: Sequence[ShownTrial], scoring: Scoring
 ) -> Iterator[Flag]:
-    spans_s = {each.trial: (each.start_s, each.end_s) for each in trials}
-    decisions = last_decisions(survey.corrections, list(survey.faults))
+    """Yield a flag for each whole trial with a problem, and for each channel with another one."""
+    spans_s = {shown.trial: (shown.start_s, shown.end_s) for shown in trials}
     of_trials = {}
-    flags = flags_of_trials(survey.session, scoring)
-    for trial, found in zip(analysed_trials(survey.session)["trial"], flags, strict=True):
-        if decided := decisions.get((trial, EVERY_ROLE)):
-            is_used = decided.action == "restore"
-            reason, advice = _DECIDED[decided.action], f"Reason given: {decided.reason}"
+    for standing in trial_standings(survey, scoring):
+        trial, reason, advice = standing.trial, standing.flag, NOT_AS_PLANNED
+        if decision := standing.decision:
+            reason, advice = _DECIDED[decision.action], f"Reason given: {decision.reason}"
+        if reason:
+            is_used = standing.is_restored
             of_trials[trial] = Flag(*spans_s[trial], EVERY_ROLE, reason, advice, trial, is_used)
-        elif pd.notna(found):
-            of_trials[trial] = Flag(
-                *spans_s[trial], EVERY_ROLE, found, NOT_AS_PLANNED, trial, False
-            )
     yield from of_trials.values()
     for row in quality[quality["reasons"].ne("") | quality["correction"].ne("")].itertuples():
         reason = _DECIDED.get(row.correction, row.reasons)
@@ -122,10 +128,10 @@ def _trial_flags(
 def _beat_flags(hearts: Mapping[str, Heart]) -> Iterator[Flag]:
     advice = "The time between these beats is implausible. Look for a missed or false one."
     for role, heart in hearts.items():
-        each = heart.intervals
-        is_odd = ~each.plausible & np.isfinite(each.seconds)
-        for run in unbroken_stretches(np.where(is_odd, 1, np.nan)):
-            span_s = float(each.start_s[run.start]), float(each.end_s[run.stop - 1])
+        intervals = heart.intervals
+        is_odd = ~intervals.plausible & np.isfinite(intervals.seconds)
+        for first, end in true_runs(is_odd):
+            span_s = float(intervals.start_s[first]), float(intervals.end_s[end - 1])
             yield Flag(*span_s, role, "odd beat", advice)
 
 

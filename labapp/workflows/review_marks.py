@@ -1,13 +1,14 @@
-"""What a review draws over a session's signals. Imports no detector, so a window can hold it."""
+"""What a review draws over the signals. Imports no detector, so that the console stays quick."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 
 @dataclass(frozen=True)
 class ShownTrial:
-    """`condition` also has the stimulus and the rating: all that would unblind a reviewer."""
+    """A trial's place. `condition` includes its stimulus and rating, to be hidden together."""
 
     trial: int
     start_s: float
@@ -18,7 +19,7 @@ class ShownTrial:
 
 @dataclass(frozen=True)
 class Flag:
-    """Something to look at. One with a `trial` is about that channel in the whole trial."""
+    """Something for the reviewer to look at. With a `trial`, it concerns that whole trial."""
 
     start_s: float
     end_s: float
@@ -40,7 +41,7 @@ class HeartMarks:
 
 @dataclass(frozen=True)
 class ResponseMarks:
-    """The skin responses after corrections. One that `is_scored` gives a trial its amplitude."""
+    """The skin responses after corrections. Those that set a trial's amplitude are `is_scored`."""
 
     feet_s: np.ndarray
     peaks_s: np.ndarray
@@ -50,9 +51,10 @@ class ResponseMarks:
 
 @dataclass(frozen=True)
 class ProbeMark:
-    """`verdict` says how it was scored. `blink_s` has the blink's onset and peak, if one came.
+    """A startle probe, with a `verdict` that says how it was scored.
 
-    The `envelope` has a value for each millisecond from `envelope_start_s`.
+    `blink_s` has the onset and peak of its blink, if there was one. `envelope` has a value for each
+    millisecond from `envelope_start_s`.
     """
 
     time_s: float
@@ -63,16 +65,29 @@ class ProbeMark:
     envelope: np.ndarray
 
 
+class ExperimenterNote(NamedTuple):
+    """A mark that the experimenter made during the run, such as "cough"."""
+
+    time_s: float
+    label: str
+
+
+class DrawnPeriod(NamedTuple):
+    name: str
+    start_s: float
+    end_s: float
+
+
 @dataclass(frozen=True)
 class Marks:
+    """Everything that is drawn over one session. `corrections` counts those that are stored."""
+
     trials: tuple[ShownTrial, ...]
-    notes: tuple[tuple[float, str], ...]
-    """The experimenter's marks, such as a cough."""
+    notes: tuple[ExperimenterNote, ...]
     flags: tuple[Flag, ...]
     hearts: dict[str, HeartMarks]
     breaths_s: dict[str, np.ndarray]
     responses: dict[str, ResponseMarks]
     probes: tuple[ProbeMark, ...]
-    periods: tuple[tuple[str, float, float], ...]
-    """Those that were drawn here: the name, start and end."""
+    periods: tuple[DrawnPeriod, ...]
     corrections: int

@@ -1,4 +1,4 @@
-"""`labapp tag`: how a participant would rate clips, estimated from their sound and picture."""
+"""`labapp tag`: estimates how a participant would rate clips, from their sound and picture."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _MARGIN = 0.25  # of the training range; a new clip often lies just outside it
 
 @dataclass(frozen=True)
 class Tags:
-    """`accuracy` says in sentences how far the estimates can be trusted."""
+    """The table that was written. `accuracy` says how far its estimates can be trusted."""
 
     table: Path
     tagged: int
@@ -45,14 +45,14 @@ def tag_clips(
     protocol: str = "scenes",
     progress: Progress = silent,
 ) -> Tags:
-    """Write a row for each clip in `folder`, by a model of all the participant's rated scenes."""
+    """Write estimates for each clip in `folder`, from a model of the participant's rated scenes."""
     check_table_destination(out, ("clip", "valence"))
     if not isinstance(load_protocol(study, protocol), SceneProtocol):
         raise LabappError(f"The protocol {protocol} shows no clips. Choose one that does.")
     if not (files := files_in(folder, CLIP_SUFFIXES)):
         raise LabappError(f"{folder} has no film clips ({', '.join(CLIP_SUFFIXES)}).")
     entries, notes = finished_sessions(study, [participant], protocol)
-    sessions = measure_sessions([each.folder for each in entries], portion(progress, 0, 0.15))
+    sessions = measure_sessions([entry.folder for entry in entries], portion(progress, 0, 0.15))
     audience = audience_of(sessions, portion(progress, 0.15, 0.45))
     viewer = audience.viewers[0]
     if _SOURCE not in viewer.sources:
@@ -63,13 +63,13 @@ def tag_clips(
 
     clips = [ShownClip(file.relative_to(folder).as_posix(), files=(file,)) for file in files]
     contents = list(measure_clips(study, clips, portion(progress, 0.5, 1)).values())
-    problems = [each.problem for each in contents if each.problem]
+    problems = [content.problem for content in contents if content.problem]
     if len(problems) == len(clips):
         raise LabappError(f"No clip in {folder} can be measured. {problems[0]}")
     table = _estimates(viewer, scores, contents)
     table.insert(0, "clip", [clip.name for clip in clips])
-    table["watched"] = [each.checksum in set(audience.scenes["clip"]) for each in contents]
-    table["problem"] = [each.problem for each in contents]
+    table["watched"] = [content.checksum in set(audience.scenes["clip"]) for content in contents]
+    table["problem"] = [content.problem for content in contents]
     mark = rehearsal_mark(sessions)
     write_csv(table.assign(participant=viewer.participant, rehearsal=bool(mark)), out)
     notes += [note for note in audience.notes if "physiology" not in note]
@@ -80,7 +80,9 @@ def tag_clips(
 
 def _estimates(viewer: Viewer, scores: pd.DataFrame, contents: list[Content]) -> pd.DataFrame:
     training = viewer.features(_SOURCE)
-    features = pd.DataFrame([x.features for x in contents], columns=training.columns, dtype=float)
+    features = pd.DataFrame(
+        [content.features for content in contents], columns=training.columns, dtype=float
+    )
     models = fit(training.to_numpy(float), viewer.ratings.T)
     estimates = pd.DataFrame(models.estimate(features.to_numpy()).T, columns=list(viewer.axes))
     is_measured = features.notna().any(axis=1)
@@ -89,7 +91,7 @@ def _estimates(viewer: Viewer, scores: pd.DataFrame, contents: list[Content]) ->
         table[f"{score.measure}_error"] = round(score.error, 3)
         table[f"{score.measure}_baseline_error"] = round(score.baseline_error, 3)
         table[f"{score.measure}_beats_baseline"] = score.beats_baseline
-    # The error holds for clips like the rated ones, as far as the model looks at them.
+    # The error estimate holds only for clips like the rated ones, in the features that are used.
     lowest, highest = training.min(), training.max()
     margin = _MARGIN * (highest - lowest)
     is_inside = (features >= lowest - margin) & (features <= highest + margin)
@@ -107,8 +109,8 @@ def _accuracy(scores: pd.DataFrame) -> Iterator[str]:
         )
         yield (
             f"{score.measure.capitalize()}: off by {score.error:.3f} on average in "
-            f"{score.scenes} held-out scenes, and the mean rating by {score.baseline_error:.3f}. "
-            f"{verdict}."
+            f"{score.scenes} held-out scenes. Always guessing the mean rating is off by "
+            f"{score.baseline_error:.3f}. {verdict}."
         )
 
 

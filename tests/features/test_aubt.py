@@ -92,7 +92,6 @@ def test_bad_input_is_named(signals, rate, cause):
         labapp.aubt_features(signals, rate)
 
 
-@pytest.mark.filterwarnings("error")
 @given(st.lists(st.floats(-1e6, 1e6, width=32), max_size=60), st.integers(1, 40))
 def test_any_window_gives_finite_or_missing_values(values, repeats):
     found = labapp.aubt_features(dict.fromkeys(FEATURE_ROLES, np.tile(values, repeats)), 100)

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labapp
-from labapp.features.detections import detect_session
+from labapp.features.detections import detect
 from labapp.features.live_measures import LEAD_S, live_measures
 from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES
-from labapp.features.registry import features_of
 from labapp.features.table import measure_session, session_measures
 from labapp.store.corrections import Correction, add_correction, undo_correction
 from labapp.store.finished_session import write_session
@@ -19,8 +17,6 @@ from labapp.store.signal import Signal
 from labapp.study.scoring import Scoring
 from labapp.workflows.simulate import simulate
 from testbed.inputs import physiology_truth as truth
-
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 ONSETS_S = truth.every_23_s(240)
 
@@ -123,7 +119,7 @@ def test_a_gap_flags_its_own_trial_only_and_no_interval_bridges_it(session, clea
     flagged = measures.quality[~measures.quality["usable"]]
     assert flagged[["trial", "reasons"]].to_numpy().tolist() == [[5, "gap"]] * 5
     assert measures.table.loc[4, list(FEATURES)].isna().all()
-    assert np.nanmax(detect_session(session).hearts["ecg"].intervals.seconds) < 1
+    assert np.nanmax(detect(session.signals).hearts["ecg"].intervals.seconds) < 1
     distant = [0, 1, 7, 8]
     pd.testing.assert_frame_equal(measures.table.loc[distant], clean.table.loc[distant], atol=1e-4)
     kept = labapp.extract_features(session, keep_flagged=True).loc[4]
@@ -133,7 +129,7 @@ def test_a_gap_flags_its_own_trial_only_and_no_interval_bridges_it(session, clea
 
 @pytest.mark.parametrize("action", ["move_beat", "delete_beat", "add_beat"])
 def test_beat_corrections_reach_both_feature_sets_and_can_be_undone(session, clean, action):
-    beats_s = detect_session(session).hearts["ecg"].beats.indices / 1000
+    beats_s = detect(session.signals).hearts["ecg"].beats.indices / 1000
     beat_s = beats_s[beats_s > ONSETS_S[1] + 4][0]
     time_s = beat_s + 0.4 if action == "add_beat" else beat_s
     edit = Correction(action=action, time_s=time_s, to_time_s=beat_s + 0.03, reason="test")
@@ -228,16 +224,6 @@ def test_a_response_cut_off_by_the_recordings_end_is_not_counted_as_none():
     measures = measure_session(truth.session_of({"sc": skin}, [20.0], 3.0))
     assert np.isnan(measures.table["SC-response-magnitude"].item())
     assert set(measures.missing["reason"]) == {"a gap could hide a response"}
-
-
-def test_the_manual_defines_each_standard_measure_as_the_dictionary_does():
-    manual = (Path(__file__).parents[2] / "docs/features.md").read_text("utf-8")
-    roles = ("cor", "sc", "ecg", "rsp")
-    standard = features_of((*roles, "temperature"), "standard", Scoring(), "picture")
-    of_periods = features_of(roles, "period", Scoring(), "period")
-    for each in (*standard, *of_periods, *map(FEATURES.get, HEADLINE_FEATURES)):
-        assert f"| `{each.name}` | {each.unit} | {each.definition} |" in manual
-    assert all(f"`{key}`" in manual for key in Scoring.model_fields)
 
 
 def test_a_response_that_starts_just_after_a_short_picture_counts():

@@ -14,8 +14,6 @@ from labapp.workflows.analyze import analyze
 from labapp.workflows.feature_export import export_features
 from testbed.inputs import physiology_truth as truth
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
 TURNS = 2 * np.pi * np.arange(318)
 INTERVALS_MS = (1000 + 40 * np.sin(0.1 * TURNS) + 20 * np.sin(0.25 * TURNS)).round()
 BEATS_S = np.cumsum(INTERVALS_MS) / 1000

@@ -108,7 +108,7 @@ def test_a_session_without_neutral_clips_is_measured_against_its_mean(session):
     measures = measure_session(replace(session, trials=trials))
     levels = np.array([session.signals["sc"].window(x, 20).mean() for x in trials["onset_s"]])
     assert measures.table["SC-mean"].to_numpy() == pytest.approx(levels - levels.mean(), abs=1e-3)
-    assert "less its mean over the session" in measures.notes[-1]
+    assert "its mean over the session's scenes subtracted" in measures.notes[-1]
 
 
 def test_the_command_and_the_console_follow_the_protocol_and_the_review(session, study, cli):

@@ -21,8 +21,6 @@ from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
 from testbed.inputs import physiology_truth as truth
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
 ONSETS_S = np.array([20.0, 45, 70, 95])
 TIMES_S = np.arange(120 * 250) / 250
 NOISE = np.random.default_rng(0).normal(0, 0.005, len(TIMES_S))

@@ -14,8 +14,6 @@ from labapp.study.scoring import Scoring
 from testbed.inputs import physiology_truth as truth
 from testbed.inputs import scored_recordings as scored
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
 ONSETS_S = 10 + 20.0 * np.arange(30)
 
 

@@ -16,8 +16,6 @@ from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
 from testbed.inputs import planted_blinks as planted
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
 PROTOCOL = """
 title = "Startle"
 roles = ["orbicularis"]

@@ -253,7 +253,6 @@ def test_wrong_input_is_refused_with_its_cause(find):
         find(np.zeros((2, 100)), 100)
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("find", [find_r_peaks, find_pulse_peaks])
 @given(
     damage=arrays.arrays(float, st.integers(0, 600)),

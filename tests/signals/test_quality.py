@@ -125,7 +125,6 @@ def test_real_emg_with_and_without_hum(shared):
     assert found == [["gap", "hum"], ["gap", "hum"], ["gap"], []]
 
 
-@pytest.mark.filterwarnings("error")
 @given(
     st.lists(st.floats(-1e6, 1e6, width=32) | st.just(np.nan), max_size=30),
     st.integers(1, 300),

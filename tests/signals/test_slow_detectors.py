@@ -7,7 +7,7 @@ from labapp.signals.breathing import detect_breaths
 from labapp.signals.emg import emg_envelope, is_envelope
 from labapp.signals.pulse import find_pulse_peaks
 from labapp.signals.skin import detect_skin_responses
-from labapp.signals.variability import band_power_ms2
+from labapp.signals.variability import band_power
 from testbed.inputs import scored_recordings as scored
 from testbed.inputs.physiology_truth import (
     missed_plus_false,
@@ -101,16 +101,18 @@ def rest(duration_s, gap_s=(0, 0)):
     samples = np.zeros(duration_s * 1000)
     samples[gap_s[0] * 1000 : gap_s[1] * 1000] = np.nan
     intervals = beat_intervals(beats[np.isfinite(samples[beats])], 1000, samples)
-    return [band_power_ms2(intervals, 0, duration_s, hz) for hz in ((0.04, 0.15), (0.15, 0.4))]
+    return [band_power(intervals, 0, duration_s, hz) for hz in ((0.04, 0.15), (0.15, 0.4))]
 
 
 def test_resting_spectrum_has_the_planted_powers():
-    assert rest(300) == pytest.approx([40**2 / 2, 20**2 / 2], rel=0.08)
+    assert [power.ms2 for power in rest(300)] == pytest.approx([40**2 / 2, 20**2 / 2], rel=0.08)
 
 
 @pytest.mark.parametrize("found", [lambda: rest(120), lambda: rest(300, gap_s=(150, 152))])
 def test_a_band_needs_ten_cycles_without_a_gap(found):
-    assert found() == ["needs 250 s of unbroken beats", pytest.approx(200, rel=0.2)]
+    slow, fast = found()
+    assert np.isnan(slow.ms2) and slow.why_missing == "needs 250 s of unbroken beats"
+    assert fast == (pytest.approx(200, rel=0.2), "")
 
 
 def test_the_heartbeat_in_shallow_breathing_is_no_breath_but_panting_is():

@@ -1,4 +1,4 @@
-"""The toolbox's ECG features, from beats that were found elsewhere."""
+"""The toolbox's ECG features. The beats come from labapp's own detector."""
 
 import numpy as np
 
@@ -6,6 +6,11 @@ from labapp.features.aubt.series_statistics import band_shares, describe, round_
 from labapp.features.picture_dictionary import SPREAD
 
 MIN_BEATS = 4
+_R_REACH_S = 0.05
+_P_REACH, _T_REACH = 0.25, 0.4  # of the beat interval: before Q, and after S
+_NN50_S = 0.05
+_BAND_HZ = 0.2
+_HISTOGRAM_BINS = 30
 
 # The decomposition low-pass of the Daubechies-6 wavelet.
 _DB6 = np.array(
@@ -19,7 +24,7 @@ _DB6 = np.array(
 
 
 def heart_features(ecg: np.ndarray, rate: float, beats: np.ndarray) -> dict[str, float]:
-    """`ecg` is upright and `beats` index its R peaks."""
+    """Return the features of an upright `ecg`, whose R peaks are at the indices `beats`."""
     if len(beats) < MIN_BEATS:
         return {}
     waves = locate_waves(ecg, rate, beats)
@@ -33,15 +38,15 @@ def heart_features(ecg: np.ndarray, rate: float, beats: np.ndarray) -> dict[str,
     for wave, at in (("P", waves["P"]), ("R", beats[1:-1]), ("S", waves["S"])):
         series[f"{wave}ampl"] = ecg[at] - levels
     values = _variability(np.diff(beats), rate)
-    for name, each in series.items():
-        values |= describe(f"{name}-", each, SPREAD)
+    for name, numbers in series.items():
+        values |= describe(f"{name}-", numbers, SPREAD)
     return values
 
 
 def locate_waves(ecg: np.ndarray, rate: float, beats: np.ndarray) -> dict[str, np.ndarray]:
-    """The indices of P, Q, S and T for every beat but the first and the last."""
+    """Return the indices of P, Q, S and T for every beat but the first and the last."""
     curve = _smooth(_smooth(ecg))
-    reach = round_half_up(0.05 * rate)
+    reach = round_half_up(_R_REACH_S * rate)
     tops = [_highest(curve, beat - reach, beat + reach) for beat in beats.tolist()]
     # The strict descent from R ends where the curve stops falling, on either side.
     left_stops = np.append(0, np.flatnonzero(curve[:-1] >= curve[1:]) + 1)
@@ -50,8 +55,8 @@ def locate_waves(ecg: np.ndarray, rate: float, beats: np.ndarray) -> dict[str, n
     s = right_stops[np.searchsorted(right_stops, tops[1:-1])]
     gaps = np.diff(tops).tolist()
     before, after = zip(q.tolist(), gaps, strict=False), zip(s.tolist(), gaps[1:], strict=True)
-    p = [_highest(curve, at - round_half_up(0.25 * gap), at) for at, gap in before]
-    t = [_highest(curve, at, at + round_half_up(0.4 * gap)) for at, gap in after]
+    p = [_highest(curve, at - round_half_up(_P_REACH * gap), at) for at, gap in before]
+    t = [_highest(curve, at, at + round_half_up(_T_REACH * gap)) for at, gap in after]
     return {"P": np.array(p), "Q": q, "S": s, "T": np.array(t)}
 
 
@@ -66,15 +71,16 @@ def _highest(curve: np.ndarray, first: int, last: int) -> int:
 
 
 def _variability(intervals: np.ndarray, rate: float) -> dict[str, float]:
-    """`intervals` are in samples."""
+    """Return the features of heart-rate variability, from `intervals` in samples."""
     rates_bpm = 60 / (intervals / rate)
-    longer = int(np.count_nonzero(np.diff(intervals) > round(0.05 * rate, 1)))
+    longer = int(np.count_nonzero(np.diff(intervals) > round(_NN50_S * rate, 1)))
     values = {"Hrv-pNN50": longer / len(intervals)}
-    values |= band_shares("Hrv-", rates_bpm, 0.2 * len(intervals) / rate)
+    values |= band_shares("Hrv-", rates_bpm, _BAND_HZ * len(intervals) / rate)
     slowest, fastest = rates_bpm.min(), rates_bpm.max()
     if slowest < fastest:
-        bins = np.searchsorted(np.linspace(slowest, fastest, 30), rates_bpm, side="right") - 1
-        counts = np.bincount(bins, minlength=30)
+        edges = np.linspace(slowest, fastest, _HISTOGRAM_BINS)
+        bins = np.searchsorted(edges, rates_bpm, side="right") - 1
+        counts = np.bincount(bins, minlength=_HISTOGRAM_BINS)
         values |= describe("HrvDistr-", counts, SPREAD)
         values["HrvDistr-triind"] = len(intervals) / counts.max()
     return values

@@ -14,13 +14,13 @@ def round_half_up(value: float) -> int:
 
 
 def local_maxima(values: np.ndarray) -> np.ndarray:
-    """Strict maxima only: no plateaus, and neither end."""
+    """Return the indices of the strict maxima. Plateaus and the two ends do not count."""
     middle = values[1:-1]
     return np.flatnonzero((middle > values[:-2]) & (middle > values[2:])) + 1
 
 
 def _ends_and_median(values: np.ndarray) -> tuple[float, float, float]:
-    """Both ways are several times as quick as NumPy's median."""
+    """Return the minimum, median and maximum, several times faster than NumPy's median would."""
     below, above = (len(values) - 1) // 2, len(values) // 2
     if len(values) < _QUICKER_TO_SORT:
         ordered = np.sort(values)
@@ -33,14 +33,17 @@ def _ends_and_median(values: np.ndarray) -> tuple[float, float, float]:
 def describe(
     stem: str, values: np.ndarray, wanted: tuple[str, ...], window_length: int = 0
 ) -> dict[str, float]:
-    """The `wanted` statistics, named after `stem`. Extrema are counted per `window_length`."""
+    """Return the `wanted` statistics, with names that start with `stem`.
+
+    The counts of minima and maxima are divided by `window_length`.
+    """
     count = len(values)
     if not count:
         return {}
     lowest, median, highest = _ends_and_median(values)
     mean = float(values.sum()) / count
     centred = values - mean
-    found = {
+    results = {
         "mean": mean,
         "median": median,
         "min": lowest,
@@ -48,16 +51,16 @@ def describe(
         "range": highest - lowest,
     }
     if count > 1:
-        found["std"] = math.sqrt(np.einsum("i,i", centred, centred) / (count - 1))
+        results["std"] = math.sqrt(np.einsum("i,i", centred, centred) / (count - 1))
     if window_length:
         rises, falls = values[1:] > values[:-1], values[1:] < values[:-1]
-        found["minRatio"] = np.count_nonzero(falls[:-1] & rises[1:]) / window_length
-        found["maxRatio"] = np.count_nonzero(rises[:-1] & falls[1:]) / window_length
-    return {stem + name: found[name] for name in wanted if name in found}
+        results["minRatio"] = np.count_nonzero(falls[:-1] & rises[1:]) / window_length
+        results["maxRatio"] = np.count_nonzero(rises[:-1] & falls[1:]) / window_length
+    return {stem + name: results[name] for name in wanted if name in results}
 
 
 def band_shares(stem: str, values: np.ndarray, bins_per_band: float) -> dict[str, float]:
-    """The mean share of a periodogram in each of four equal bands from 0 Hz; 0 in an empty one."""
+    """Return the periodogram's mean share in four equal bands from 0 Hz, or 0 in an empty band."""
     spectrum = fft.rfft(values * _hann_without_zero_ends(len(values)))
     power = spectrum.real**2 + spectrum.imag**2
     total = power.sum()

@@ -1,4 +1,4 @@
-"""The toolbox's features of skin conductance, EMG and breathing, which it low-passes alike."""
+"""The toolbox's features of skin conductance, EMG and breathing. All start with a low-pass."""
 
 import math
 
@@ -19,25 +19,30 @@ from labapp.features.picture_dictionary import (
 )
 from labapp.signals.traces import butterworth
 
+_SKIN_CUTOFF_HZ, _MUSCLE_CUTOFF_HZ, _BREATHING_CUTOFF_HZ = 0.3, 0.4, 0.45
+_MUSCLE_CLIP_SHARES = (0.03, 0.97)
+_BREATHING_BAND_HZ = 0.1
+
 
 def skin_features(samples: np.ndarray, rate: float) -> dict[str, float]:
-    level = _low_pass(samples, 0.3, rate)
+    level = _low_pass(samples, _SKIN_CUTOFF_HZ, rate)
     minima = local_maxima(-level)
     phasic = np.zeros_like(level)
     if len(minima) > 1:
         between = np.arange(minima[0], minima[-1] + 1)
         phasic[between] = level[between] - np.interp(between, minima, level[minima])
     values = _with_differences(DIFFERENCED_SERIES, phasic, WITH_EXTREMA, len(samples))
-    # Zero by construction; what rounding leaves of them could still be ranked as a feature.
+    # These are 0 by construction. Their rounding noise could otherwise be ranked as a feature.
     return values | {"1Diff-mean": 0.0, "2Diff-mean": 0.0}
 
 
 def muscle_features(samples: np.ndarray, rate: float) -> dict[str, float]:
     ordered = np.sort(samples)
-    low, high = (ordered[max(round_half_up(share * len(samples)), 1) - 1] for share in (0.03, 0.97))
+    ranks = (max(round_half_up(share * len(samples)), 1) for share in _MUSCLE_CLIP_SHARES)
+    low, high = (ordered[rank - 1] for rank in ranks)
     if low == high:
         return {}
-    slow = _low_pass(samples.clip(low, high), 0.4, rate)
+    slow = _low_pass(samples.clip(low, high), _MUSCLE_CUTOFF_HZ, rate)
     scores = (slow - slow.mean()) / slow.std(ddof=1)
     values = _with_differences(DIFFERENCED_SERIES, scores, WITH_EXTREMA, len(samples))
     return values | {"mean": 0.0, "std": 1.0}
@@ -45,13 +50,13 @@ def muscle_features(samples: np.ndarray, rate: float) -> dict[str, float]:
 
 def breathing_features(samples: np.ndarray, rate: float) -> dict[str, float]:
     length = len(samples)
-    # A measured rate is a hair off its nominal value, which must not move a bin or add a second.
+    # A measured rate is slightly off its nominal value, which must not move a bin or add a second.
     duration_s = round(length / rate, 2)
     each_second = np.round(np.arange(math.ceil(duration_s)) * rate).astype(int)
-    wave = _low_pass(samples, 0.45, rate)
+    wave = _low_pass(samples, _BREATHING_CUTOFF_HZ, rate)
     steps = np.diff(wave)
     signal_stems, pulse_stems, slope_stems = BREATHING_SERIES
-    values = band_shares("", wave, 0.1 * duration_s)
+    values = band_shares("", wave, _BREATHING_BAND_HZ * duration_s)
     for stem, series in zip(signal_stems, (wave, steps, np.diff(steps)), strict=True):
         values |= describe(stem, series, WITH_MAXIMA, length)
 
@@ -85,6 +90,6 @@ def _with_differences(
 ) -> dict[str, float]:
     first = _padded_difference(series)
     values: dict[str, float] = {}
-    for stem, each in zip(stems, (series, first, _padded_difference(first)), strict=True):
-        values |= describe(stem, each, wanted, window_length)
+    for stem, numbers in zip(stems, (series, first, _padded_difference(first)), strict=True):
+        values |= describe(stem, numbers, wanted, window_length)
     return values

@@ -18,10 +18,53 @@ _MIN_SAMPLES = 4
 
 
 def aubt_features(signals: Mapping[str, ArrayLike], rate: float) -> pd.Series:
-    """The toolbox's features for one window, in the toolbox's order.
+    """Compute the features of the Augsburg Biosignal Toolbox (AuBT) for one window of signals.
 
-    `signals` maps roles (`ecg`, `sc`, `zyg`, `cor`, `rsp`) to samples at `rate` Hz. A role that
-    is absent has no entries; a value that is undefined, or whose window has a gap, is NaN.
+    The features are statistics, such as the mean and the range, of series taken from each signal:
+    the times and heights of the ECG's waves, and the low-passed skin conductance, EMG and
+    breathing with their first and second differences. The five roles have 214 features in all.
+
+    Parameters
+    ----------
+    signals : mapping of str to array_like
+        One row of samples for each of the roles `ecg`, `sc`, `zyg`, `cor` and `rsp`. Any of them
+        may be absent, and labapp's other roles are ignored.
+    rate : float
+        The sampling rate of all the signals, in Hz. It must be at least 1, or 50 with an ECG.
+
+    Returns
+    -------
+    pandas.Series
+        The features of the given roles, with the toolbox's names and in its order. Times in the
+        ECG are in ms, the rate of breathing is in Hz, EMG is in z-scores, and other sizes are in
+        the signal's unit. An undefined value is NaN, and so is every value of a signal with a gap.
+
+    Raises
+    ------
+    LabappError
+        If a key is not a role, if a signal is not one row of samples, or if `rate` is too low.
+
+    Notes
+    -----
+    The results equal the toolbox's, with these departures:
+
+    - Beats come from `find_r_peaks`, and an inverted ECG is turned upright.
+    - All intervals are in ms. The toolbox has some in samples, which is the same at 1000 Hz.
+    - Undefined values, such as those of an ECG with under four beats, are NaN.
+    - Values that are 0 or 1 by construction are exactly that, without rounding noise.
+
+    The method discards the size of the EMG and the level of skin conductance. `extract_features`
+    has measures that keep them, and it also checks the signals' quality.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> session = labapp.load_session("sessions/S01/iaps-01")
+    >>> ecg = session.signals["ecg"]
+    >>> first_picture = ecg.window(session.trials["onset_s"][0], 12)
+    >>> features = labapp.aubt_features({"ecg": first_picture}, ecg.rate)
+    >>> len(features), features.index[0]
+    (84, 'ECG-R-mean')
     """
     if not 1 <= rate < np.inf:
         raise LabappError(f"The rate is {rate}. Give the samples per second, 1 or more.")
@@ -41,9 +84,9 @@ def aubt_features(signals: Mapping[str, ArrayLike], rate: float) -> pd.Series:
 def toolbox_features(
     role: str, samples: np.ndarray, rate: float, beats: Beats | None = None
 ) -> dict[str, float]:
-    """One role's features by name, without those that are undefined.
+    """Return one role's features by name, without those that are undefined.
 
-    `beats` are the window's own, if they were found and corrected in the whole session.
+    Pass `beats`, as indices into `samples`, if they were already found in the whole session.
     """
     samples = samples.astype(float, copy=False)
     if rate < MIN_RATE_HZ or len(samples) < _MIN_SAMPLES or not np.isfinite(samples).all():

@@ -1,4 +1,4 @@
-"""The table of a picture study or a lab's own: standard measures, and the toolbox's features."""
+"""Lays out the table of a picture study or a lab's own: standard and toolbox features."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,19 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from labapp.features.aubt.toolbox import MIN_RATE_HZ, toolbox_features
-from labapp.features.detections import Detections
+from labapp.features.detections import Heart
 from labapp.features.measured_columns import Columns
 from labapp.features.picture_dictionary import FEATURE_ROLES, FEATURES, TOOLBOX_FEATURES
+from labapp.features.registry import Feature, Values
 from labapp.features.scored import ScoredTrials
 from labapp.features.session_measures import TARGETS, Measures
 from labapp.features.survey import Survey, survey_session
-from labapp.features.trial_windows import trial_windows
+from labapp.features.trial_windows import onsets_and_durations_s
 from labapp.store.session import Session
+from labapp.store.signal import Signal
 from labapp.study.scoring import Scoring
 
-_NAMES_OF = {
+_TOOLBOX_BY_ROLE = {
     role: [name for name in TOOLBOX_FEATURES if FEATURES[name].role == role]
-    for role in FEATURE_ROLES
+    for role in dict.fromkeys(FEATURES[name].role for name in TOOLBOX_FEATURES)
 }
 _UNDEFINED = {"ecg": "too few beats, or equal intervals", "rsp": "too few breaths"}
 
@@ -30,42 +32,50 @@ class SurveyedPictures:
 
 
 def survey(session: Session) -> SurveyedPictures:
-    surveyed, windows = survey_session(session), trial_windows(session, Scoring())
-    spans_s = np.column_stack([windows.start_s, windows.duration_s]).tolist()
-    features = [FEATURES[x] for x in TOOLBOX_FEATURES if FEATURES[x].role in session.signals]
-    toolbox = Columns.row_by_row(
-        features,
-        len(spans_s),
-        lambda role, row: _toolbox(session, surveyed.detections, role, *spans_s[row]),
+    surveyed, spans_s = survey_session(session), onsets_and_durations_s(session)
+    columns = (
+        column
+        for role in _TOOLBOX_BY_ROLE
+        if role in session.signals
+        for column in _toolbox(
+            role, session.signals[role], surveyed.detections.hearts.get(role), spans_s
+        )
     )
-    return SurveyedPictures(surveyed, toolbox)
+    return SurveyedPictures(surveyed, Columns.of(columns, len(spans_s)))
 
 
 def measures(surveyed: SurveyedPictures, scoring: Scoring, keep_flagged: bool) -> Measures:
-    """The picture study's own roles have its 234 columns. Any other role has all its measures."""
+    """Score the survey. The toolbox's five roles get the picture study's 234 columns.
+
+    Any other role gets all its standard measures, and so does every role in a lab's own protocol.
+    """
     protocol = surveyed.survey.session.record.protocol
     is_published = protocol.kind is not None
     word = "picture" if protocol.medium == "picture" else "stimulus"
     scored = ScoredTrials(surveyed.survey, scoring, keep_flagged, word)
     fixed_roles = FEATURE_ROLES if is_published else ()
-    further = [each.name for each in scored.standard.features if each.role not in fixed_roles]
+    further = [column.name for column in scored.standard.features if column.role not in fixed_roles]
     columns = (scored.standard + surveyed.toolbox).only([*FEATURES, *further])
     labels = [*(("stimulus", "condition") if protocol.conditions else ()), *scored.given(TARGETS)]
     return scored.measures(scored.sheet(columns, labels), ())
 
 
 def _toolbox(
-    session: Session, detections: Detections, role: str, onset_s: float, duration_s: float
-) -> Iterator[tuple[str, float | str]]:
-    signal = session.signals[role]
-    samples = signal.window(onset_s, duration_s)
-    beats = None
-    if heart := detections.hearts.get(role):
-        first = round(onset_s * signal.rate)
-        inside = slice(*np.searchsorted(heart.beats.indices, (first, first + len(samples))))
-        beats = replace(heart.beats, indices=heart.beats.indices[inside] - first)
-    values = toolbox_features(role, samples, signal.rate, beats)
-    undefined = "gap" if np.isnan(samples).any() else _UNDEFINED.get(role, "flat")
+    role: str, signal: Signal, heart: Heart | None, spans_s: list[list[float]]
+) -> Iterator[tuple[Feature, Values]]:
+    """Yield the toolbox's columns for one channel. `spans_s` has rows of onset and duration."""
+    names = _TOOLBOX_BY_ROLE[role]
+    numbers, reasons = np.empty((len(spans_s), len(names))), np.empty(len(spans_s), object)
+    for row, (onset_s, duration_s) in enumerate(spans_s):
+        samples, beats = signal.window(onset_s, duration_s), None
+        if heart:
+            first = round(onset_s * signal.rate)
+            inside = slice(*np.searchsorted(heart.beats.indices, (first, first + len(samples))))
+            beats = replace(heart.beats, indices=heart.beats.indices[inside] - first)
+        values = toolbox_features(role, samples, signal.rate, beats)
+        numbers[row] = [values.get(name, np.nan) for name in names]
+        reasons[row] = "gap" if np.isnan(samples).any() else _UNDEFINED.get(role, "flat")
     if signal.rate < MIN_RATE_HZ:
-        undefined = "sampled too slowly"
-    return ((name, values.get(name, undefined)) for name in _NAMES_OF[role])
+        reasons[:] = "sampled too slowly"
+    for name, column in zip(names, numbers.T, strict=True):
+        yield FEATURES[name], Values.of(column, reasons)

@@ -1,4 +1,4 @@
-"""A trial's EEG features: the power of each scalp channel, by frequency and by third."""
+"""Computes a trial's EEG features: each scalp channel's power, by frequency and by third."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,37 +6,39 @@ from itertools import product
 
 import numpy as np
 
+from labapp.features.measured_columns import Columns, MissingValue
 from labapp.features.registry import Feature
+from labapp.features.registry.measure_inputs import THIRDS
+from labapp.features.session_measures import EVERY_FEATURE
 from labapp.roles import FEATURE_PREFIXES
 from labapp.signals import eeg
 from labapp.store.signal import Signal
 
-THIRDS = {"early": "first", "middle": "second", "late": "last"}
 SKIPPED_S = 0.5
-"""Left out at the start, where the brain still answers the cue, which differs between classes."""
+"""The time left out after the onset. The brain still responds to the cue, which shows the class."""
 MIN_DURATION_S = 1.0
 MIN_DURATION_TO_SKIP_S = 2.0
 
 
 def split_name(feature_name: str) -> tuple[str, int, str]:
-    """The channel, frequency and third of an EEG feature."""
+    """Return the channel, frequency and third in an EEG feature's name."""
     channel, frequency, third = feature_name.partition("-")[2].rsplit("-", 2)
     return channel, int(frequency.removesuffix("Hz")), third
 
 
 def measured_part(signal: Signal, onset_s: float, duration_s: float) -> np.ndarray:
-    skipped_s = SKIPPED_S * (duration_s >= MIN_DURATION_TO_SKIP_S)
+    skipped_s = SKIPPED_S if duration_s >= MIN_DURATION_TO_SKIP_S else 0
     length = eeg.whole_windows(duration_s - skipped_s, signal.rate)
     return signal.window(onset_s + skipped_s, length / signal.rate)
 
 
 class EegMeasurer:
-    """Measures the `rows` of a signal, and keeps count of the channels that it leaves out."""
+    """Measures the channels in `rows` of an EEG, and counts those that it has to leave out."""
 
     def __init__(
         self, signal: Signal, rows: Sequence[int], spans_s: Sequence[Sequence[float]] = ()
     ) -> None:
-        """The eyes' share in the scalp channels is fitted to `spans_s`: onsets and durations."""
+        """The removal of eye artefacts is fitted on `spans_s`, which has onsets and durations."""
         self._signal = signal
         self._rows = list(rows) if signal.rate >= eeg.LOWEST_RATE_HZ else []
         self.is_rereferenced = len(self._rows) >= eeg.MIN_CHANNELS_TO_REREFERENCE
@@ -69,24 +71,28 @@ class EegMeasurer:
                 "EEG",
             )
 
-    def measures(self, onset_s: float, duration_s: float) -> Iterator[tuple[str, float | str]]:
-        """A channel that is left out gives one reason, under its own name."""
-        if duration_s < MIN_DURATION_S:
-            yield "all", f"under {MIN_DURATION_S:g} s long"
-            return
-        decibels, faults = self.epoch(onset_s, duration_s)
-        if (faults == "gap").all():
-            yield "all", "gap"
-            return
-        for channel, fault in zip(self._channels, faults.tolist(), strict=True):
-            if fault:
-                self._faults[channel][fault] += 1
-                yield f"{FEATURE_PREFIXES['eeg']}-{channel}-*", fault
-        names = (feature.name for feature in self.features)
-        yield from zip(names, decibels.ravel().tolist(), strict=True)
+    def columns(self, spans_s: Sequence[Sequence[float]]) -> Columns:
+        """Measure each onset and duration. A faulty channel gets one reason, not one a feature."""
+        numbers, missing = np.full((len(spans_s), len(self.features)), np.nan), []
+        for row, (onset_s, duration_s) in enumerate(spans_s if self._rows else ()):
+            if duration_s < MIN_DURATION_S:
+                reason = f"under {MIN_DURATION_S:g} s long"
+                missing.append(MissingValue(row, "eeg", EVERY_FEATURE, reason))
+                continue
+            decibels, faults = self.epoch(onset_s, duration_s)
+            numbers[row] = decibels.ravel()
+            if (faults == "gap").all():
+                missing.append(MissingValue(row, "eeg", EVERY_FEATURE, "gap"))
+                continue
+            for channel, fault in zip(self._channels, faults.tolist(), strict=True):
+                if fault:
+                    self._faults[channel][fault] += 1
+                    names = f"{FEATURE_PREFIXES['eeg']}-{channel}-*"
+                    missing.append(MissingValue(row, "eeg", names, fault))
+        return Columns(self.features, numbers, missing)
 
     def epoch(self, onset_s: float, duration_s: float) -> tuple[np.ndarray, np.ndarray]:
-        """Channels × frequencies × thirds in dB, and each channel's fault or ""."""
+        """Return the power in dB as channels × frequencies × thirds, and each channel's fault."""
         every = eeg.short_time_spectra(
             measured_part(self._signal, onset_s, duration_s), self._signal.rate
         )
@@ -97,7 +103,7 @@ class EegMeasurer:
         return eeg.log_power(spectra, faults == "", len(THIRDS), self.is_rereferenced), faults
 
     def notes(self) -> Iterator[str]:
-        """On the channels that were left out, of every trial or of those measured so far."""
+        """Yield notes on the channels left out, throughout or in the trials measured so far."""
         if self._signal.rate < eeg.LOWEST_RATE_HZ:
             yield f"EEG at {self._signal.rate:.0f} Hz is sampled too slowly for its features."
             return
@@ -107,11 +113,13 @@ class EegMeasurer:
             eyes = ", ".join(names[row] for row in self.eye_rows)
             yield f"Eye artefacts were removed from the EEG, by regression on {eyes}."
         if others := [name for name in unused if not eeg.is_scalp(name)]:
-            yield f"Not used, since their names are not those of scalp EEG: {', '.join(others)}."
+            yield f"Not used, because their names are not those of scalp EEG: {', '.join(others)}."
         if dead := [name for name in unused if eeg.is_scalp(name)]:
-            yield f"EEG channels not used, since they never changed: {', '.join(dead)}."
+            yield f"EEG channels not used, because they never changed: {', '.join(dead)}."
         if self._rows and not self.is_rereferenced:
-            yield "The EEG keeps its recorded reference, having too few channels for an average."
+            yield "The EEG has too few channels for an average reference, so it keeps its own."
         if self._faults:
-            counts = (f"{name} in {x.total()} ({', '.join(x)})" for name, x in self._faults.items())
+            counts = (
+                f"{name} in {by.total()} ({', '.join(by)})" for name, by in self._faults.items()
+            )
             yield f"EEG channels left out of single trials: {'; '.join(counts)}."

@@ -1,4 +1,4 @@
-"""What is measured in a recall session. Imports no detector, so a cached one opens fast."""
+"""The measures of a recall session. Imports no detector, so that cached ones open quickly."""
 
 from dataclasses import dataclass
 
@@ -8,4 +8,4 @@ from labapp.features.session_measures import Measures, Sheet
 @dataclass(frozen=True)
 class RecallMeasures(Measures):
     eyes: Sheet
-    """The eye channels' own features. It has none unless they were removed from the EEG."""
+    """The eye channels' features. There are none unless eye artefacts were removed."""

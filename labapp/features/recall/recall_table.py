@@ -1,8 +1,7 @@
-"""A recall session's table: the body's measures, and the EEG's time-frequency power."""
+"""Lays out a recall session's table: the body's measures, and the EEG's time-frequency power."""
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from labapp.features.measured_columns import Columns
@@ -12,7 +11,7 @@ from labapp.features.recall.recall_measures import RecallMeasures
 from labapp.features.registry import measure_named
 from labapp.features.scored import ScoredTrials
 from labapp.features.survey import Survey, survey_session
-from labapp.features.trial_windows import trial_windows
+from labapp.features.trial_windows import onsets_and_durations_s
 from labapp.roles import EMG_ROLES
 from labapp.store.session import Session
 from labapp.study.scoring import Scoring
@@ -34,7 +33,7 @@ PERIPHERAL = (
     (EMG_ROLES, "envelope-mean envelope-std"),
     (("pulse",), "wave-mean wave-std"),
 )
-"""What the recall study classifies: roles and their measures, in the table's order."""
+"""The roles and measures that the recall study classifies, in the table's order."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +45,13 @@ class SurveyedRecall:
 
 
 def survey(session: Session) -> SurveyedRecall:
-    surveyed, windows = survey_session(session), trial_windows(session, Scoring())
-    spans_s = np.column_stack([windows.start_s, windows.duration_s]).tolist()
+    surveyed, spans_s = survey_session(session), onsets_and_durations_s(session)
     if (signal := session.signals.get("eeg")) is None:
         none = Columns.of((), len(spans_s))
         return SurveyedRecall(surveyed, none, none, [])
     with threadpool_limits(1):  # On a busy machine, threads make small products far slower.
         brain = EegMeasurer(signal, surveyed.detections.eeg_rows, spans_s)
-        columns = Columns.row_by_row(
-            brain.features, len(spans_s), lambda _, row: brain.measures(*spans_s[row])
-        )
+        columns = brain.columns(spans_s)
         eyes = eye_columns(signal, brain.eye_rows, spans_s)
     return SurveyedRecall(surveyed, columns, eyes, list(brain.notes()))
 
@@ -68,7 +64,7 @@ def measures(surveyed: SurveyedRecall, scoring: Scoring, keep_flagged: bool) -> 
         for role in roles
         for name in names.split()
     )
-    body = replace(body, features=[replace(each, set="peripheral") for each in body.features])
+    body = replace(body, features=[replace(column, set="peripheral") for column in body.features])
     labels = scored.given(["condition"])
     common = scored.measures(scored.sheet(body + surveyed.eeg, labels), surveyed.notes)
     return RecallMeasures(**vars(common), eyes=scored.sheet(surveyed.eyes, labels))

@@ -1,8 +1,14 @@
-"""Every measure of the body: one function each, with its name, unit and definition beside it.
+"""Every measure of the body, as one function with its name, unit and definition beside it.
 
-A measure takes what the detector found in a channel, any windows with their baselines, and the
-protocol's scoring. It gives a value for each window, or the reason why there is none. A role's
-family chooses its measures. Importing this needs no SciPy, so a cached table opens fast.
+A measure takes what a detector found in one channel, some `Windows` and the protocol's scoring.
+It returns `Values`: a number for each window, or NaN and the reason why there is none.
+`measures_of`, `measure_named` and `features_of` look measures up by role.
+
+To add a measure, decorate a function with `measure.measure` in the module of its signal:
+`heart_measures`, `skin_measures`, `breathing_measures`, `muscle` or `startle`. `levels` and
+`course` make the measures that several signals share.
+
+Importing this package must not import SciPy, so that a cached table opens quickly.
 """
 
 from labapp.features.registry import (  # noqa: F401

@@ -8,7 +8,7 @@ import numpy as np
 from labapp.features.registry.course import add_course_statistics
 from labapp.features.registry.measure import SIGNAL_UNIT, measure
 from labapp.features.registry.measure_inputs import Values, Windows
-from labapp.signals.spans import held_totals
+from labapp.signals.spans import MIN_KNOWN_SHARE, held_totals
 from labapp.study.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _SPECTRUM_STEP_HZ = 0.002
 
 
 def _during(breaths: "Breaths", windows: Windows, numbers: np.ndarray) -> Values:
-    """The mean of a number of each breath, weighted by the breath's time in the window."""
+    """Average one number per breath, weighting each breath by its time in the window."""
     total = partial(held_totals, breaths.spans_s, start_s=windows.start_s, end_s=windows.end_s)
     seconds = total(1.0)
     seconds = np.where(seconds > windows.duration_s / 3, seconds, np.nan)
@@ -30,7 +30,10 @@ def _during(breaths: "Breaths", windows: Windows, numbers: np.ndarray) -> Values
 
 
 def _before(breaths: "Breaths", windows: Windows, numbers: np.ndarray) -> Values:
-    """That of the last whole breath, since a baseline of seconds holds none."""
+    """Return the number of the last whole breath before each window.
+
+    A baseline of a few seconds is too short to hold a breath.
+    """
     last = np.searchsorted(breaths.ends_s, windows.start_s)
     ended_s = np.append(np.nan, breaths.ends_s)[last]
     is_recent = windows.start_s - ended_s <= _MAX_BASELINE_BREATH_AGE_S
@@ -43,7 +46,7 @@ def _before(breaths: "Breaths", windows: Windows, numbers: np.ndarray) -> Values
     "breathing",
     "rate",
     "breaths/min",
-    "Mean rate of the breaths, weighted by their time in the {stimulus}.",
+    "Mean breathing rate. Each breath is weighted by its time within the {stimulus}.",
     ("standard", "period"),
 )
 def rate(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
@@ -54,7 +57,7 @@ def rate(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
     "breathing",
     "depth",
     SIGNAL_UNIT,
-    "Mean peak-to-trough depth of those breaths, weighted alike.",
+    "Mean depth from peak to trough. Each breath is weighted by its time within the {stimulus}.",
     ("standard", "period"),
 )
 def depth(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
@@ -65,26 +68,40 @@ def depth(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
     "breathing",
     "rate-change",
     "breaths/min",
-    "The rate, less that of the last whole breath before.",
+    "Breathing rate during the {stimulus}, minus the rate of the last whole breath before it.",
 )
 def rate_change(breaths: "Breaths", windows: Windows, scoring: Scoring) -> Values:
     return rate(breaths, windows, scoring).less(rate_baseline(breaths, windows, scoring))
 
 
 @measure(
-    "breathing", "depth-change", "log ratio", "Natural log of the depth over that breath's depth."
+    "breathing",
+    "depth-change",
+    "log ratio",
+    "Natural log of the mean depth during the {stimulus} divided by the depth of the last whole "
+    "breath before it.",
 )
 def depth_change(breaths: "Breaths", windows: Windows, scoring: Scoring) -> Values:
     before = depth_baseline(breaths, windows, scoring)
     return depth(breaths, windows, scoring).log().less(before.log())
 
 
-@measure("breathing", "rate-baseline", "breaths/min", "The rate of the last whole breath before.")
+@measure(
+    "breathing",
+    "rate-baseline",
+    "breaths/min",
+    "Rate of the last whole breath before the {stimulus}.",
+)
 def rate_baseline(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
     return _before(breaths, windows, 60 / breaths.periods_s)
 
 
-@measure("breathing", "depth-baseline", SIGNAL_UNIT, "The depth of the last whole breath before.")
+@measure(
+    "breathing",
+    "depth-baseline",
+    SIGNAL_UNIT,
+    "Depth of the last whole breath before the {stimulus}.",
+)
 def depth_baseline(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
     return _before(breaths, windows, breaths.depths)
 
@@ -93,7 +110,9 @@ def depth_baseline(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
     "breathing",
     "main-frequency",
     "Hz",
-    "Highest peak of the periodogram from {:g} to {:g} Hz.".format(*BAND_HZ),
+    "Frequency of the highest peak in the breathing spectrum, from {:g} to {:g} Hz.".format(
+        *BAND_HZ
+    ),
     ("paper",),
 )
 def main_frequency(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
@@ -105,7 +124,7 @@ def _main_frequency_hz(trace: "Trace", start_s: float, end_s: float) -> float:
 
     part = trace.between(start_s, end_s)
     known = np.flatnonzero(np.isfinite(part))
-    if len(known) < max(_MIN_SPECTRUM_S * trace.rate, 0.75 * len(part), 2):
+    if len(known) < max(_MIN_SPECTRUM_S * trace.rate, MIN_KNOWN_SHARE * len(part), 2):
         return np.nan
     part = np.interp(np.arange(len(part)), known, part[known])
     padded = max(len(part), round(trace.rate / _SPECTRUM_STEP_HZ))

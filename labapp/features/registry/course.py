@@ -18,14 +18,14 @@ STEP_S = 0.25
 _MIN_STEPS = 3
 
 Statistic = Callable[[np.ma.MaskedArray, np.ma.MaskedArray], np.ndarray]
-"""Takes each window's course and its slopes."""
+"""A function of each window's values and slopes that returns one number per window."""
 _STATISTICS: dict[str, tuple[str, Statistic]] = {
     "mean": ("Mean of {}", lambda course, _: course.mean(axis=1)),
     "std": ("Standard deviation of {}", lambda course, _: course.std(axis=1)),
     "range": ("Range of {}", lambda course, _: course.max(axis=1) - course.min(axis=1)),
     "slope": ("Mean change per second in {}", lambda _, slopes: slopes.mean(axis=1)),
     "fall": (
-        "Mean change per second in {} while it falls (0 if it never does)",
+        "Mean change per second in {} while it falls (0 if it never falls)",
         lambda _, slopes: np.ma.masked_greater_equal(slopes, 0).mean(axis=1).filled(0),
     ),
     "falling-share": (
@@ -43,9 +43,13 @@ def add_course_statistics(
     trace_of: Callable[[Any], "Trace"],
     statistics: Iterable[str],
 ) -> None:
+    """Register each of `statistics` as a measure named `stem`-statistic.
+
+    `trace_of` picks the trace from what the detector found, and `course` names it in definitions.
+    """
     for name in statistics:
         words, statistic = _STATISTICS[name]
-        definition = words.format(course) + ", over the {stimulus}'s quarter seconds."
+        definition = words.format(course) + " during the {stimulus}, from quarter-second means."
         own_unit = "share" if name == "falling-share" else unit
         add = measure(families, f"{stem}-{name}", own_unit, definition, ("paper",))
         add(partial(_of_course, trace_of, statistic))

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 HEARTS: tuple[Family, ...] = ("ecg", "pulse")
 BANDS_HZ = {"hf": (0.15, 0.4), "lf": (0.04, 0.15)}
-_PHASE_S = 3.0
+_PHASE_S = 3.0  # of the deceleration, and then of the acceleration
+_STEP_S = 0.5
 _MIN_INTERVALS = 5
 _RATE = "plausible heart rate"
 _heart_measure = partial(measure, HEARTS, transforms_key="heart_transforms")
@@ -26,16 +27,19 @@ _heart_measure = partial(measure, HEARTS, transforms_key="heart_transforms")
 def _half_seconds(
     heart: "Heart", windows: Windows, span_s: tuple[float, float] | None, phase: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return the heart rate in half-second steps of `span_s`, or else of phase 0 or 1."""
     phase_s = np.minimum(_PHASE_S, windows.duration_s / 2)
     window = windows.part(span_s or (phase * phase_s, (phase + 1) * phase_s))
-    return window.steps(heart.rate_bpm, 0.5)
+    return window.steps(heart.rate_bpm, _STEP_S)
 
 
 def _plausible_s(heart: "Heart", start_s: float, end_s: float) -> np.ndarray:
-    """The plausible intervals that lie inside, or NaNs if they are too few."""
-    each = heart.intervals
-    inside = slice(np.searchsorted(each.start_s, start_s), np.searchsorted(each.end_s, end_s))
-    seconds = each.seconds[inside][each.plausible[inside]]
+    """Return the plausible intervals between two times, or NaNs if there are too few."""
+    intervals = heart.intervals
+    inside = slice(
+        np.searchsorted(intervals.start_s, start_s), np.searchsorted(intervals.end_s, end_s)
+    )
+    seconds = intervals.seconds[inside][intervals.plausible[inside]]
     return seconds if len(seconds) >= _MIN_INTERVALS else np.full(2, np.nan)
 
 
@@ -53,7 +57,8 @@ def rate(heart: "Heart", windows: Windows, _: Scoring) -> Values:
 @_heart_measure(
     "rate-deceleration",
     "beats/min",
-    "Lowest half-second heart rate from {deceleration}, less the baseline's. Slowing is negative.",
+    "Lowest half-second heart rate from {deceleration}, minus the mean rate in the baseline. "
+    "Slowing is negative.",
 )
 def deceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
     rates_bpm, is_step = _half_seconds(heart, windows, scoring.heart_deceleration_s, 0)
@@ -64,7 +69,7 @@ def deceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
 @_heart_measure(
     "rate-acceleration",
     "beats/min",
-    "Highest half-second heart rate from {acceleration}, less the baseline's.",
+    "Highest half-second heart rate from {acceleration}, minus the mean rate in the baseline.",
 )
 def acceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
     rates_bpm, is_step = _half_seconds(heart, windows, scoring.heart_acceleration_s, 1)
@@ -73,7 +78,7 @@ def acceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
 
 
 @_heart_measure(
-    "rate-change", "beats/min", "Mean heart rate during {heart_window}, less the baseline's."
+    "rate-change", "beats/min", "Mean heart rate during {heart_window}, minus that in the baseline."
 )
 def rate_change(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
     return rate_mean(heart, windows, scoring).less(rate_baseline(heart, windows, scoring))
@@ -88,9 +93,9 @@ def rate_change(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
     scale="level",
 )
 def rmssd(heart: "Heart", windows: Windows, _: Scoring) -> Values:
-    each = heart.intervals
-    steps_s = np.diff(np.where(each.plausible, each.seconds, np.nan), append=np.nan)
-    first, last = np.searchsorted(each.end_s, (windows.start_s, windows.end_s))
+    intervals = heart.intervals
+    steps_s = np.diff(np.where(intervals.plausible, intervals.seconds, np.nan), append=np.nan)
+    first, last = np.searchsorted(intervals.end_s, (windows.start_s, windows.end_s))
     last = np.maximum(last - 1, 0)
     counts = range_sums(np.isfinite(steps_s), first, last)
     mean_squares = range_sums(np.nan_to_num(steps_s) ** 2, first, last) / np.maximum(counts, 1)
@@ -114,12 +119,12 @@ def sdnn(heart: "Heart", windows: Windows, _: Scoring) -> Values:
 
 
 def _ln_power(band_hz: tuple[float, float], heart: "Heart", windows: Windows, _: Scoring) -> Values:
-    from labapp.signals.variability import band_power_ms2
+    from labapp.signals.variability import band_power
 
     spans_s = zip(windows.start_s.tolist(), windows.end_s.tolist(), strict=True)
-    found = [band_power_ms2(heart.intervals, *span_s, band_hz) for span_s in spans_s]
-    numbers = np.array([np.nan if isinstance(each, str) else each for each in found])
-    return Values(numbers, np.array([x if isinstance(x, str) else "" for x in found], object)).log()
+    powers = [band_power(heart.intervals, *span_s, band_hz) for span_s in spans_s]
+    reasons = np.array([power.why_missing for power in powers], object)
+    return Values(np.array([power.ms2 for power in powers]), reasons).log()
 
 
 for _band, _hz in BANDS_HZ.items():
@@ -130,8 +135,8 @@ for _band, _hz in BANDS_HZ.items():
 def _share_of_beats(heart: "Heart", windows: Windows, times_s: np.ndarray) -> Values:
     ends_s = windows.start_s, windows.end_s
     counts, beats = (
-        np.diff(np.searchsorted(each_s, ends_s), axis=0)[0]
-        for each_s in (np.sort(times_s), heart.intervals.end_s)
+        np.diff(np.searchsorted(sorted_s, ends_s), axis=0)[0]
+        for sorted_s in (np.sort(times_s), heart.intervals.end_s)
     )
     return Values.of(counts / np.where(beats > 0, beats, np.nan), "no beats")
 
@@ -140,7 +145,7 @@ def _share_of_beats(heart: "Heart", windows: Windows, times_s: np.ndarray) -> Va
     HEARTS,
     "corrected-share",
     "share",
-    "Beats that a reviewer added, moved or deleted, over all beats.",
+    "Number of beats that a reviewer added, moved or deleted, as a share of all beats.",
     ("period",),
 )
 def corrected_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
@@ -151,7 +156,7 @@ def corrected_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
     HEARTS,
     "left-out-share",
     "share",
-    "Beat intervals that were left out as implausible or flagged, over all intervals.",
+    "Share of the beat intervals that were left out as implausible or flagged.",
     ("period",),
 )
 def left_out_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
@@ -168,7 +173,12 @@ def wave_mean(heart: "Heart", windows: Windows, _: Scoring) -> Values:
 def wave_std(heart: "Heart", windows: Windows, _: Scoring) -> Values:
     wave = heart.wave
     assert wave
-    return windows.each(lambda *s: part.std() if len(part := wave.between(*s)) else np.nan)
+
+    def deviation(start_s: float, end_s: float) -> float:
+        part = wave.between(start_s, end_s)
+        return part.std() if len(part) else np.nan
+
+    return windows.each(deviation)
 
 
 add_course_statistics(

@@ -1,4 +1,4 @@
-"""Measures that any slow level has. Skin temperature has no others."""
+"""The mean, baseline and change of a slow level: skin conductance or skin temperature."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ def add_level_measures(family: Family, trace_of: Callable[[Any], "Trace"]) -> No
         family,
         "level-change",
         SIGNAL_UNIT,
-        "Mean level during the {stimulus}, less the baseline's.",
+        "Mean level during the {stimulus}, minus the mean level in the baseline.",
     )
     def change(found: Any, windows: Windows, scoring: Scoring) -> Values:
         return mean(found, windows, scoring).less(baseline(found, windows, scoring))

@@ -1,30 +1,30 @@
-"""What the registry knows of a measure, and how one is added and looked up."""
+"""Defines `Measure` and `Feature`, and the functions that register and look up measures."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from labapp.features.registry.measure_inputs import Values, Windows
-from labapp.roles import FEATURE_PREFIXES, REGISTRY, TITLES, Family, role_of
+from labapp.roles import FEATURE_PREFIXES, REGISTRY, Family, role_of
 from labapp.study.scoring import OF_EACH_VALUE, Scoring
 
 SIGNAL_UNIT = "unit of the signal"
 MICROVOLTS = "µV"
-"""An EMG that came without a unit stays in the signal's."""
+"""The unit of EMG measures. EMG of an unknown unit is reported in `SIGNAL_UNIT` instead."""
 
 Use = Literal["standard", "period", "probe", "paper"]
-"""Every trial gets the standard measures, and every named period and startle probe its own.
+"""What a measure is taken over: every trial ("standard"), period or startle probe.
 
-The others serve the tables of the published studies.
+A "paper" measure appears only in the table of a published study.
 """
 Scale = Literal["signed", "level", "response"]
-"""A level is above 0, and a response can be 0 too. A signed measure takes no log or root."""
+"""A level is above 0, and a response is 0 or above. A signed measure gets no log or root."""
 Compute = Callable[[Any, Windows, Scoring], Values]
 
 
 @dataclass(frozen=True)
 class Feature:
-    """One column of a table."""
+    """One column of a table: a measure of one channel, with its unit and definition."""
 
     name: str
     role: str
@@ -33,16 +33,17 @@ class Feature:
     set: str = ""
     scale: Scale = "signed"
     transforms: tuple[str, ...] = ()
-    """Those that are still to be applied."""
+    """The transforms that are still to be applied."""
     pool: str = ""
     """Columns of the same pool are standardised together."""
 
 
 @dataclass(frozen=True)
 class Measure:
-    """`name` lacks the channel's prefix. `definition` can name the fields that `_terms` gives.
+    """One entry of the registry.
 
-    `transforms_key` is the key of `[scoring]` that transforms it.
+    `name` lacks the channel's prefix. `definition` may use the fields of `_terms`, in braces.
+    `transforms_key` is the key of `[scoring]` that lists its transforms.
     """
 
     families: tuple[Family, ...]
@@ -60,12 +61,14 @@ class Measure:
         return f"{FEATURE_PREFIXES[role]}-{self.name}"
 
     def feature(self, role: str, scoring: Scoring, stimulus: str, signal_unit: str = "") -> Feature:
-        """`stimulus` is the word for what the window holds, such as "picture"."""
-        definition = self.definition.format(title=TITLES[role], **_terms(scoring, stimulus))
+        """Describe this measure's column for a role. `stimulus` is a word such as "picture"."""
+        definition = self.definition.format(**_terms(scoring, stimulus))
         lacks_unit = self.unit == MICROVOLTS and signal_unit not in ("", REGISTRY[role].unit)
         unit = SIGNAL_UNIT if lacks_unit else self.unit
         chosen = getattr(scoring, self.transforms_key) if self.transforms_key else self.always
-        steps = tuple(x for x in chosen if self.scale != "signed" or x not in OF_EACH_VALUE)
+        steps = tuple(
+            step for step in chosen if self.scale != "signed" or step not in OF_EACH_VALUE
+        )
         name = self.column(role)
         return Feature(name, role, unit, definition, self.uses[0], self.scale, steps, pool=name)
 
@@ -84,11 +87,13 @@ def measure(
     always: tuple[str, ...] = (),
 ) -> Callable[[Compute], Compute]:
     """Add the decorated function to the registry."""
-    own = families if isinstance(families, tuple) else (families,)
+    all_of = families if isinstance(families, tuple) else (families,)
 
     def add(compute: Compute) -> Compute:
-        entry = Measure(own, name, unit, definition, compute, uses, transforms_key, scale, always)
-        for family in own:
+        entry = Measure(
+            all_of, name, unit, definition, compute, uses, transforms_key, scale, always
+        )
+        for family in all_of:
             if _MEASURES.setdefault((family, name), entry) is not entry:
                 raise ValueError(f"Two measures of {family} are named {name}.")
         return compute
@@ -98,7 +103,8 @@ def measure(
 
 def measures_of(role: str, use: Use) -> list[Measure]:
     family = REGISTRY[role_of(role)].family
-    return [each for (own, _), each in _MEASURES.items() if own == family and use in each.uses]
+    entries = (entry for (of_family, _), entry in _MEASURES.items() if of_family == family)
+    return [entry for entry in entries if use in entry.uses]
 
 
 def measure_named(role: str, name: str) -> Measure:
@@ -106,14 +112,18 @@ def measure_named(role: str, name: str) -> Measure:
 
 
 def features_of(roles: Iterable[str], use: Use, scoring: Scoring, stimulus: str) -> list[Feature]:
-    return [each.feature(x, scoring, stimulus) for x in roles for each in measures_of(x, use)]
+    return [
+        entry.feature(role, scoring, stimulus) for role in roles for entry in measures_of(role, use)
+    ]
 
 
 def _terms(scoring: Scoring, stimulus: str) -> dict[str, str]:
+    """Return the words that fill the fields of a definition, under this scoring."""
+
     def window(span_s: tuple[float, float] | None, otherwise: str) -> str:
         return "{:g} to {:g} s".format(*span_s) if span_s else otherwise
 
-    whole, short = f"the {stimulus}", f"half of a {stimulus} under 6 s"
+    whole, short = f"the {stimulus}", f"half, if the {stimulus} is under 6 s"
     skin_window = window(scoring.skin_window_s, "")
     if scoring.skin_past_end_s is not None:
         skin_window += f" (at most {scoring.skin_past_end_s:g} s after the {stimulus}'s end)"
@@ -127,6 +137,6 @@ def _terms(scoring: Scoring, stimulus: str) -> dict[str, str]:
         "blink_peak": f"{1000 * scoring.blink_peak_s:g} ms",
         "emg_window": window(scoring.emg_window_s, whole),
         "heart_window": window(scoring.heart_window_s, whole),
-        "deceleration": window(scoring.heart_deceleration_s, f"0 to 3 s (the first {short})"),
-        "acceleration": window(scoring.heart_acceleration_s, f"3 to 6 s (the second {short})"),
+        "deceleration": window(scoring.heart_deceleration_s, f"0 to 3 s (or the first {short})"),
+        "acceleration": window(scoring.heart_acceleration_s, f"3 to 6 s (or the second {short})"),
     }

@@ -1,4 +1,4 @@
-"""What a measure is taken over, and what it gives."""
+"""`Windows`, which a measure is taken over, and `Values`, which it returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,22 +9,27 @@ import numpy as np
 if TYPE_CHECKING:
     from labapp.signals.traces import Trace
 
+THIRDS = {"early": "first", "middle": "second", "late": "last"}
+"""The thirds of a window: the word for each in a column's name, and in its definition."""
+ROUNDING_S = 0.1
+"""A stimulus's length is rounded to this, so its window may be longer or shorter by as much."""
+
 
 @dataclass(frozen=True)
 class Values:
-    """A number for each window, or NaN and the reason. The reason of a known value is ""."""
+    """A number for each window, and a reason for each that is NaN. Other reasons are ""."""
 
     numbers: np.ndarray
     reasons: np.ndarray
 
     @classmethod
-    def of(cls, numbers: np.ndarray, why_unknown: str) -> "Values":
+    def of(cls, numbers: np.ndarray, why_unknown: str | np.ndarray) -> "Values":
         is_known = np.isfinite(numbers)
         reasons = np.where(is_known, "", np.array(why_unknown, object))
         return cls(np.where(is_known, numbers, np.nan), reasons)
 
     def unless(self, is_lacking: np.ndarray, reason: str | np.ndarray) -> "Values":
-        """This reason takes the place of any earlier one."""
+        """Blank the values where `is_lacking`. This reason replaces any earlier one."""
         reasons = np.where(is_lacking, np.asarray(reason, object), self.reasons)
         return Values(np.where(is_lacking, np.nan, self.numbers), reasons)
 
@@ -34,6 +39,7 @@ class Values:
         return result.unless(np.isnan(self.numbers), self.reasons)
 
     def zero_for(self, reason: str) -> "Values":
+        """Replace the values that are missing for this reason with 0."""
         is_zero = self.reasons == reason
         return Values(np.where(is_zero, 0, self.numbers), np.where(is_zero, "", self.reasons))
 
@@ -41,6 +47,7 @@ class Values:
         return self.mapped(np.log, "no signal to take the log of")
 
     def less(self, other: "Values") -> "Values":
+        """Subtract `other`. A difference is missing if either of its values is."""
         difference = Values(self.numbers - other.numbers, self.reasons)
         return difference.unless(np.isnan(other.numbers), other.reasons)
 
@@ -49,8 +56,9 @@ class Values:
 class Windows:
     """Stretches of the session's time line, such as the trials' stimuli.
 
-    A baseline that a window lacks is NaN. `spacing_s` is the time from its start to the nearest
-    other stimulus's. `name` says in a reason what the windows are.
+    A window without a baseline has NaN for its times. `spacing_s` is the time from a window's start
+    to the nearest other stimulus's start. `name` is the word for a window in the reason for a
+    missing value.
     """
 
     start_s: np.ndarray
@@ -62,7 +70,7 @@ class Windows:
 
     @classmethod
     def after(cls, onsets_s: np.ndarray, durations_s: np.ndarray, baseline_s: float) -> "Windows":
-        """Each with the last seconds before it as its baseline, and no other stimulus near."""
+        """Make windows whose baselines are the seconds before them, with no other stimulus near."""
         # A stimulus lasts a frame more or less from trial to trial, which must not show.
         ends_s = onsets_s + np.round(durations_s, 1)
         alone = np.full(len(onsets_s), np.inf)
@@ -82,7 +90,7 @@ class Windows:
         return replace(self, start_s=start_s, end_s=end_s, name="baseline")
 
     def part(self, span_s: tuple[float | np.ndarray, float | np.ndarray] | None) -> "Windows":
-        """These seconds after each start, or with None the whole window."""
+        """Return the part of each window between two times after its start. None keeps it whole."""
         if span_s is None:
             return self
         return replace(self, start_s=self.start_s + span_s[0], end_s=self.start_s + span_s[1])
@@ -94,15 +102,15 @@ class Windows:
         return self.values(trace.means(np.column_stack([self.start_s, self.end_s]))[:, 0], lacking)
 
     def each(self, measure: Callable[[float, float], float], lacking: str = "signal") -> Values:
-        """For a measure that takes one start and end at a time."""
+        """Call `measure` with the start and end of each window in turn."""
         spans_s = zip(self.start_s.tolist(), self.end_s.tolist(), strict=True)
         numbers = [measure(*span_s) if span_s[1] > span_s[0] else np.nan for span_s in spans_s]
         return self.values(np.array(numbers, float), lacking)
 
     def steps(self, trace: "Trace", step_s: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each window's means in equal steps of about this length, and which places are steps.
+        """Average `trace` in equal steps of about `step_s`, with a row for each window.
 
-        Both have a row for each window, as long as the longest.
+        Short windows' rows are padded, so the second array says which entries are real steps.
         """
         counts = np.fmax(np.round(self.duration_s / step_s), 1)[:, None]
         places = np.arange(counts.max(initial=1) + 1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from labapp.features.registry.course import add_course_statistics
 from labapp.features.registry.measure import MICROVOLTS, SIGNAL_UNIT, measure
-from labapp.features.registry.measure_inputs import Values, Windows
+from labapp.features.registry.measure_inputs import THIRDS, Values, Windows
 from labapp.study.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -25,49 +25,45 @@ def _change_in_third(third: int, muscle: "Muscle", windows: Windows, scoring: Sc
     return _level(muscle, part).log().less(_level(muscle, windows.baseline).log())
 
 
-for _third, (_name, _place) in enumerate(
-    (("early", "first"), ("middle", "second"), ("late", "last"))
-):
+for _third, (_name, _place) in enumerate(THIRDS.items()):
     _emg_measure(
         f"change-{_name}",
         "log ratio",
-        f"{{title}}: natural log of the mean envelope in the {_place} third of {{emg_window}} "
-        "over that in the baseline.",
+        f"Natural log of the mean EMG envelope in the {_place} third of {{emg_window}} divided by "
+        "that in the baseline.",
     )(partial(_change_in_third, _third))
 
 
 @_emg_measure(
     "change",
     "log ratio",
-    "{title}: natural log of the mean envelope during {emg_window} over that in the baseline.",
+    "Natural log of the mean EMG envelope during {emg_window} divided by that in the baseline.",
 )
 def change(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
     before = level_baseline(muscle, windows, scoring)
     return level_mean(muscle, windows, scoring).log().less(before.log())
 
 
-@_emg_measure(
-    "level-mean", MICROVOLTS, "{title}: mean envelope during {emg_window}.", scale="level"
-)
+@_emg_measure("level-mean", MICROVOLTS, "Mean EMG envelope during {emg_window}.", scale="level")
 def level_mean(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
     return _level(muscle, windows.part(scoring.emg_window_s))
 
 
-@_emg_measure(
-    "level-baseline", MICROVOLTS, "{title}: mean envelope in the baseline.", scale="level"
-)
+@_emg_measure("level-baseline", MICROVOLTS, "Mean EMG envelope in the baseline.", scale="level")
 def level_baseline(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
     return _level(muscle, windows.baseline)
 
 
 @_emg_measure(
-    "level-change", MICROVOLTS, "{title}: mean envelope during {emg_window}, less the baseline's."
+    "level-change", MICROVOLTS, "Mean EMG envelope during {emg_window}, minus that in the baseline."
 )
 def level_change(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
     return level_mean(muscle, windows, scoring).less(level_baseline(muscle, windows, scoring))
 
 
-@measure("emg", "level", MICROVOLTS, "{title}: mean envelope.", ("period",))
+@measure(
+    "emg", "level", MICROVOLTS, "Mean EMG envelope (the filtered and rectified EMG).", ("period",)
+)
 def level(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
     return _level(muscle, windows)
 
@@ -76,7 +72,7 @@ def level(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
     "emg",
     "energy",
     f"({SIGNAL_UNIT})²",
-    "Mean square above 20 Hz, without mains hum.",
+    "Mean square of the EMG above 20 Hz, without mains hum.",
     ("paper",),
 )
 def energy(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
@@ -87,7 +83,7 @@ def energy(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
     "emg",
     "log-energy",
     "log ratio",
-    "Natural log of the energy, whose change does not depend on a day's gain.",
+    "Natural log of the EMG's mean square. A change in it does not depend on the day's gain.",
     ("paper",),
 )
 def log_energy(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:

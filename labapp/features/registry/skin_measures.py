@@ -10,6 +10,7 @@ from labapp.features.registry.course import add_course_statistics
 from labapp.features.registry.levels import add_level_measures
 from labapp.features.registry.measure import SIGNAL_UNIT, measure
 from labapp.features.registry.measure_inputs import Values, Windows
+from labapp.signals.spans import MIN_KNOWN_SHARE
 from labapp.study.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 USUAL_RISE_S = 2.0
 NEGLIGIBLE_US = 0.02
-"""Noise that hides only smaller responses than this leaves a 0 as it is."""
+"""A trial may still score 0 if its noise could hide only responses smaller than this."""
+_ONSET_JITTER_S = 0.05
 NO_RESPONSE = "no response"
 TOO_NOISY = "noise could hide a response"
 
@@ -25,13 +27,12 @@ _size_measure = partial(measure, "skin", transforms_key="skin_transforms", scale
 
 
 def response_windows(windows: Windows, scoring: Scoring) -> Windows:
-    """When each trial's response may start."""
+    """Return the window in which each trial's response may start."""
     earliest_s, latest_s = scoring.skin_window_s
     if scoring.skin_past_end_s is None:
         return windows.part((earliest_s, latest_s))
-    return windows.part(
-        (earliest_s, np.fmin(latest_s, windows.duration_s + scoring.skin_past_end_s))
-    )
+    closing_s = np.fmin(latest_s, windows.duration_s + scoring.skin_past_end_s)
+    return windows.part((earliest_s, closing_s))
 
 
 def _is_too_noisy(skin: "SkinConductance", times_s: np.ndarray, scoring: Scoring) -> np.ndarray:
@@ -39,15 +40,15 @@ def _is_too_noisy(skin: "SkinConductance", times_s: np.ndarray, scoring: Scoring
 
 
 def _why_unscorable(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> np.ndarray:
-    window, responses = (
-        response_windows(windows, scoring),
-        skin.responses(scoring.skin_threshold_us),
-    )
+    """Return why each trial's response cannot be scored, or "" where it can."""
+    window = response_windows(windows, scoring)
+    responses = skin.responses(scoring.skin_threshold_us)
     largest = responses.largest(window.start_s, window.end_s)
     end_s = np.maximum(window.end_s + USUAL_RISE_S, windows.end_s)
+    is_crowded = windows.spacing_s < window.duration_s - _ONSET_JITTER_S
     causes = {
         "the window closes before it opens": window.duration_s <= 0,
-        "a response could belong to another stimulus": windows.spacing_s < window.duration_s - 0.05,
+        "a response could belong to another stimulus": is_crowded,
         "a gap could hide a response": ~skin.shape.covers(windows.start_s, end_s),
         "the rise could be a change of contact": np.append(responses.is_doubtful, False)[largest],
         TOO_NOISY: (largest < 0) & _is_too_noisy(skin, window.middle_s, scoring),
@@ -55,14 +56,14 @@ def _why_unscorable(skin: "SkinConductance", windows: Windows, scoring: Scoring)
     return np.select(list(causes.values()), list(causes), "")
 
 
-def _of_largest(skin: "SkinConductance", windows: Windows, scoring: Scoring, what: str) -> Values:
-    """That attribute of each window's largest response."""
-    window, responses = (
-        response_windows(windows, scoring),
-        skin.responses(scoring.skin_threshold_us),
-    )
+def _of_largest(
+    skin: "SkinConductance", windows: Windows, scoring: Scoring, attribute: str
+) -> Values:
+    """Return one attribute of `Responses` for the largest response in each window."""
+    window = response_windows(windows, scoring)
+    responses = skin.responses(scoring.skin_threshold_us)
     largest = responses.largest(window.start_s, window.end_s)
-    values = Values.of(np.append(getattr(responses, what), np.nan)[largest], NO_RESPONSE)
+    values = Values.of(np.append(getattr(responses, attribute), np.nan)[largest], NO_RESPONSE)
     reasons = _why_unscorable(skin, windows, scoring)
     return values.unless(reasons != "", reasons)
 
@@ -71,23 +72,34 @@ def _of_largest(skin: "SkinConductance", windows: Windows, scoring: Scoring, wha
     "response-amplitude",
     SIGNAL_UNIT,
     "Rise from foot to peak of the largest response that starts {skin_window} into the trial. "
-    "Missing without one.",
+    "Missing if there is no response.",
 )
 def amplitude(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
     return _of_largest(skin, windows, scoring, "amplitudes")
 
 
-@_size_measure("response-magnitude", SIGNAL_UNIT, "The amplitude, or 0 where no response came.")
+@_size_measure(
+    "response-magnitude",
+    SIGNAL_UNIT,
+    "The amplitude of the largest response, or 0 if there is no response.",
+)
 def magnitude(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
     return amplitude(skin, windows, scoring).zero_for(NO_RESPONSE)
 
 
-@measure("skin", "response-latency", "s", "From the {stimulus}'s onset to that response's onset.")
+@measure(
+    "skin",
+    "response-latency",
+    "s",
+    "Time from the {stimulus}'s onset to the onset of the largest response.",
+)
 def latency(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
     return _of_largest(skin, windows, scoring, "onsets_s").less(windows.values(windows.start_s))
 
 
-@measure("skin", "response-rise-time", "s", "From that response's onset to its peak.")
+@measure(
+    "skin", "response-rise-time", "s", "Time from the onset of the largest response to its peak."
+)
 def rise_time(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
     return _of_largest(skin, windows, scoring, "rise_times_s")
 
@@ -96,7 +108,8 @@ def rise_time(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Va
     "skin",
     "response-count",
     "count",
-    "Responses that start from {skin_from} s to the {stimulus}'s end, or to {skin_to} s.",
+    "Number of responses that start between {skin_from} s and the {stimulus}'s end, or {skin_to} s "
+    "if that is later.",
 )
 def count(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
     window = response_windows(windows, scoring)
@@ -111,7 +124,7 @@ def count(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values
     "skin",
     "response-threshold",
     SIGNAL_UNIT,
-    "The smallest response that counted: {skin_threshold}, or more where noise would hide that.",
+    "The smallest response that could count: {skin_threshold}, or more if noise would hide that.",
 )
 def threshold(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
     times_s = response_windows(windows, scoring).middle_s
@@ -123,7 +136,7 @@ def threshold(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Va
     "skin",
     "response-rate",
     "1/min",
-    "Responses of {skin_threshold} or more, for each minute of usable signal.",
+    "Number of responses of {skin_threshold} or more, per minute of usable signal.",
     ("period",),
 )
 def response_rate(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
@@ -131,13 +144,13 @@ def response_rate(skin: "SkinConductance", windows: Windows, scoring: Scoring) -
     is_recorded = np.isfinite(skin.level.values)
     is_usable = is_recorded & ~_is_too_noisy(skin, times_s, scoring)
     usable, recorded = (
-        replace(skin.shape, values=x.astype(float)) for x in (is_usable, is_recorded)
+        replace(skin.shape, values=mask.astype(float)) for mask in (is_usable, is_recorded)
     )
     onsets_s = responses.onsets_s[~responses.is_doubtful & (usable.at(responses.onsets_s) > 0.5)]
     first, last = np.searchsorted(onsets_s, (windows.start_s, windows.end_s))
     share = windows.mean(usable).numbers
-    minutes = np.where(share >= 0.75, share * windows.duration_s / 60, np.nan)
-    is_noisy = (share < 0.75) & (windows.mean(recorded).numbers >= 0.75)
+    minutes = np.where(share >= MIN_KNOWN_SHARE, share * windows.duration_s / 60, np.nan)
+    is_noisy = (share < MIN_KNOWN_SHARE) & (windows.mean(recorded).numbers >= MIN_KNOWN_SHARE)
     return windows.values((last - first) / minutes).unless(is_noisy, TOO_NOISY)
 
 

@@ -1,4 +1,4 @@
-"""Measures of the blink after each startle probe. They take the scored blinks."""
+"""Measures of the blink after each startle probe, read from the scored `Blinks`."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,34 +23,34 @@ def _of_blinks(blinks: "Blinks", numbers: np.ndarray) -> Values:
 @_size_measure(
     "blink-amplitude",
     MICROVOLTS,
-    "Peak of the envelope by {blink_peak} after the probe, less its mean in the 50 ms before, for "
-    "a blink that starts {blink_window} after it. Missing without one.",
+    "Peak of the EMG envelope within {blink_peak} of the probe, minus its mean in the 50 ms before "
+    "the probe. Missing unless a blink starts {blink_window} after the probe.",
 )
 def amplitude(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
     return _of_blinks(blinks, blinks.amplitudes)
 
 
-@_size_measure("blink-magnitude", MICROVOLTS, "The amplitude, or 0 where no blink came.")
+@_size_measure("blink-magnitude", MICROVOLTS, "The blink's amplitude, or 0 if there is no blink.")
 def magnitude(blinks: "Blinks", windows: Windows, scoring: Scoring) -> Values:
     from labapp.signals.blinks import NO_BLINK
 
     return amplitude(blinks, windows, scoring).zero_for(NO_BLINK)
 
 
-_probe_measure("blink-t", MICROVOLTS, "The magnitude.", always=("T",))(magnitude)
+_probe_measure("blink-t", MICROVOLTS, "The blink's magnitude.", always=("T",))(magnitude)
 
 
-@_probe_measure("blink-latency", "ms", "From the probe to the blink's onset.")
+@_probe_measure("blink-latency", "ms", "Time from the probe to the blink's onset.")
 def latency(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
     return _of_blinks(blinks, blinks.onsets_ms)
 
 
-@_probe_measure("blink-peak-latency", "ms", "From the probe to the blink's peak.")
+@_probe_measure("blink-peak-latency", "ms", "Time from the probe to the blink's peak.")
 def peak_latency(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
     return _of_blinks(blinks, blinks.peaks_ms)
 
 
-@_probe_measure("blink-baseline", MICROVOLTS, "Mean envelope in the 50 ms before the probe.")
+@_probe_measure("blink-baseline", MICROVOLTS, "Mean EMG envelope in the 50 ms before the probe.")
 def baseline(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
     reasons = np.where(np.isnan(blinks.baselines), blinks.reasons, "")
     return Values(blinks.baselines, reasons)

@@ -1,4 +1,4 @@
-"""The film study's features: names, units and definitions. Imports nothing heavy."""
+"""Names and defines the film study's features. Imports no detector or decoder."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from labapp.study.scoring import Scoring
 
 MFCC_COUNT = 12
 
+_AS_CHANGE = "The column is the scene's value minus the neutral clip's."
 _MUSCLE = {"energy": "energy", "log-energy": "log-energy"}
 _HEART = {"rate": "rate", "variability": "sdnn"}
 _COLUMNS = {
@@ -26,12 +27,12 @@ MEASURE_OF = {
     for role, names in _COLUMNS.items()
     for column, name in names.items()
 }
-"""Each column of the film study's table is the change in one of the registry's measures."""
+"""The role and measure behind each column. The column is the change in that measure."""
 
 
 def _change_in(column: str, feature: Feature) -> Feature:
     what = feature.definition[0].lower() + feature.definition[1:]
-    definition = f"{TITLES[feature.role]}: {what} The scene's, less the neutral clip's."
+    definition = f"{TITLES[feature.role]}: {what} {_AS_CHANGE}"
     return replace(feature, name=column, definition=definition, set="scenes")
 
 
@@ -43,25 +44,29 @@ PHYSIOLOGY = {
 _CONTENT: dict[str, list[Entry]] = {
     "audio": [
         ("energy", "full scale²", "Mean square of the sound."),
-        ("level", "dB", "Mean level of the 32 ms windows, none counting as below −60 dB."),
-        ("level-std", "dB", "Standard deviation of those levels."),
-        ("silence", "share", "Windows below −60 dB."),
-        ("zero-crossings", "1/s", "Changes of sign, in the windows that are not silent."),
+        ("level", "dB", "Mean level of the 32 ms windows. Silent ones count as −60 dB."),
+        ("level-std", "dB", "Standard deviation of the levels of the 32 ms windows."),
+        ("silence", "share", "Share of the 32 ms windows that are below −60 dB."),
+        (
+            "zero-crossings",
+            "1/s",
+            "Changes of sign per second, in the windows that are not silent.",
+        ),
         ("centroid", "Hz", "Mean frequency of the power spectrum."),
         ("spread", "Hz", "Standard deviation of frequency in the power spectrum."),
         ("roll-off", "Hz", "Frequency below which 85% of the power lies."),
-        ("flatness", "ratio", "Geometric over arithmetic mean of the power spectrum."),
+        ("flatness", "ratio", "Geometric mean of the power spectrum divided by its mean."),
         *(
             (f"mfcc-{number}", "", f"Mel-frequency cepstral coefficient {number}.")
             for number in range(1, MFCC_COUNT + 1)
         ),
     ],
     "video": [
-        ("motion", "widths/s", "Mean speed of the picture's blocks, cuts apart."),
-        ("shot-rate", "1/min", "Hard cuts."),
-        ("colour-variance", "", "Variance of Cb plus that of Cr within a frame."),
-        ("lighting-key", "", "Mean times standard deviation of a frame's HSV value."),
-        ("brightness", "", "Mean HSV value, from 0 to 1."),
+        ("motion", "widths/s", "Mean speed at which parts of the picture move, between cuts."),
+        ("shot-rate", "1/min", "Number of hard cuts per minute."),
+        ("colour-variance", "", "Summed variance of the colour planes Cb and Cr within a frame."),
+        ("lighting-key", "", "Mean times standard deviation of a frame's brightness (HSV value)."),
+        ("brightness", "", "Mean brightness (HSV value), from 0 to 1."),
         ("saturation", "", "Mean HSV saturation, from 0 to 1."),
     ],
 }

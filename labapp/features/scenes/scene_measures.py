@@ -1,4 +1,4 @@
-"""What is measured in a film session. Imports no detector, so a cached one opens fast."""
+"""The measures of a film session. Imports no detector, so that cached ones open quickly."""
 
 from dataclasses import dataclass
 from typing import Any

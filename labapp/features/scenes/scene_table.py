@@ -1,4 +1,4 @@
-"""A film session's table: each measure during the scene, less that during its neutral clip."""
+"""Lays out a film session's table: each measure in the scene, minus that in its neutral clip."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,8 +21,8 @@ from labapp.study.scoring import Scoring
 
 _EXCERPT_POINTS = 1500
 _WITHOUT_NEUTRAL_CLIPS = (
-    "Most scenes have no neutral clip, so each measure is taken less its mean over the session's "
-    "scenes. Slow drift stays in it."
+    "Most scenes have no neutral clip, so each measure has its mean over the session's scenes "
+    "subtracted instead. That does not remove slow drift."
 )
 
 
@@ -50,13 +50,13 @@ def measures(surveyed: SurveyedScenes, scoring: Scoring, keep_flagged: bool) -> 
 
 
 def _changes(scored: ScoredTrials, has_baselines: bool) -> Iterator[tuple[Feature, Values]]:
-    windows, found = scored.windows, scored.survey.detections.by_role
+    windows, detected = scored.windows, scored.survey.detections.by_role
     for column, (role, measure) in MEASURE_OF.items():
-        if role not in found:
+        if role not in detected:
             continue
-        during = measure.compute(found[role], windows, scored.scoring)
+        during = measure.compute(detected[role], windows, scored.scoring)
         if has_baselines:
-            change = during.less(measure.compute(found[role], windows.baseline, scored.scoring))
+            change = during.less(measure.compute(detected[role], windows.baseline, scored.scoring))
         else:
             mean = pd.Series(during.numbers)[scored.left_out[role] == ""].mean()
             change = Values(during.numbers - mean, during.reasons)
@@ -65,7 +65,7 @@ def _changes(scored: ScoredTrials, has_baselines: bool) -> Iterator[tuple[Featur
 
 
 def _excerpt(session: Session, quality: pd.DataFrame) -> Excerpt | None:
-    """Of the scenes with the fewest flags, the one rated most exciting."""
+    """Cut out a scene to draw: the one rated most exciting among those with the fewest flags."""
     if quality.empty:
         return None
     trials = analysed_trials(session)
@@ -76,10 +76,10 @@ def _excerpt(session: Session, quality: pd.DataFrame) -> Excerpt | None:
     onset_s = trial["onset_s"]
     start_s = float(np.fmin(neutral_spans_s(chosen)[0, 0], onset_s))
     outlines = {}
-    for role in {each.role for each in PHYSIOLOGY.values()} & session.signals.keys():
-        each = session.signals[role]
-        samples = each.window(start_s, onset_s + trial["duration_s"] - start_s)
+    for role in {feature.role for feature in PHYSIOLOGY.values()} & session.signals.keys():
+        signal = session.signals[role]
+        samples = signal.window(start_s, onset_s + trial["duration_s"] - start_s)
         blocks = blocks_of(samples, max(len(samples) // _EXCERPT_POINTS, 1))
-        times_s = start_s - onset_s + (np.arange(len(blocks)) + 0.5) * blocks.shape[1] / each.rate
+        times_s = start_s - onset_s + (np.arange(len(blocks)) + 0.5) * blocks.shape[1] / signal.rate
         outlines[role] = np.array([times_s, blocks.min(axis=1), blocks.max(axis=1)])
     return Excerpt(trial, start_s - onset_s, outlines)

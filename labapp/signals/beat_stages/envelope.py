@@ -1,4 +1,4 @@
-"""Candidate beats of any shape, judged by their height against nearby beats and nearby noise."""
+"""Proposes beats of any shape, by their height beside the beats and the noise nearby."""
 
 from dataclasses import dataclass
 
@@ -14,14 +14,20 @@ _CLEAR_OF_NOISE = 3.0  # times the background
 _COMPANION_HEIGHT = 0.65  # at most, of the beat that a P or T wave belongs to
 _COMPANION_LAGS = np.arange(round(-0.35 * WORK_HZ), round(0.45 * WORK_HZ) + 1)
 _NOISE_STEP = 12
-# One value from each step of a block, unevenly, or a steady heart could be sampled on its beats.
+# The noise is sampled once in each step. The places are uneven, because even ones could all fall
+# on the beats of a steady heart.
 _NOISE_PICKS = np.arange(0, BLOCK, _NOISE_STEP) + np.arange(BLOCK // _NOISE_STEP) * 5 % _NOISE_STEP
 _NOISE_SPAN = 45  # steps: long enough to outlast a short run of fast beats
+_NOISE_PERCENTILE = 40
+_LEVEL_SPAN = 7  # blocks
+_COMPLETE_BLOCK = 0.7  # of the signal that a usual block holds
+_LOWEST_LEVEL = 0.15  # of the record's usual beat
+_SIZE_WEIGHT, _NOISE_WEIGHT, _MOST_EVIDENCE = 16, 4, 6  # log odds
 
 
 @dataclass(frozen=True)
 class Envelope:
-    """A curve with a peak at each beat, with the local height of beats and of the background."""
+    """A curve with a peak at each beat, and the local height of the beats and of the noise."""
 
     height: np.ndarray
     beat_levels: np.ndarray
@@ -29,26 +35,28 @@ class Envelope:
 
     @classmethod
     def of(cls, height: np.ndarray) -> "Envelope | None":
-        """None if the curve is flat."""
+        """Measure the local levels of the curve `height`. Returns None if the curve is flat."""
         # Gaps, flat stretches and the padded ends say nothing about the signal beside them.
         coarse = height.reshape(-1, BLOCK)[:, _NOISE_PICKS].ravel()
-        live = coarse > 0
-        if not live.any():
+        is_live = coarse > 0
+        if not is_live.any():
             return None
-        filled = live.reshape(-1, BLOCK // _NOISE_STEP).mean(axis=1)
+        filled = is_live.reshape(-1, BLOCK // _NOISE_STEP).mean(axis=1)
         tallest = height.reshape(-1, BLOCK).max(axis=1)
-        whole = filled >= 0.7 * np.median(filled[filled > 0])
-        beat_levels = ndimage.median_filter(tallest[whole], 7, mode="mirror")
+        is_complete = filled >= _COMPLETE_BLOCK * np.median(filled[filled > 0])
+        beat_levels = ndimage.median_filter(tallest[is_complete], _LEVEL_SPAN, mode="mirror")
         # A long pause must not lower the level until P waves pass for beats.
-        beat_levels = np.maximum(beat_levels, 0.15 * np.median(beat_levels))
-        noise_levels = ndimage.percentile_filter(coarse[live], 40, _NOISE_SPAN, mode="reflect")
-        return cls(height, _held(beat_levels, whole), _held(noise_levels, live))
+        beat_levels = np.maximum(beat_levels, _LOWEST_LEVEL * np.median(beat_levels))
+        noise_levels = ndimage.percentile_filter(
+            coarse[is_live], _NOISE_PERCENTILE, _NOISE_SPAN, mode="reflect"
+        )
+        return cls(height, _held(beat_levels, is_complete), _held(noise_levels, is_live))
 
     def beat_level(self, positions: np.ndarray) -> np.ndarray:
         return self.beat_levels[positions // BLOCK]
 
     def tall(self, positions: np.ndarray) -> np.ndarray:
-        """Those of these peaks that are too high to be a P or T wave."""
+        """Return the peaks among `positions` that are too high to be a P or T wave."""
         return positions[self.height[positions] > _COMPANION_HEIGHT * self.beat_level(positions)]
 
     def noise_level(self, positions: np.ndarray) -> np.ndarray:
@@ -56,12 +64,12 @@ class Envelope:
 
 
 def _held(values: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """Spread `values` over the true places of `where`, each held until the next."""
+    """Put `values` at the true places of `where`, and repeat each until the next such place."""
     return values[np.maximum(np.cumsum(where) - 1, 0)]
 
 
 def qrs_height(slope: np.ndarray) -> np.ndarray:
-    """The size of the signal in the band of the QRS complex, over about the length of one."""
+    """Return the RMS of the signal in the QRS band, over about the length of a QRS complex."""
     time_s = (np.arange(32) - 15.5) / WORK_HZ
     below, above = (low_pass(time_s, cutoff_hz, 0.13) for cutoff_hz in _QRS_BAND_HZ)
     band = filtered(slope, np.cumsum(above / above.sum() - below / below.sum()))
@@ -70,23 +78,23 @@ def qrs_height(slope: np.ndarray) -> np.ndarray:
 
 
 def envelope_candidates(envelope: Envelope) -> Candidates:
-    """Each peak of the envelope that is both large enough for a beat and clear of the noise."""
+    """Weigh each peak of the envelope. A beat must be both large and clear of the noise."""
     positions = local_maxima(envelope.height, 4)
     over_noise = envelope.height[positions] / envelope.noise_level(positions)
-    as_beat = 16 * np.log(relative_size(envelope, positions) / _SMALLEST_BEAT)
-    evidence = np.minimum(as_beat, 4 * np.log(over_noise / _CLEAR_OF_NOISE))
-    return Candidates(positions, evidence).capped(6).hopeful()
+    as_beat = _SIZE_WEIGHT * np.log(relative_size(envelope, positions) / _SMALLEST_BEAT)
+    evidence = np.minimum(as_beat, _NOISE_WEIGHT * np.log(over_noise / _CLEAR_OF_NOISE))
+    return Candidates(positions, evidence).capped(_MOST_EVIDENCE).hopeful()
 
 
 def relative_size(envelope: Envelope, positions: np.ndarray) -> np.ndarray:
-    """Each peak's own height as a share of the beats nearby."""
+    """Return each peak's height, less any P or T wave in it, as a share of the beats nearby."""
     height = envelope.height[positions]
     own_height = np.maximum(height - _companion_height(envelope, positions), 1e-3 * height)
     return own_height / envelope.beat_level(positions)
 
 
 def _companion_height(envelope: Envelope, positions: np.ndarray) -> np.ndarray:
-    """How much of each peak is the P or T wave of a taller neighbour.
+    """Return how much of each peak is the P or T wave of a taller neighbour.
 
     These waves accompany most beats at the same lag, so they show in the beats' median envelope.
     """
@@ -94,9 +102,9 @@ def _companion_height(envelope: Envelope, positions: np.ndarray) -> np.ndarray:
     tall = envelope.tall(positions)
     if tall.size < 3:
         return np.zeros_like(height)
-    some = tall[:: tall.size // 100 | 1]
-    around = envelope.height.take(some[:, None] + _COMPANION_LAGS, mode="clip")
-    usual = np.median(around / envelope.height[some, None], axis=0)
+    examples = tall[:: tall.size // 100 | 1]
+    around = envelope.height.take(examples[:, None] + _COMPANION_LAGS, mode="clip")
+    usual = np.median(around / envelope.height[examples, None], axis=0)
     usual = np.r_[0, ndimage.maximum_filter1d(usual, 5), 0]
     following = np.searchsorted(tall, positions)
     explained = np.zeros_like(height)

@@ -1,4 +1,4 @@
-"""Filters that bring a heart signal of any rate to the one rate at which beats are searched for."""
+"""Filters that bring a heart signal of any rate to `WORK_HZ`, where beats are searched for."""
 
 from functools import lru_cache
 
@@ -19,11 +19,17 @@ kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", 
 _MAINS_HZ = (50.0, 60.0)
 _CUTOFF_HZ = 35.0
 _REACH_S = 0.058  # long enough for the response to die out below 50 Hz
+_HIGHEST_RATE_HZ = 1e6
+_LOWEST_ALIAS_HZ = 39  # Hum that aliases below this cannot be removed without harming the ECG.
+_PHASE_RATE_HZ = 16_000  # Resampling places each output to within one sample at this rate.
+_LARGEST = 1e37  # just inside the range of float32
+_PHANTOM_LEVELS = 3  # at most, of distinct values around a "beat" that is a flickering bit
+_PHANTOM_SHARE = 0.01  # at most, of pure hum's range that is left after smoothing
 
 
 def one_channel(values: ArrayLike, rate: float, name: str, lowest_rate_hz: float) -> np.ndarray:
-    """Check a signal, and give it the one array type that the kernels are compiled for."""
-    if not lowest_rate_hz <= rate <= 1e6:
+    """Check a signal and its rate, and convert it to the array type that the kernels expect."""
+    if not lowest_rate_hz <= rate <= _HIGHEST_RATE_HZ:
         raise LabappError(
             f"Beats cannot be found in {name} sampled at {rate:g} Hz. "
             f"Give the rate in samples per second, from {lowest_rate_hz:g} to a million."
@@ -37,45 +43,48 @@ def one_channel(values: ArrayLike, rate: float, name: str, lowest_rate_hz: float
 
 
 def work_slope(samples: np.ndarray, rate: float) -> np.ndarray:
-    """The slope at `WORK_HZ`, free of hum, about 1 at a beat, zero in gaps, in whole blocks."""
+    """Return the signal's slope at `WORK_HZ`, without hum.
+
+    The slope is about 1 at a beat and 0 in a gap. It is padded with zeros to whole `BLOCK`s.
+    """
     count = int((samples.size - 1) * WORK_HZ / rate) + 1 if samples.size else 0
     slope = np.zeros(((count + 2 * MARGIN) // BLOCK + 2) * BLOCK, np.float32)
     _resample(samples, rate / WORK_HZ, _slope_taps(rate), slope[MARGIN : MARGIN + count])
     blocks = slope.reshape(-1, BLOCK)
     steepest = np.maximum(blocks.max(axis=1), -blocks.min(axis=1))
-    # Scaled by the usual beat and limited, or one absurd sample would underflow all the others.
+    # Scale by the usual beat, and clip. Otherwise one absurd sample would underflow all the others.
     usual = np.median(steepest[steepest > 0]) if steepest.any() else np.float32(1)
-    limit = min(1e6 * float(usual), 1e37)
+    limit = min(1e6 * float(usual), _LARGEST)
     np.clip(slope, -limit, limit, out=slope)
     slope /= usual
     return slope
 
 
 def sample_indices(positions: np.ndarray, rate: float) -> np.ndarray:
-    """Positions in the work slope as indices of the recorded samples."""
+    """Convert positions in the work slope to indices of the recorded samples."""
     return np.rint((positions - MARGIN) * (rate / WORK_HZ)).astype(np.int64)
 
 
 def are_phantoms(samples: np.ndarray, rate: float, indices: np.ndarray) -> bool:
-    """Whether these beats are only a flat line's last bit jumping, or what is left of pure hum."""
+    """Whether the beats at `indices` are only a flat line's flickering last bit, or pure hum."""
     reach = round(0.4 * rate)
-    some = indices[:: indices.size // 8 + 1]
-    windows = samples.take(some[:, None] + np.arange(-reach, reach), mode="clip")
+    examples = indices[:: indices.size // 8 + 1]
+    windows = samples.take(examples[:, None] + np.arange(-reach, reach), mode="clip")
     windows = windows[np.isfinite(windows).all(axis=1)]
     windows = windows / np.abs(windows).max(initial=1e-300)
     levels = 1 + np.count_nonzero(np.diff(np.sort(windows), axis=1), axis=1)
     taps = smoothing_taps(rate)
     smooth = sliding_window_view(windows, taps.size, axis=1)[:, :: reach // 40 + 1] @ taps
-    # A test signal may be a train of spikes with few levels too, but it keeps time.
+    # A test signal of spikes also has few levels, but its spikes come at regular intervals.
     is_irregular = indices.size < 4 or np.std(np.diff(indices)) > 0.25 * np.mean(np.diff(indices))
-    phantom = (is_irregular & (levels <= 3)) | (
-        np.ptp(smooth, axis=1) < 0.01 * np.ptp(windows, axis=1)
+    phantom = (is_irregular & (levels <= _PHANTOM_LEVELS)) | (
+        np.ptp(smooth, axis=1) < _PHANTOM_SHARE * np.ptp(windows, axis=1)
     )
     return bool(2 * phantom.sum() > phantom.size)
 
 
 def filtered(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """`values` through a filter that is centred on tap `taps.size // 2 - 1`."""
+    """Apply a filter that is centred on tap `taps.size // 2 - 1`."""
     out = np.zeros_like(values)
     half = taps.size // 2
     correlate(values, taps.astype(np.float32), out[half - 1 : -half])
@@ -83,14 +92,14 @@ def filtered(values: np.ndarray, taps: np.ndarray) -> np.ndarray:
 
 
 def low_pass(time_s: np.ndarray, cutoff_hz: float, reach_s: float) -> np.ndarray:
-    """A low-pass filter's response, at these times, to an impulse; its gain is arbitrary."""
+    """Return a low-pass filter's impulse response at the times `time_s`, with arbitrary gain."""
     window = 1 + np.cos(np.pi * np.clip(time_s / reach_s, -1, 1))
     return np.sinc(2 * cutoff_hz * time_s) * window
 
 
 @lru_cache(maxsize=8)
 def smoothing_taps(rate: float) -> np.ndarray:
-    """A symmetric filter that keeps the QRS complex and removes hum and most muscle noise."""
+    """Return a symmetric filter that keeps the QRS complex, and removes hum and muscle noise."""
     reach_s, cutoff_hz = _reach_and_cutoff(rate)
     reach = int(reach_s * rate)
     lag_s = np.arange(-reach, reach + 1) / rate
@@ -100,17 +109,17 @@ def smoothing_taps(rate: float) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _slope_taps(rate: float) -> np.ndarray:
-    """One row of taps for each fraction of a sample by which an output may follow an input."""
+    """Return filters that take the slope, one row for each offset between two input samples."""
     reach_s, cutoff_hz = _reach_and_cutoff(rate)
-    reach = int((reach_s + 0.5 / WORK_HZ) * rate / 8 + 1) * 8  # whole vector instructions
-    phases = int(np.ceil(16_000 / rate))
+    reach = int((reach_s + 0.5 / WORK_HZ) * rate / 8 + 1) * 8  # a multiple of 8, for SIMD
+    phases = int(np.ceil(_PHASE_RATE_HZ / rate))
     lag_s = np.arange(1 - reach, reach + 1) / rate
     time_s = lag_s - np.arange(phases)[:, None] / phases / rate
     later, earlier = (
         low_pass(time_s + shift / WORK_HZ, cutoff_hz, reach_s) for shift in (-0.5, 0.5)
     )
     taps = _deaf_to(later - earlier, np.vstack([np.ones_like(lag_s), _hum_waves(lag_s, rate)]))
-    # Equal gain in every row, or a steep drift would turn into a ripple.
+    # Every row gets the same gain. Otherwise a steep drift would turn into a ripple.
     return taps / (taps @ lag_s)[:, None]
 
 
@@ -119,14 +128,15 @@ def _reach_and_cutoff(rate: float) -> tuple[float, float]:
 
 
 def _hum_waves(lag_s: np.ndarray, rate: float) -> np.ndarray:
-    """Mains waves and their overtones, except those that alias onto the ECG."""
+    """Return the mains waves and their overtones, except those that alias onto the ECG."""
     hum_hz = np.outer(_MAINS_HZ, (1, 2, 3)).ravel()
     alias_hz = np.abs(hum_hz - rate * np.rint(hum_hz / rate))
-    angle = 2 * np.pi * np.outer(hum_hz[alias_hz > 39], lag_s)
+    angle = 2 * np.pi * np.outer(hum_hz[alias_hz > _LOWEST_ALIAS_HZ], lag_s)
     return np.vstack([np.cos(angle), np.sin(angle)])
 
 
 def _deaf_to(taps: np.ndarray, waves: np.ndarray) -> np.ndarray:
+    """Change `taps` as little as possible, so that the filter passes none of the `waves`."""
     return taps - taps @ np.linalg.pinv(waves, 0.01) @ waves
 
 
@@ -141,23 +151,26 @@ def _resample(samples: np.ndarray, step: float, taps: np.ndarray, out: np.ndarra
     phases, width = taps.shape
     for j in range(out.size):
         position = j * step + 0.5 / phases
-        whole = int(position)
-        phase = np.uint64((position - whole) * phases)  # unsigned indices need no wrap-around test
-        first = whole + 1 - width // 2
-        centre = samples[whole]  # subtracted, so that a flat line gives exactly zero
+        index = int(position)
+        phase = np.uint64((position - index) * phases)  # unsigned indices need no wrap-around test
+        first = index + 1 - width // 2
+        centre = samples[index]  # subtracted, so that a flat line gives exactly zero
         total = np.nan
         if 0 <= first <= samples.size - width:
             total = 0.0
             for k in range(width):
                 total += taps[phase, k] * (samples[np.uint64(first + k)] - centre)
-        if not abs(total) < 1e37 and is_known(centre):
-            total = filtered_beside_gap(samples, whole, taps[phase])
-        out[j] = total if abs(total) < 1e37 else 0.0
+        if not abs(total) < _LARGEST and is_known(centre):
+            total = filtered_beside_gap(samples, index, taps[phase])
+        out[j] = total if abs(total) < _LARGEST else 0.0
 
 
 @kernel
 def filtered_beside_gap(samples: np.ndarray, centre: int, taps: np.ndarray) -> float:
-    """Filter the signal less its value at `centre`, held level into gaps and past its ends."""
+    """Apply `taps` at one sample near a gap or an end, after subtracting that sample's value.
+
+    The last known value stands in for each missing one.
+    """
     middle = (taps.size - 1) // 2
     total = 0.0
     for direction in range(-1, 2, 2):
@@ -172,7 +185,7 @@ def filtered_beside_gap(samples: np.ndarray, centre: int, taps: np.ndarray) -> f
 
 @kernel
 def correlate(values: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
-    """out[i] = taps · values[i:], for a number of taps that is a multiple of eight."""
+    """Set `out[i]` to the dot product of `taps` and `values[i:]`. Needs a multiple of 8 taps."""
     for i in range(out.size):
         out[i] = 0
     for first in range(0, taps.size, 8):
@@ -186,12 +199,12 @@ def correlate(values: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
 
 
 def local_maxima(values: np.ndarray, reach: int) -> np.ndarray:
-    """Positions of the positive values that are the largest within `reach` on both sides."""
+    """Return the positions of positive values that are the largest within `reach` on each side."""
     inner = values[MARGIN - reach : -reach]
     peak = (inner > values[MARGIN - reach - 1 : -reach - 1]) & (inner > 0)
     peak &= inner >= values[MARGIN - reach + 1 : 1 - reach]
-    found = np.flatnonzero(peak[: -MARGIN // 2]) + MARGIN - reach
-    return found[values[found] >= largest_near(values, found, reach)]
+    positions = np.flatnonzero(peak[: -MARGIN // 2]) + MARGIN - reach
+    return positions[values[positions] >= largest_near(values, positions, reach)]
 
 
 def largest_near(values: np.ndarray, positions: np.ndarray, reach: int) -> np.ndarray:

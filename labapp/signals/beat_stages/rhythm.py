@@ -1,4 +1,4 @@
-"""Choose, among candidate beats, the sequence that best fits both the evidence and a rhythm."""
+"""Chooses the sequence of candidate beats that best fits both the evidence and a rhythm."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,11 @@ from labapp.signals.beat_stages.filters import MARGIN, WORK_HZ, kernel, largest_
 _HOPELESS = -6.0  # no rhythm makes up for evidence below this
 _PAUSE_COST = 5.0
 _ADAPTATION = 0.05  # of a sequence's expected interval, per beat
+_LARGEST_ADAPTED = 0.4  # log ratio; a more surprising interval counts as only this surprising
+_EXCESS_DROPPED = 0.95  # of the evidence above a cap
+_USUAL_SPREAD, _SURPRISE_SPREAD = 0.15, 0.6  # standard deviations of a log interval
+_VAGUE_SURPRISES, _LEARNT_SURPRISES = 0.4, 0.2  # shares of the intervals
+_PRIOR_INTERVALS = 10  # The usual spread weighs as much as this many intervals of the record.
 
 _SHORTEST = round(0.2 * WORK_HZ)
 _LONGEST = round(2.5 * WORK_HZ)
@@ -32,14 +37,18 @@ class Candidates:
         return Candidates(self.positions[which], self.evidence[which])
 
     def hopeful(self) -> "Candidates":
+        """Drop the candidates that no rhythm could turn into beats."""
         return self[self.evidence > _HOPELESS]
 
     def plus(self, evidence: np.ndarray | float) -> "Candidates":
         return Candidates(self.positions, self.evidence + evidence)
 
     def capped(self, most: float) -> "Candidates":
-        """Let rhythm overrule any one wave. A trace of the excess is kept, to break ties."""
-        return self.plus(-0.95 * np.maximum(self.evidence - most, 0))
+        """Limit the evidence to about `most`, so that the rhythm can overrule any single wave.
+
+        A little of the excess is kept, to break ties.
+        """
+        return self.plus(-_EXCESS_DROPPED * np.maximum(self.evidence - most, 0))
 
     def joined(self, other: "Candidates") -> "Candidates":
         positions = np.concatenate([self.positions, other.positions])
@@ -49,7 +58,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Rhythm:
-    """The usual interval along the record, and how intervals scatter around it (both as logs)."""
+    """The usual log interval along the record, and the density of log intervals around it."""
 
     positions: np.ndarray
     log_intervals: np.ndarray
@@ -57,14 +66,17 @@ class Rhythm:
 
     @classmethod
     def vague(cls, likely_beats: np.ndarray) -> "Rhythm":
+        """Assume a constant rate with a wide scatter, for the first search."""
         intervals = np.diff(likely_beats)
         intervals = intervals[(intervals > 1.25 * _SHORTEST) & (intervals <= _LONGEST)]
         usual = np.median(intervals) if intervals.size else 0.8 * WORK_HZ
-        return cls(np.zeros(1), np.log([usual]), _with_surprises(_bell(0.15), 0.4))
+        return cls(
+            np.zeros(1), np.log([usual]), _with_surprises(_bell(_USUAL_SPREAD), _VAGUE_SURPRISES)
+        )
 
     @classmethod
     def learnt(cls, beats: np.ndarray, trusted: np.ndarray) -> "Rhythm":
-        """This heart's own rhythm, be it steady, fibrillating or full of premature beats."""
+        """Learn the heart's own rhythm from the `trusted` beats, however irregular it is."""
         intervals = np.diff(beats)
         usable = trusted[1:] & trusted[:-1] & (intervals <= _LONGEST)
         if not usable.any():
@@ -74,15 +86,16 @@ class Rhythm:
         bins = np.rint((np.log(intervals) - usual) * _BINS_PER_LOG).astype(int) + _MIDDLE_BIN
         counts = np.bincount(np.clip(bins, 0, 2 * _MIDDLE_BIN), minlength=_LOG_RATIOS.size)
         seen = ndimage.gaussian_filter1d(counts * float(_BINS_PER_LOG), 2)
-        density = (seen + 10 * _bell(0.15)) / (intervals.size + 10)  # few intervals teach little
-        return cls(beats[1:][usable], usual, _with_surprises(density, 0.2))
+        prior = _PRIOR_INTERVALS * _bell(_USUAL_SPREAD)
+        density = (seen + prior) / (intervals.size + _PRIOR_INTERVALS)
+        return cls(beats[1:][usable], usual, _with_surprises(density, _LEARNT_SURPRISES))
 
 
 def best_sequence(candidates: Candidates, height: np.ndarray, rhythm: Rhythm) -> Candidates:
-    """The candidates that are beats. `height` is the envelope: it tells a beat from its T wave."""
+    """Return the candidates that are beats. The envelope `height` tells a beat from a T wave."""
     positions = candidates.positions
     gap_s = np.arange(_LONGEST + 1) / WORK_HZ
-    # Time covered by a rhythm earns a little, since a heart is expected; very short gaps are rare.
+    # A heart is expected, so time that beats cover earns a little. Very short intervals cost.
     gap_score = gap_s - 0.2 - 20 * np.maximum(0.33 - gap_s, 0)
     # Of two close waves of unequal height, the smaller is seldom a beat.
     unequal_cost = 6 * np.clip((0.5 - gap_s) / 0.1, 0, 1)
@@ -104,7 +117,8 @@ def _bell(width: float) -> np.ndarray:
 
 
 def _with_surprises(density: np.ndarray, share: float) -> np.ndarray:
-    return (1 - share) * density + share * _bell(0.6)
+    """Mix a wide bell curve into `density`, so that no interval is impossible."""
+    return (1 - share) * density + share * _bell(_SURPRISE_SPREAD)
 
 
 @kernel
@@ -117,6 +131,11 @@ def _viterbi(
     by_gap: np.ndarray,
     chosen: np.ndarray,
 ) -> None:
+    """Mark in `chosen` the sequence of candidates with the highest total score.
+
+    Each candidate gets the best score of any sequence that ends on it. That sequence comes either
+    from a candidate within `_LONGEST`, or across a pause from the best earlier candidate.
+    """
     count = positions.size
     score = np.empty(count)
     previous = np.empty(count)
@@ -142,7 +161,8 @@ def _viterbi(
             total += by_gap[gap, _GAP_SCORE] - by_gap[gap, _UNEQUAL_COST] * unequal
             if total > best_score:
                 best, best_score = i, total
-                expected = log_expected[i] + _ADAPTATION * min(max(surprise, -0.4), 0.4)
+                limited = min(max(surprise, -_LARGEST_ADAPTED), _LARGEST_ADAPTED)
+                expected = log_expected[i] + _ADAPTATION * limited
         score[j] = best_score + evidence[j]
         previous[j] = best
         log_expected[j] = expected + _ADAPTATION * (log_usual[j] - expected)

@@ -1,4 +1,4 @@
-"""Find roughly where the beats are: first by size alone, then with what those beats teach."""
+"""Finds roughly where the beats are: first by size, and then again by shape and rhythm."""
 
 import numpy as np
 from scipy import ndimage
@@ -10,10 +10,14 @@ from labapp.signals.beat_stages.templates import learn_templates, template_candi
 
 _CLEAN = 0.1  # background as a share of the beats
 _RUN = 15  # beats
+_VISIBLE_OVER_NOISE, _VISIBLE_EVIDENCE = 2, 3  # Either makes a beat more than a guess.
+_LEAST_VISIBLE_SHARE = 0.35  # of a run
+_NOISE_PEAKS = 2.8  # times the background: what the peaks of steady noise reach in a long run
+_NOISE_PEAKS_MARGIN = 6  # divided by the run's length, because a short run can be lucky
 
 
 def search_beats(slope: np.ndarray) -> np.ndarray:
-    """The position of each QRS complex in the work slope."""
+    """Return the position of each QRS complex in the work slope."""
     height = qrs_height(slope)
     envelope = Envelope.of(height)
     if envelope is None:
@@ -28,6 +32,7 @@ def search_beats(slope: np.ndarray) -> np.ndarray:
 def _second_pass(
     slope: np.ndarray, envelope: Envelope, by_size: Candidates, beats: np.ndarray
 ) -> Candidates:
+    """Search again, with the shapes and the rhythm of the cleaner beats from the first search."""
     around_beats = ndimage.uniform_filter1d(_noisiness(envelope, beats, beats), 5)
     clean = around_beats <= max(np.median(around_beats), _CLEAN)
     templates = learn_templates(slope, beats[clean])
@@ -40,7 +45,10 @@ def _second_pass(
 
 
 def _noisiness(envelope: Envelope, positions: np.ndarray, beats: np.ndarray) -> np.ndarray:
-    """The background as a share of the beats. Large artefacts must not pass for large beats."""
+    """Return the noise at each position, as a share of the beats' height.
+
+    That height is limited, so that large artefacts do not pass for large beats.
+    """
     level = envelope.beat_level(beats)
     share = envelope.noise_level(beats) / level
     highest = 2 * np.median(level[share <= np.percentile(share, 30)])
@@ -48,18 +56,22 @@ def _noisiness(envelope: Envelope, positions: np.ndarray, beats: np.ndarray) -> 
 
 
 def _without_guesses(beats: Candidates, envelope: Envelope) -> np.ndarray:
-    """Drop runs that rhythm alone has carried through noise: neither size nor shape shows them."""
+    """Drop runs of beats that only the rhythm supports, and neither their size nor their shape."""
     positions = beats.positions
     over_noise = largest_near(envelope.height, positions, 4) / envelope.noise_level(positions)
     if not _shows_a_heart(over_noise):
         return positions[:0]  # the templates were learnt from noise
-    seen = (over_noise > 2) | (beats.evidence > 3)
-    return positions[ndimage.uniform_filter1d(seen.astype(float), _RUN) > 0.35]
+    is_visible = (over_noise > _VISIBLE_OVER_NOISE) | (beats.evidence > _VISIBLE_EVIDENCE)
+    return positions[
+        ndimage.uniform_filter1d(is_visible.astype(float), _RUN) > _LEAST_VISIBLE_SHARE
+    ]
 
 
 def _shows_a_heart(over_noise: np.ndarray) -> bool:
     """Whether any run of beats stands out more than the best run of peaks in steady noise does."""
+    if not over_noise.size:
+        return False
+    limit = _NOISE_PEAKS + _NOISE_PEAKS_MARGIN / min(over_noise.size, _RUN)
     if over_noise.size < _RUN:
-        return over_noise.size > 0 and bool(np.median(over_noise) > 2.8 + 6 / over_noise.size)
-    medians = ndimage.median_filter(over_noise, _RUN)[_RUN // 2 : -(_RUN // 2)]
-    return bool(medians.max() > 2.8 + 6 / _RUN)
+        return bool(np.median(over_noise) > limit)
+    return bool(ndimage.median_filter(over_noise, _RUN)[_RUN // 2 : -(_RUN // 2)].max() > limit)

@@ -1,4 +1,4 @@
-"""Learn a record's own QRS shapes from its clean beats, and find them again in noise."""
+"""Learns a record's own QRS shapes from its clean beats, and finds them again in noise."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from labapp.signals.beat_stages.filters import BLOCK, correlate, kernel, local_m
 from labapp.signals.beat_stages.rhythm import Candidates
 
 _MOST_SHAPES = 6
+_MOST_EXAMPLES, _FEWEST_EXAMPLES = 300, 3  # beats to learn from: in all, and for one shape
 _SAME_SHAPE = 0.35  # squared distance between two beats, over their mean energy
 _FREEDOM = 26  # independent values in a whitened window
 _LEAST_ENERGY = 0.6  # of a whitened window, so that no fit counts as perfect
@@ -29,18 +30,19 @@ class Templates:
 
 
 def learn_templates(slope: np.ndarray, beats: np.ndarray) -> Templates:
-    some = np.random.default_rng(0).permutation(beats)[:300]
+    """Group a fixed random sample of the beats by shape, and keep the commonest shapes."""
+    examples = np.random.default_rng(0).permutation(beats)[:_MOST_EXAMPLES]
     shapes = np.zeros((4 * _MOST_SHAPES, _WIDTH), np.float32)
     counts = np.zeros(len(shapes))
-    _cluster(slope, some, shapes, counts)
+    _cluster(slope, examples, shapes, counts)
     common = np.argsort(-counts, kind="stable")[:_MOST_SHAPES]
-    common = common[counts[common] >= min(3, counts.max())]
+    common = common[counts[common] >= min(_FEWEST_EXAMPLES, counts.max())]
     taper = np.minimum(1, 3 * np.hanning(_WIDTH + 2)[1:-1])
-    return Templates(shapes[common] * taper, counts[common] / some.size)
+    return Templates(shapes[common] * taper, counts[common] / examples.size)
 
 
 def template_candidates(slope: np.ndarray, templates: Templates, beats: np.ndarray) -> Candidates:
-    """Where a template fits, with the log likelihood ratio of beat plus noise to noise alone.
+    """Find where a template fits. The evidence is the log likelihood ratio of a beat to noise.
 
     The noise level is taken as unknown in each window, so a burst gains nothing from its size.
     """
@@ -57,7 +59,7 @@ def template_candidates(slope: np.ndarray, templates: Templates, beats: np.ndarr
 
 
 def _whitening_filters(slope: np.ndarray, beats: np.ndarray) -> np.ndarray:
-    """For each block, the filter that turns what lies between the beats into white noise."""
+    """Return a filter for each block that turns the signal between the beats into white noise."""
     between = slope.copy()
     dip = 1 - 0.9 * np.sqrt(np.hanning(19)[1:-1], dtype=np.float32)
     between[beats[:, None] + np.arange(-8, 9)] *= dip
@@ -66,12 +68,12 @@ def _whitening_filters(slope: np.ndarray, beats: np.ndarray) -> np.ndarray:
     lagged = np.empty((_TAPS, len(blocks)))
     _autocorrelate(blocks, lagged)
     lagged = ndimage.convolve1d(lagged, np.full(_NOISE_BLOCKS, 1 / _NOISE_BLOCKS))
-    lagged[0] += 0.02 * lagged[0] + 1e-20  # bands that hold almost nothing are not blown up
+    lagged[0] += 0.02 * lagged[0] + 1e-20  # so that nearly empty bands are not amplified
     return np.ascontiguousarray(_levinson(lagged)[::-1].T, dtype=np.float32)
 
 
 def _levinson(lagged: np.ndarray) -> np.ndarray:
-    """Prediction-error filters for all columns at once, scaled by their error."""
+    """Solve for each column's prediction-error filter, scaled to give an error of variance 1."""
     filters = np.zeros_like(lagged)
     filters[0] = 1
     error = lagged[0].copy()
@@ -99,7 +101,7 @@ def _autocorrelate(blocks: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _cluster(slope: np.ndarray, beats: np.ndarray, shapes: np.ndarray, counts: np.ndarray) -> None:
-    """Average each beat into the nearest shape, or let it replace the rarest one."""
+    """Average each beat into the nearest shape. A beat like no shape replaces the rarest shape."""
     energies = np.empty(counts.size)
     for beat in beats:
         home, start, nearest = -1, beat - _HALF, _SAME_SHAPE
@@ -131,7 +133,7 @@ def _match(
     energy: np.ndarray,
     which: np.ndarray,
 ) -> None:
-    """At each position: the whitened energy, and how much of it the best template removes."""
+    """Fill in each position's whitened `energy`, the best template and the energy it explains."""
     white = np.empty(BLOCK + _WIDTH, np.float32)
     fit = np.empty(BLOCK, np.float32)
     shape = np.empty(_WIDTH, np.float32)
@@ -142,9 +144,9 @@ def _match(
         for k in range(len(shapes)):
             correlate(shapes[k], filters[block], shape)
             correlate(white, shape, fit)
-            own = _dot(shape, shape, _WIDTH)
+            shape_energy = _dot(shape, shape, _WIDTH)
             for i in range(BLOCK):
-                removed = fit[i] + fit[i] - own
+                removed = fit[i] + fit[i] - shape_energy
                 best_shape[i] = k if removed > best[i] else best_shape[i]
                 best[i] = max(removed, best[i])
         for i in range(white.size):

@@ -1,4 +1,4 @@
-"""Place each beat on the recorded sample of its R peak, and tell which way up the ECG is."""
+"""Places each beat on the recorded sample of its R peak, and finds which way up the ECG is."""
 
 import numpy as np
 
@@ -19,12 +19,16 @@ _BASELINE = round(0.125 * WORK_HZ)
 _SHOULDER = round(0.035 * WORK_HZ)
 _RAW_SEARCH_S = 0.025
 _FLANK_S = 0.08
+_AGREEMENT_S = 0.001  # between the raw and the smoothed maximum
+_ROUGHNESS_LAG_S = 0.004
+_SAME_BEAT_S = 0.1
+_ORDER_VOTE, _WAVE_VOTE = 0.25, 0.2  # beside a vote of up to 1 for the main deflection
 _P_WAVE = (-0.24, -0.12, 0.05)  # first lag, last lag and half width, in s
 _T_WAVE = (0.18, 0.38, 0.08)
 
 
 def locate_r_waves(slope: np.ndarray, beats: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Each beat's R in the work slope, its direction (±1), and whether most point down."""
+    """Return each R wave's position, its direction (±1), and whether the ECG is inverted."""
     waves = slope[beats + np.arange(-_BASELINE, _BASELINE + 1)[:, None]]
     for row in range(1, len(waves)):  # many times faster than cumsum
         waves[row] += waves[row - 1]
@@ -49,30 +53,35 @@ def locate_r_waves(slope: np.ndarray, beats: np.ndarray) -> tuple[np.ndarray, np
 def peak_samples(
     samples: np.ndarray, rate: float, positions: np.ndarray, signs: np.ndarray
 ) -> np.ndarray:
-    """The raw maximum of each R wave; where hum or noise would move that, the smoothed maximum."""
+    """Return the sample of each R wave's raw maximum, or in noise that of its smoothed maximum."""
     taps = smoothing_taps(rate)
     reach = round(_RAW_SEARCH_S * rate)
-    found = sample_indices(positions, rate)
-    smooth = found.copy()
+    rough = sample_indices(positions, rate)
+    smooth = rough.copy()
     _climb(samples, smooth, signs, max(1, int(rate / WORK_HZ / 2)), taps)
     raw, roughness = np.empty_like(smooth), np.empty(smooth.size)
     _raw_maxima(samples, smooth, signs, reach, raw)
-    _roughness(samples, smooth, max(1, round(0.004 * rate)), round(_FLANK_S * rate), roughness)
+    _roughness(
+        samples, smooth, max(1, round(_ROUGHNESS_LAG_S * rate)), round(_FLANK_S * rate), roughness
+    )
     quiet = roughness < _QUIET
     # Smoothing shifts a lopsided peak, and that must not show as a change of interval.
     shift = round(np.median((raw - smooth)[quiet])) if quiet.any() else 0
-    agreed = (np.abs(raw - smooth - shift) <= round(0.001 * rate)) & (roughness < 5 * _QUIET)
+    agreed = np.abs(raw - smooth - shift) <= round(_AGREEMENT_S * rate)
+    agreed &= roughness < 5 * _QUIET
     peaks = np.where(quiet | agreed, raw, smooth + shift)
     # Drift or hum that is cut off looks like a beat, so beside a gap only a clear summit counts.
     summit = quiet & (np.abs(raw - smooth) < reach)
     clearance = np.where(summit, 1, round(_FLANK_S * rate))
-    seen = _recorded(samples, peaks)
+    is_recorded = _recorded(samples, peaks)
     for side in (-clearance, clearance):
-        seen &= _recorded(samples, peaks + side) & (summit | _recorded(samples, found + side))
-    peaks = np.sort(peaks[seen])
+        is_recorded &= _recorded(samples, peaks + side) & (
+            summit | _recorded(samples, rough + side)
+        )
+    peaks = np.sort(peaks[is_recorded])
     if are_phantoms(samples, rate, peaks):
         return peaks[:0]
-    return peaks[np.diff(peaks, prepend=-rate) > 0.1 * rate]
+    return peaks[np.diff(peaks, prepend=-rate) > _SAME_BEAT_S * rate]
 
 
 def _recorded(samples: np.ndarray, indices: np.ndarray) -> np.ndarray:
@@ -81,22 +90,26 @@ def _recorded(samples: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 def _points_down(slope: np.ndarray, beats: np.ndarray) -> bool:
-    """A vote between the main deflection's direction, the order of the two largest, P and T."""
-    some = beats[:: beats.size // 100 | 1]  # an odd stride samples both beats of a bigeminy
-    waves = slope[some[:, None] + np.arange(-MARGIN, MARGIN)].cumsum(axis=1)
+    """Whether the ECG is inverted.
+
+    Three things vote: the direction of the main deflection, the order of the two largest
+    deflections, and the direction of the P and T waves.
+    """
+    examples = beats[:: beats.size // 100 | 1]  # an odd stride samples both beats of a bigeminy
+    waves = slope[examples[:, None] + np.arange(-MARGIN, MARGIN)].cumsum(axis=1)
     level = np.median(waves[:, MARGIN - 2 * _BASELINE : MARGIN + _BASELINE], axis=1, keepdims=True)
     qrs = waves[:, MARGIN - _BASELINE : MARGIN + _BASELINE + 1] - level
     up, down = qrs.max(axis=1), -qrs.min(axis=1)
     size = up + down + 1e-30
     # Of two deflections of like size the first is R: a deep S is common and a deep Q is rare.
     up_first = np.sign(qrs.argmin(axis=1) - qrs.argmax(axis=1))
-    vote = np.median((up - down) / size + 0.25 * up_first)
+    vote = np.median((up - down) / size + _ORDER_VOTE * up_first)
     usual = (waves / size[:, None]).mean(axis=0)
-    return bool(vote + 0.2 * (_direction(usual, *_P_WAVE) + _direction(usual, *_T_WAVE)) < 0)
+    return bool(vote + _WAVE_VOTE * (_direction(usual, *_P_WAVE) + _direction(usual, *_T_WAVE)) < 0)
 
 
 def _direction(beat: np.ndarray, first_s: float, last_s: float, half_width_s: float) -> float:
-    """From 1 for a clear hump between these lags after the QRS complex, to -1 for a clear dip."""
+    """Rate the wave between two lags after the QRS complex, from 1 (a hump) to -1 (a dip)."""
     lags = MARGIN + np.arange(round(first_s * WORK_HZ), round(last_s * WORK_HZ))
     half_width = round(half_width_s * WORK_HZ)
     bulge = beat[lags] - (beat[lags - half_width] + beat[lags + half_width]) / 2
@@ -138,7 +151,11 @@ def _climb(
 def _raw_maxima(
     samples: np.ndarray, centres: np.ndarray, signs: np.ndarray, reach: int, out: np.ndarray
 ) -> None:
-    """The first of equal maxima, as in the toolbox; the middle of a top that was clipped."""
+    """Find the highest sample near each centre.
+
+    Of equal samples the first counts, as in the Augsburg toolbox. A clipped top counts at its
+    middle.
+    """
     for n in range(centres.size):
         first, last, highest = centres[n], centres[n], -np.inf
         for index in range(max(centres[n] - reach, 0), min(centres[n] + reach + 1, samples.size)):
@@ -154,7 +171,7 @@ def _raw_maxima(
 def _roughness(
     samples: np.ndarray, peaks: np.ndarray, lag: int, flank: int, out: np.ndarray
 ) -> None:
-    """The RMS second difference of the smooth parts beside each QRS, over its size."""
+    """Measure the noise beside each QRS complex: the RMS second difference over the QRS height."""
     for n in range(peaks.size):
         total, count, high, low = 0.0, 0, -np.inf, np.inf
         first, last = max(peaks[n] - 2 * flank, lag), min(peaks[n] + 2 * flank, samples.size - lag)
