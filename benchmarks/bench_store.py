@@ -10,7 +10,8 @@ import pyxdf
 
 from benchmarks.measure import Result, best_time_s
 from labapp.formats.streams import ChannelInfo, StreamInfo
-from labapp.store.record import SessionRecord
+from labapp.store.raw_files import stored_events
+from labapp.store.record import SessionRecord, read_record
 from labapp.store.session import load_session
 from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
@@ -53,5 +54,7 @@ def run(scratch: Path) -> Iterator[Result]:
     peer_s = best_time_s(partial(pyxdf.load_xdf, hour / "recording.xdf"), repeats=2)
     beside = f"{ours_s:.2f} s; pyxdf {peer_s:.2f} s"
     yield Result("`load_session`, an hour", peer_s / ours_s, "× faster", beside, at_least=10)
+    events_s = best_time_s(partial(stored_events, hour, read_record(hour)))
+    yield Result("An hour's events alone, as a resume reads them", events_s, "s")
     long_s = best_time_s(partial(load_session, ten_hours), repeats=2)
     yield Result("`load_session`, ten hours", long_s / ours_s, "× the hour", f"{long_s:.1f} s")

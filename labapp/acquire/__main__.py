@@ -13,7 +13,7 @@ from labapp.link.run_folder import RunFolder, active_run_folder
 
 
 def main(run_folder: RunFolder) -> None:
-    """An unforeseen error leaves the run's folder open, so that a new recorder is started."""
+    """Record one run. After an unexpected error its folder stays, so the recorder is restarted."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     briefing, recorder = run_folder.read_briefing(), Recorder(run_folder)
     for request in (signal.SIGINT, signal.SIGTERM):

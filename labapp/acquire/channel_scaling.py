@@ -1,6 +1,7 @@
-"""From the values that a device delivers to channels in stored units."""
+"""Converting the values that a device delivers into channels in the units that labapp stores."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,25 +11,34 @@ from labapp.study.amplifiers import AmplifierScaling
 READ_S = 0.02  # how much signal a hardware source gathers into one chunk
 
 
-class FrameConverter:
-    """A frame is one value for each analog channel, then one for each digital line, ascending.
+@dataclass(frozen=True)
+class AnalogInput:
+    """An analog input of a BIOPAC unit. Its `number` counts from 1."""
 
-    `trigger_lines` are those lines from the code's lowest bit up. They become one channel.
+    number: int
+    role: str
+    scaling: AmplifierScaling
+
+
+class FrameConverter:
+    """Converts a device's frames into samples.
+
+    A frame has a value for each analog input, and then one for each digital line, in ascending
+    order. `trigger_lines` lists the lines from the trigger code's lowest bit up. They become one
+    channel.
     """
 
-    def __init__(
-        self, analog: Sequence[tuple[str, str, AmplifierScaling]], trigger_lines: Sequence[int] = ()
-    ) -> None:
-        """`analog` holds each channel's label, role and scaling."""
+    def __init__(self, analog: Sequence[AnalogInput], trigger_lines: Sequence[int] = ()) -> None:
         self.width = len(analog) + len(trigger_lines)
-        self.channels = tuple(ChannelInfo(label, role, each.unit) for label, role, each in analog)
+        self.channels = tuple(ChannelInfo(f"CH{a.number}", a.role, a.scaling.unit) for a in analog)
         if trigger_lines:
             self.channels += (ChannelInfo("trigger", "trigger", "code"),)
-        self._factors = np.array([scaling.factor for _, _, scaling in analog])
-        self._offsets = np.array([scaling.offset for _, _, scaling in analog])
+        self._factors = np.array([channel.scaling.factor for channel in analog])
+        self._offsets = np.array([channel.scaling.offset for channel in analog])
         self._bits = 2.0 ** np.argsort(trigger_lines)
 
     def convert(self, values: np.ndarray) -> np.ndarray:
+        """Return samples × channels for a flat array of complete frames."""
         frames = values.reshape(-1, self.width)
         analog_count = len(self._factors)
         samples = frames[:, :analog_count] * self._factors + self._offsets

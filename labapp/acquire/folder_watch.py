@@ -1,4 +1,4 @@
-"""Keeping a run's raw file on a disk, whatever is done to the study's folder meanwhile."""
+"""Keeping a run's raw file on disk, even if the study's folder is moved or deleted meanwhile."""
 
 import logging
 import shutil
@@ -7,18 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from labapp.errors import LabappError
-from labapp.store.listing import RECORD_FILE, read_record_json
 from labapp.store.locks import remove_if_empty
+from labapp.store.record_json import RECORD_FILE, read_session_id
 from labapp.store.rescue import rescue_study
 from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
 
-_SETTLE_S = 1.0  # A folder that is being moved must be let go before anything is put back in it.
+_SETTLE_S = 1.0  # time for a move of the folder to finish, before anything is written again
 _TELL_FOR_S = 5.0
 
 
 class Whereabouts:
-    """`look` may wait for a disk, so it belongs on the thread that syncs. `move` acts on it."""
+    """Notices that the raw file has gone, and writes it again in the study or a rescue folder.
+
+    `look` decides where the file belongs. It may wait for a disk, so call it on the thread that
+    syncs. `move` then carries the decision out.
+    """
 
     def __init__(self, writer: SessionWriter, study_id: str) -> None:
         self._writer, self._home, self._study_id = writer, writer.folder, study_id
@@ -30,6 +34,7 @@ class Whereabouts:
 
     @property
     def is_rescued(self) -> bool:
+        """Whether the session is being saved outside the study."""
         return self._writer.folder != self._home
 
     @property
@@ -38,6 +43,7 @@ class Whereabouts:
 
     @property
     def holds(self) -> bool:
+        """Whether the next trial must wait."""
         return bool(self.alarm) and not (self.is_rescued and self._is_accepted)
 
     @property
@@ -55,7 +61,7 @@ class Whereabouts:
         return ""
 
     def accept(self) -> None:
-        """The experimenter goes on without the study's folder."""
+        """Let the run go on without the study's folder, as the experimenter has decided."""
         self._is_accepted = self.is_rescued
 
     def look(self) -> None:
@@ -68,7 +74,7 @@ class Whereabouts:
             self._wanted, self._wanted_since_s = wanted, time.monotonic()
 
     def move(self, is_forced: bool = False) -> None:
-        """If forced, the file is written again even though it seems to be in its place."""
+        """Write the raw file where it belongs. `is_forced` rewrites a file that is in place."""
         wanted = self._wanted or (self._writer.folder if is_forced else None)
         if wanted is None:
             return
@@ -81,15 +87,18 @@ class Whereabouts:
             self._put_back_s = time.monotonic()
         elif not self.is_rescued:
             shutil.rmtree(self._refuge, ignore_errors=True)
-            for folder in self._refuge.parents[:4]:
+            for folder in self._refuge.parents[:4]:  # up to the folder of all rescued studies
                 remove_if_empty(folder)
 
     def _is_home_there(self) -> bool:
-        """Not if another session has taken its name, nor if all that is left is our last write."""
+        """Whether the session's folder is in its study, and no other session has taken its name.
+
+        The study's id is checked because our own last write may have recreated an empty path.
+        """
         with suppress(OSError):
             has_study = Study(self._home.parents[2]).id == self._study_id
             if has_study and (self._home / RECORD_FILE).exists():
                 with suppress(LabappError):
-                    return bool(read_record_json(self._home)["id"] == self._writer.record.id)
+                    return read_session_id(self._home) == self._writer.record.id
                 return True
         return False

@@ -1,4 +1,4 @@
-"""From a set-up in the rig to the code that records from it."""
+"""Building the sources for a set-up in the rig."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from labapp.study.setups import AcqKnowledgeConfig, Mp150Config, Setup
 def hardware_sources(
     setup: Setup, now: Callable[[], float], is_restart: bool = False
 ) -> list[Source]:
-    """One for each of `Setup.recording_sources`, not yet open. `now` reads the run clock."""
+    """Return an unopened source for each of `Setup.recording_sources`. `now` is the run clock."""
     sources: list[Source] = []
     for config in setup.recording_sources:
         source: Source
@@ -24,14 +24,14 @@ def hardware_sources(
             source = AcqKnowledgeSource(config, now, is_restart)
         else:
             source = LslSource(config, now, is_measured=setup.delay_of(config) is not None)
-        # A session adds the set-up's delay to its events, so only the rest is the source's own.
-        own_s = (setup.delay_of(config) or 0.0) - (setup.delay_s or 0.0)
-        sources.append(_Delayed(source, own_s) if own_s else source)
+        # A session adds the set-up's delay to its events, so the source needs only the difference.
+        extra_delay_s = (setup.delay_of(config) or 0.0) - (setup.delay_s or 0.0)
+        sources.append(_Delayed(source, extra_delay_s) if extra_delay_s else source)
     return sources
 
 
 class _Delayed(Source):
-    """A source whose samples are stamped late. They keep their stamps, and get a clock offset."""
+    """Wraps a source whose stamps are late, and corrects them with a clock offset."""
 
     def __init__(self, source: Source, delay_s: float) -> None:
         self._source, self._delay_s = source, delay_s

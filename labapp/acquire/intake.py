@@ -1,26 +1,32 @@
-"""All of a run's sources as one."""
+"""Gathering the samples of all of a run's sources."""
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from labapp.acquire.lsl_publish import LslPublisher
 from labapp.acquire.pump import Arrival, Pump
 from labapp.acquire.source import Source
+from labapp.errors import LabappError
 from labapp.formats.streams import NUMERIC_FORMATS, StreamInfo
 from labapp.link.briefing import Briefing
 from labapp.link.messages import Event, Piece
 from labapp.link.recent_signals import LiveSignals
+from labapp.roles import OTHER, TITLES
 from labapp.store.events import without_time
 
 _KEEP_FOR_VIEWERS_S = 5.0
 _KEEP_FOR_JUDGING_S = 12.0
+_STAMP_BYTES = 9  # with its flag
 
 
 def make_sources(briefing: Briefing, now: Callable[[], float]) -> list[Source]:
+    """Return the run's unopened sources: the rig's devices, the simulator or a replay."""
     # Each kind is imported when needed, which gets a restarted recorder going sooner.
     record = briefing.record
     if briefing.setup is not None:
@@ -56,7 +62,7 @@ class Intake:
 
     @property
     def is_flowing(self) -> bool:
-        """Whether every role has its signal. A stream with no role is not worth waiting for."""
+        """Whether every role's samples are arriving. Streams without a role are ignored."""
         return self._has_started and all(
             pump.streams is not None and not (pump.alarm and _has_roles(pump.streams))
             for pump in self._pumps
@@ -68,18 +74,28 @@ class Intake:
 
     @property
     def bytes_per_s(self) -> float:
-        return sum(
-            stream.nominal_rate_hz
-            * (9 + len(stream.channels) * int(NUMERIC_FORMATS[stream.channel_format][-1]))
-            for stream in self.streams
-            if stream.is_signal
-        )
+        """An upper estimate of how fast the raw file grows."""
+        return sum(s.nominal_rate_hz * _sample_bytes(s) for s in self.streams if s.is_signal)
 
     @property
     def alarms(self) -> list[str]:
         return [alarm for pump in self._pumps if (alarm := pump.alarm or pump.source.warning)]
 
+    def check_labels(self) -> None:
+        """Refuse two "other" channels with one label, because the label names their signal."""
+        labels = [c.name for stream in self.streams for c in stream.channels if c.role == OTHER]
+        if twice := [label for label in labels if labels.count(label) > 1]:
+            raise LabappError(
+                f"Two channels are labelled {twice[0]}. Give each a label of its own."
+            )
+
+    def lacking(self, roles: Iterable[str]) -> str:
+        """Name those of `roles` that no source delivers, for a message."""
+        delivered = {channel.role for stream in self.streams for channel in stream.channels}
+        return ", ".join(TITLES[role] for role in sorted(set(roles) - delivered))
+
     def take(self) -> list[Arrival]:
+        """Return what has arrived since the last call, and offer it to the viewers."""
         arrivals = [arrival for pump in self._pumps for arrival in pump.take()]
         now_s = time.monotonic()
         for arrival in arrivals:
@@ -94,11 +110,12 @@ class Intake:
         return arrivals
 
     def pieces_from(self, number: int) -> tuple[Piece, ...]:
-        """A viewer that has fallen behind gets only what is still kept."""
+        """Return the pieces from `number` on. A viewer that fell behind gets those still kept."""
         skipped = max(len(self._pieces) - (self.piece_count - number), 0)
         return tuple(piece for _, piece in islice(self._pieces, skipped, None))
 
     def mark(self, event: Event) -> None:
+        """Pass an event on to the sources, and to LSL if the run publishes there."""
         fields = without_time(event)
         for pump in self._pumps:
             pump.source.mark(event["time_s"], fields)
@@ -116,6 +133,11 @@ class Intake:
             self._publisher.add_stream(len(self._published), arrival.stream)
             self._published.append(arrival.stream)
         self._publisher.push_chunk(self._published.index(arrival.stream), arrival.chunk)
+
+
+def _sample_bytes(stream: StreamInfo) -> int:
+    value_bytes = np.dtype(NUMERIC_FORMATS[stream.channel_format]).itemsize
+    return _STAMP_BYTES + len(stream.channels) * value_bytes
 
 
 def _has_roles(streams: list[StreamInfo]) -> bool:

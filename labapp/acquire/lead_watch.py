@@ -5,18 +5,18 @@ from collections.abc import Collection, Mapping
 
 from labapp.roles import JUDGED_ROLES, TITLES
 
-# Verdicts in a row. They come a second apart, and each covers the last six seconds.
+# Counts of verdicts in a row. Verdicts come a second apart, and each covers the last six seconds.
 _TO_ALARM = 3
 _TO_HOLD = 10  # more than a cough or a shift in the chair can spoil
 _TO_GO_ON = 10  # time for the experimenter to step back
-_TO_RECONSIDER = 60
+_TO_RECONSIDER = 60  # good verdicts, after which an excused role can hold the run again
 
 
 class LeadWatch:
-    """`held` are the roles that the run should wait for.
+    """Counts each role's good and bad verdicts. `held` is the roles that the run must wait for.
 
-    An `overridden` role that fails its first verdict holds nothing until it has worked for a
-    minute, since the run began without it.
+    An `overridden` role that fails its first verdict is excused, because the run began without it.
+    It can hold the run only after it has worked for a minute.
     """
 
     def __init__(self, overridden: Collection[str] = ()) -> None:
@@ -29,12 +29,13 @@ class LeadWatch:
         self._excused: set[str] = set()
 
     def take(self, problems: Mapping[str, tuple[str, ...]]) -> None:
+        """Count one verdict for each role. A role with no problems has passed."""
         failing = {role for role in problems if problems[role]}
         self._excused |= (failing & self._overridden) - self._problems.keys()
         self._problems |= problems
         self._failed = Counter({role: self._failed[role] + 1 for role in failing})
         self._passed = Counter({role: self._passed[role] + 1 for role in problems.keys() - failing})
-        # An alarm keeps its words for as long as it lasts, so that it is raised once.
+        # An alarm keeps its first wording while it lasts, so that it is raised only once.
         self._advice = {
             role: self._advice.get(role) or problems[role][0]
             for role in problems
@@ -49,7 +50,7 @@ class LeadWatch:
         }
 
     def release(self) -> None:
-        """The run was told to go on without the channels that still fail."""
+        """Excuse the roles that still fail, because the experimenter has chosen to go on."""
         self._excused |= self.held & self._failed.keys()
         self.held = set()
 

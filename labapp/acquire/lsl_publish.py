@@ -18,7 +18,10 @@ BUFFER_S = 30  # A listener that falls further behind loses its oldest samples; 
 
 
 class LslPublisher:
-    """Make it after the sources. No call blocks."""
+    """The LSL outlets of a run. No call blocks.
+
+    Create it after the sources, because liblsl reads its list of computers only once.
+    """
 
     def __init__(self) -> None:
         join_lab_network()
@@ -41,7 +44,7 @@ class LslPublisher:
         self._events.push_sample([encode_event(event)], time_s)
 
     def close(self) -> None:
-        """pylsl closes an outlet when the last reference to it goes."""
+        """Drop the outlets. pylsl closes an outlet when the last reference to it goes."""
         self._outlets.clear()
         del self._events
 

@@ -1,4 +1,4 @@
-"""Keeping a source flowing on its own threads: a blocked or failed read holds up nothing else."""
+"""Reading a source on its own threads, so that a blocked or failed read delays nothing else."""
 
 import logging
 import threading
@@ -14,25 +14,29 @@ from labapp.errors import LabappError
 from labapp.formats.streams import StreamInfo
 
 ALARM_AFTER_S = 1.5
-RECONNECT_AFTER_S = 5.0  # A shorter stall often ends with its backlog, which reconnecting drops.
+RECONNECT_AFTER_S = 5.0  # A short stall's samples often still come, unless we reconnect.
 _RETRY_EVERY_S = 0.5
 _LOOK_EVERY_S = 0.1
 _CLOSE_WITHIN_S = 2.5
+_IDLE_WAIT_S = 0.002
+_SILENT_PERIODS = 3  # A slow stream is silent only once it has missed this many samples.
 _JOINABLE_S = 0.01  # Chunks whose stamps disagree by more may have a gap between them.
 
 
 @dataclass(frozen=True)
 class Arrival:
+    """A chunk of a stream, and when it arrived on the run clock."""
+
     stream: StreamInfo
     chunk: Chunk
     arrived_s: float
 
 
 class Pump:
-    """Opens the source, and opens it again whenever it fails or falls silent.
+    """Opens a source and reads it, and opens it again whenever it fails or falls silent.
 
-    `streams` is None until the first success, and `problem` says why the last attempt failed.
-    `accept` may refuse the streams with a LabappError.
+    `streams` is None until the source first opens, and `problem` says why the last attempt failed.
+    `accept` is called with the first streams, and may refuse them with a LabappError.
     """
 
     def __init__(
@@ -56,10 +60,10 @@ class Pump:
         if self.problem:
             return f"{self.problem} Reconnecting."
         silent = ", ".join(stream.name for stream in self._silent_streams())
-        return silent and f"No samples arrive from {silent}. Check its power and its cables."
+        return f"No samples arrive from {silent}. Check its power and its cables." if silent else ""
 
     def take(self) -> list[Arrival]:
-        """What has come since the last call, in as few chunks as keep its timing."""
+        """Return what has arrived since the last call, in as few chunks as keep its timing."""
         taken: list[Arrival] = []
         last_of_stream: dict[int, int] = {}
         for _ in range(len(self._arrivals)):
@@ -82,7 +86,8 @@ class Pump:
             stream
             for at, stream in enumerate(self.streams or ())
             if stream.nominal_rate_hz
-            and now_s - self._heard_s[at] > max(ALARM_AFTER_S, 3 / stream.nominal_rate_hz)
+            and now_s - self._heard_s[at]
+            > max(ALARM_AFTER_S, _SILENT_PERIODS / stream.nominal_rate_hz)
         ]
 
     def _keep_open(self) -> None:
@@ -94,9 +99,10 @@ class Pump:
             self._stopped.wait(_RETRY_EVERY_S)
 
     def _attempt(self, work: Callable[[threading.Event], None], lost: threading.Event) -> None:
+        """Run `work`. If it fails, note the problem and set `lost`, which ends this connection."""
         try:
             work(lost)
-        except Exception as error:  # A driver's surprise must not end the recording.
+        except Exception as error:  # An unexpected error in a driver must not end the recording.
             if not lost.is_set():
                 is_known = isinstance(error, LabappError)
                 problem = str(error) if is_known else f"The source failed ({error!r})."
@@ -106,6 +112,7 @@ class Pump:
             lost.set()
 
     def _open_and_watch(self, lost: threading.Event) -> None:
+        """Open the source and start reading. Return when it is lost, stopped or silent too long."""
         streams = self.source.open()
         if self.streams is None:
             self._accept(streams)
@@ -127,33 +134,36 @@ class Pump:
         return 0 < len(self._silent_streams()) == sum(s.nominal_rate_hz > 0 for s in streams)
 
     def _read(self, lost: threading.Event) -> None:
+        """Queue chunks until `lost` is set. Each stream's first chunk is marked as after a gap."""
         streams = self.streams or []
-        fresh = set(range(len(streams)))
+        not_yet_heard = set(range(len(streams)))
         while not lost.is_set():
             chunks = [chunk for chunk in self.source.read() if len(chunk.samples)]
             if not chunks or lost.wait(0):
-                lost.wait(0.002)
+                lost.wait(_IDLE_WAIT_S)
                 continue
             for chunk in chunks:
                 at = chunk.stream_index
-                marked = replace(chunk, after_gap=True) if at in fresh else chunk
-                fresh.discard(at)
+                marked = replace(chunk, after_gap=True) if at in not_yet_heard else chunk
+                not_yet_heard.discard(at)
                 self._arrivals.append(Arrival(streams[at], marked, self._now()))
                 self._heard_s[at] = time.monotonic()
 
 
 def _joined(first: Arrival, second: Arrival) -> Arrival | None:
-    """Few, large chunks make a session quick to load."""
-    one, two = first.chunk, second.chunk
-    if two.after_gap or two.clock_offset_s is not None:
+    """Join two arrivals, unless that would lose timing. Large chunks are quicker to load."""
+    earlier, later = first.chunk, second.chunk
+    if later.after_gap or later.clock_offset_s is not None:
         return None
     stamps_s: float | np.ndarray
-    if isinstance(one.stamps_s, np.ndarray) and isinstance(two.stamps_s, np.ndarray):
-        stamps_s = np.concatenate([one.stamps_s, two.stamps_s])
+    if isinstance(earlier.stamps_s, np.ndarray) and isinstance(later.stamps_s, np.ndarray):
+        stamps_s = np.concatenate([earlier.stamps_s, later.stamps_s])
     else:
-        due_s = float(one.stamps_s) + len(two.samples) / first.stream.nominal_rate_hz
-        if abs(two.stamps_s - due_s) > _JOINABLE_S:
+        due_s = float(earlier.stamps_s) + len(later.samples) / first.stream.nominal_rate_hz
+        if abs(later.stamps_s - due_s) > _JOINABLE_S:
             return None
-        stamps_s = min(due_s, float(two.stamps_s))  # the less late of the two arrivals
-    chunk = replace(one, samples=np.concatenate([one.samples, two.samples]), stamps_s=stamps_s)
+        stamps_s = min(due_s, float(later.stamps_s))  # whichever arrival was less late
+    chunk = replace(
+        earlier, samples=np.concatenate([earlier.samples, later.samples]), stamps_s=stamps_s
+    )
     return Arrival(first.stream, chunk, second.arrived_s)

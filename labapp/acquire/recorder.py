@@ -1,21 +1,18 @@
-"""The recorder: it owns the sources and the state of the run, and alone writes the session."""
+"""The recorder, which owns a run's sources and state, and is the only writer of its session."""
 
 import logging
 import os
 import threading
 import time
-from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
-from typing import Literal
-
-import psutil
 
 from labapp.acquire.intake import Intake, make_sources
+from labapp.acquire.presenter_watch import PresenterWatch
 from labapp.acquire.pump import Pump
 from labapp.acquire.run_state import RunState
+from labapp.acquire.saving import save_and_back_up
 from labapp.acquire.storage import Storage
-from labapp.acquire.watch import ParticipantWatch, SignalWatch
+from labapp.acquire.watch import ParticipantWatch, SignalWatch, preload_quality_checks
 from labapp.errors import LabappError
 from labapp.link.messages import (
     Command,
@@ -30,24 +27,20 @@ from labapp.link.messages import (
 )
 from labapp.link.run_folder import RunFolder
 from labapp.link.server import Server
-from labapp.roles import OTHER, TITLES
-from labapp.store.record import now
+from labapp.store.record import EndState, now
 from labapp.store.space import check_free_space
-from labapp.store.study_copy import back_up
 
-TICK_S = 0.05  # With a source's own delay, this bounds the signal that a kill can take.
+TICK_S = 0.05  # A kill loses at most this much signal, plus the source's own delay.
 LONGEST_RUN_S = 24 * 3600
 _PRESENTER_STOPS_WITHIN_S = 2.0
 _LAST_SAMPLES_WITHIN_S = 0.25
 _UNWATCHED_CHECK_S = 5.0
-_WAIT_FOR_DISK_S = 72 * 3600
+_PRESENTER_EXITS_WITHIN_S = 5.0
 _TELL_WITHIN_S = 5.0
-_FROZEN_AFTER_S = 10.0
-_FROZEN = "The participant's window does not respond. Stop the session, and then resume it."
 
 
 class Recorder:
-    """`record` is the main thread's work. Clients' threads call `_answer`, under the same lock."""
+    """Records one run. The main thread runs `record`, and clients' threads call `_answer`."""
 
     def __init__(self, run_folder: RunFolder) -> None:
         self._run_folder = run_folder
@@ -63,20 +56,17 @@ class Recorder:
         self._storage: Storage | None = None
         self._notes: tuple[str, ...] = ()
         self._alarms: list[str] = []
-        self._presenter: psutil.Process | None = None
-        self._report = RecorderReport()
-        self._frozen_from_s = float("inf")
-        self._has_begun = self._skip = self._gives_keyboard = self._is_stopping = False
-        self._skipped_s = 0.0
+        self._presenter = PresenterWatch()
+        self._has_begun = self._is_stopping = self._gives_keyboard = False
         self._stop_due_s = float("inf")
         self._server: Server | None = None
 
     def stop(self) -> None:
-        """Safe in a signal handler."""
+        """Ask the run to stop. This is safe to call in a signal handler."""
         self._is_stopping = True
 
     def record(self) -> None:
-        """From connecting to the sources until the session is saved and backed up."""
+        """Connect to the sources, record until the run ends, then save and back up."""
         try:
             self._participant.keep_reading()
             self._storage = storage = Storage(self._briefing)
@@ -95,6 +85,7 @@ class Recorder:
         self._save()
 
     def refuse(self, problem: str) -> None:
+        """Note why this run cannot be recorded, for `say_goodbye` to pass on."""
         self._problem = problem
 
     def say_goodbye(self) -> None:
@@ -102,9 +93,7 @@ class Recorder:
         self._phase = "ended"
         logging.info("The run has ended. %s", self._problem)
         server = self._server or Server(self._run_folder, self._answer)
-        due_s = time.monotonic() + _TELL_WITHIN_S
-        while time.monotonic() < due_s and not (server.has_had_clients and server.unattended_s):
-            time.sleep(TICK_S)
+        server.wait_until_clients_leave(_TELL_WITHIN_S)
 
     def _connect(self, storage: Storage) -> None:
         sources = make_sources(self._briefing, self._now)
@@ -119,24 +108,17 @@ class Recorder:
                 raise LabappError(problem)
             time.sleep(0.01)
         check_free_space(self._briefing.study_root, self._intake.bytes_per_s * self._state.left_s)
-        labels = [c.name for s in self._intake.streams for c in s.channels if c.role == OTHER]
-        if twice := [label for label in labels if labels.count(label) > 1]:
-            raise LabappError(
-                f"Two channels are labelled {twice[0]}. Give each a label of its own."
-            )
+        self._intake.check_labels()
         record = self._briefing.record
-        found = {channel.role for stream in self._intake.streams for channel in stream.channels}
-        if pumps and record.rehearsal and (lacking := set(record.protocol.roles) - found):
-            roles = ", ".join(TITLES[role] for role in sorted(lacking))
-            self._notes = (f"The source has no {roles}, so this rehearsal goes without.",)
-        # SciPy takes a second to load, which is better spent before the first trial.
-        threading.Thread(target=import_module, args=["labapp.signals.quality"], daemon=True).start()
+        if pumps and record.rehearsal and (lacking := self._intake.lacking(record.protocol.roles)):
+            self._notes = (f"The source has no {lacking}, so this rehearsal goes without.",)
+        preload_quality_checks()
         self._phase = "checking"
 
     def _run(self, storage: Storage) -> None:
         while time.monotonic() < self._stop_due_s:
             with self._lock:
-                if not storage.is_open and self._report.events:
+                if not storage.is_open and self._presenter.report.events:
                     self._open(storage)
                 storage.add_arrivals(self._intake.take())
                 self._note_alarms()
@@ -155,6 +137,7 @@ class Recorder:
             storage.add_stream(stream)
 
     def _note_alarms(self) -> None:
+        """Store an event for each alarm that has begun or ended since the last tick."""
         alarms = self._current_alarms() if self._has_begun else []
         for name, texts, others in (
             ("alarm", alarms, self._alarms),
@@ -170,10 +153,8 @@ class Recorder:
         if self._signals and self._phase == "running":
             of_sources += self._signals.alarms
         of_disk = self._storage.alarm if self._storage else ""
-        is_frozen = self._phase == "running" and time.monotonic() > self._frozen_from_s
-        return list(
-            filter(None, [*of_sources, of_disk, _FROZEN if is_frozen else self._report.alarm])
-        )
+        of_window = self._presenter.alarm(is_running=self._phase == "running")
+        return list(filter(None, [*of_sources, of_disk, of_window]))
 
     def _look_for_the_end(self) -> None:
         if self._now() - self._briefing.clock_origin_s > LONGEST_RUN_S:
@@ -184,7 +165,7 @@ class Recorder:
             is_abandoned = self._server and self._server.unattended_s > _UNWATCHED_CHECK_S
             if self._is_stopping or is_abandoned:
                 self._end_within(0)
-        elif self._report.has_ended or not self._is_presenter_alive():
+        elif self._presenter.report.has_ended or not self._presenter.is_alive:
             self._end_within(_LAST_SAMPLES_WITHIN_S)
         elif self._is_stopping or self._state.stopped:
             self._end_within(_PRESENTER_STOPS_WITHIN_S)
@@ -192,43 +173,24 @@ class Recorder:
     def _end_within(self, wait_s: float) -> None:
         self._stop_due_s = min(self._stop_due_s, time.monotonic() + wait_s)
 
-    def _is_presenter_alive(self) -> bool:
-        with suppress(psutil.Error):
-            if self._presenter and self._presenter.is_running():
-                # Windows has no zombies, and lists every process to give the status of one.
-                return psutil.WINDOWS or self._presenter.status() != psutil.STATUS_ZOMBIE
-        return False
-
     def _save(self) -> None:
         with self._lock:
             self._phase = "saving"
-        if not self._report.has_ended:
-            self._dismiss_presenter(0)  # It hangs, perhaps with a picture on the screen.
+        if not self._presenter.report.has_ended:
+            self._presenter.dismiss(0)  # It hangs, perhaps with a picture on the screen.
         self._intake.stop()
-        storage, briefing = self._storage, self._briefing
         state = self._final_state()
         try:
-            if storage and storage.is_open:
+            if storage := self._storage:
                 storage.add_arrivals(self._intake.take())
-                due_s = time.monotonic() + _WAIT_FOR_DISK_S
-                while not storage.finish(state):
-                    if time.monotonic() > due_s:
-                        raise LabappError(f"The session could not be saved in {storage.folder}.")
-                    time.sleep(0.5)
-            if storage and storage.is_rescued:
-                self._problem = (
-                    f"The study's folder had gone, so the session is in {storage.folder}. Bring it "
-                    f"into the study with `labapp restore`, from {storage.folder.parents[2]}. "
-                    f"{self._problem}"
-                ).strip()
-            elif storage and (storage.is_open or storage.was_saved) and briefing.rig.backup:
-                back_up(briefing.study, briefing.rig.backup, [storage.folder])
+                advice = save_and_back_up(storage, self._briefing, state)
+                self._problem = f"{advice} {self._problem}".strip()
         except (LabappError, OSError) as error:
             self._problem = str(error)
-        self._dismiss_presenter(5.0)
+        self._presenter.dismiss(_PRESENTER_EXITS_WITHIN_S)
 
-    def _final_state(self) -> Literal["complete", "stopped", "interrupted"]:
-        report = self._report
+    def _final_state(self) -> EndState:
+        report = self._presenter.report
         if self._state.is_complete:
             return "complete"
         is_wanted = self._is_stopping or self._state.stopped
@@ -238,20 +200,11 @@ class Recorder:
         self._problem = self._problem or report.problem or f"{died} The logs folder may say why."
         return "interrupted"
 
-    def _dismiss_presenter(self, patience_s: float) -> None:
-        due_s = time.monotonic() + patience_s
-        while self._is_presenter_alive() and time.monotonic() < due_s:
-            time.sleep(0.02)
-        if self._presenter is not None:
-            with suppress(psutil.Error):
-                self._presenter.kill()
-
     def _begin(self, pid: int | None = None) -> None:
         if self._has_begun:
             return
         self._briefing = self._run_folder.read_briefing()
-        with suppress(psutil.Error):
-            self._presenter = psutil.Process(self._briefing.presenter_pid or pid)
+        self._presenter.follow(self._briefing.presenter_pid or pid)
         self._has_begun = True
         self._signals = SignalWatch(self._briefing, self._intake, self._now)
         if self._phase in ("connecting", "checking"):
@@ -274,8 +227,7 @@ class Recorder:
         if command.action == "begin":
             self._begin()
         elif command.action == "skip":
-            self._skip |= command.time_s != self._skipped_s
-            self._skipped_s = command.time_s
+            self._presenter.ask_to_skip(command.time_s)
         elif command.action == "give_keyboard":
             self._gives_keyboard = True
         elif self._phase not in ("saving", "ended"):
@@ -292,7 +244,7 @@ class Recorder:
             self._storage.go_on()
 
     def _is_held(self) -> bool:
-        """By a fault that the experimenter may repair, or may tell the run to go on with."""
+        """Whether the run is paused by a fault that the experimenter must repair or accept."""
         has_no_study = self._storage is not None and self._storage.awaits_decision
         return has_no_study or (self._signals is not None and self._signals.holds)
 
@@ -302,15 +254,13 @@ class Recorder:
             self._obey(command)
         storage, is_running = self._storage, self._phase == "running"
         is_taken = not report.events or bool(is_running and storage and storage.is_open)
-        self._report = report if is_taken else replace(report, has_ended=False)
-        if report.unresponsive_s:  # Until then, the window is still opening.
-            self._frozen_from_s = time.monotonic() - report.unresponsive_s + _FROZEN_AFTER_S
+        self._presenter.take(report if is_taken else replace(report, has_ended=False))
         stored = not report.events
         if report.events and is_taken and storage:
             for event in report.events:
                 self._add_event(event)
             stored = storage.flush()
-        skip, self._skip = self._skip, False
+        skip = self._presenter.take_skip()
         stop = self._is_stopping or self._state.stopped or not is_running
         paused, alarms = self._state.paused or self._is_held(), tuple(self._alarms)
         gives_keyboard, self._gives_keyboard = self._gives_keyboard, False
@@ -332,7 +282,7 @@ class Recorder:
         pieces = () if next_piece is None else self._intake.pieces_from(next_piece)
         status = Status(
             phase=self._phase,
-            screen=self._report.screen,
+            screen=self._presenter.report.screen,
             trial=state.trial,
             trials_done=len(state.finished),
             trials_planned=len(self._briefing.record.plan.trials),

@@ -1,4 +1,4 @@
-"""Where a run stands. It follows from the events, so a restarted recorder can work it out again."""
+"""A run's progress. It follows from the events, so a restarted recorder can rebuild it."""
 
 import json
 
@@ -9,6 +9,8 @@ from labapp.study.script import last_event
 
 
 class RunState:
+    """The events so far, the finished trials, and whether the run is paused or stopped."""
+
     def __init__(self, briefing: Briefing) -> None:
         self.events: list[Event] = []
         self.finished = set(briefing.finished_trials)
@@ -28,11 +30,11 @@ class RunState:
 
     @property
     def is_complete(self) -> bool:
-        """Every trial is finished, and so is every rest and question after them."""
+        """Whether every trial is finished, and every rest and question after the trials."""
         return self._trials_s.keys() <= self.finished and not self._still_due
 
     def note(self, event: Event) -> Event | None:
-        """Gives the event as it is stored, or None if it has come before."""
+        """Take an event in. Returns it as it will be stored, or None if it is a repeat."""
         time_s = float(event["time_s"])
         text = encode_event(without_time(event))
         if (time_s, text) in self._known:
@@ -56,6 +58,6 @@ class RunState:
         return event
 
     def _estimate_left_s(self) -> float:
-        """On the run clock, without breaks."""
+        """Estimate the time left on the run clock, without breaks."""
         left_s = sum(s for trial, s in self._trials_s.items() if trial not in self.finished)
         return left_s + self._after_s + (0 if self._has_begun_trials else self._before_s)

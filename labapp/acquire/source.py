@@ -1,4 +1,4 @@
-"""The one interface behind every source of signals."""
+"""The interface that every source of signals implements."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -25,27 +25,27 @@ class Chunk:
 
 
 class Source(ABC):
-    """A device, or a stand-in for one. Failures are raised as `LabappError`.
+    """A device, or a stand-in for a device. Failures are raised as `LabappError`.
 
-    To reconnect, the recorder calls `close` and then `open`, which must give the same streams.
+    To reconnect, the recorder calls `close` and then `open`, which must return the same streams.
     """
 
     @abstractmethod
     def open(self) -> list[StreamInfo]:
-        """Connect and start sampling."""
+        """Connect and start sampling. Returns the streams that `Chunk.stream_index` refers to."""
 
     @abstractmethod
     def read(self) -> list[Chunk]:
-        """Wait for the next samples, usually 20 to 50 ms' worth. It may block, or give none."""
+        """Wait for the next samples, usually 20 to 50 ms of them. It may block, or return none."""
 
     @abstractmethod
     def close(self) -> None:
         """Stop sampling. It may be called from another thread while `read` is blocked."""
 
     def mark(self, time_s: float, event: dict[str, object]) -> None:  # noqa: B027
-        """Hear of an event of the run. Most sources have no use for it."""
+        """Receive an event of the run. Most sources ignore it."""
 
     @property
     def warning(self) -> str:
-        """A fault that the experimenter should hear of, although the samples keep coming."""
+        """A fault to tell the experimenter about although samples keep coming, or else empty."""
         return ""

@@ -1,10 +1,9 @@
-"""The recorder's way onto the disk."""
+"""Writing the recorder's samples and events to disk, and holding on to them if the disk fails."""
 
 import threading
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from labapp.link.messages import Event
 from labapp.roles import ARBITRARY_UNIT, TITLES
 from labapp.store.events import without_time
 from labapp.store.raw_files import read_part
-from labapp.store.record import now, read_record
+from labapp.store.record import EndState, now, read_record
 from labapp.store.session_writer import SessionWriter
 from labapp.store.timeline import events_of_part
 
@@ -26,10 +25,11 @@ _LEAD_IN_S = 1.0  # of real time, so that the first event has signal before it
 
 
 class Storage:
-    """Nothing is on disk until `open`, so backing out of a signal check leaves no trace.
+    """The recorder's session on disk. Call it from one thread at a time.
 
-    Call it from one thread at a time. It waits for the disk on a thread of its own, since a slow
-    sync must not delay the flushes that bound what a kill can lose.
+    Nothing is written until `open`, so backing out of a signal check leaves no trace. Syncing
+    happens on a separate thread, because a slow sync must not delay the flushes that limit what a
+    kill can lose.
     """
 
     def __init__(self, briefing: Briefing) -> None:
@@ -53,17 +53,21 @@ class Storage:
             self._recall(briefing)
 
     def _recall(self, briefing: Briefing) -> None:
+        """Read a stored session's wiring, and the events that this run stored before a restart."""
         record = read_record(self.folder)
-        own = briefing.own_parts(record)
-        self.was_started = bool(own) or (not briefing.resumed and record.id == briefing.record.id)
+        own_parts = briefing.own_parts(record)
+        self.was_started = bool(own_parts) or (
+            not briefing.resumed and record.id == briefing.record.id
+        )
         self.was_saved = self.was_started and record.read_back_at is not None
         for part in record.parts:
             file = read_part(self.folder, record, part)
-            self.events_before_restart += events_of_part(file) if part in own else []
+            if part in own_parts:
+                self.events_before_restart += events_of_part(file)
             self._wiring |= _wiring_of([stream.info for stream in file.streams if stream.count])
 
     def check_streams_fit(self, streams: list[StreamInfo]) -> None:
-        """In every part of a session, a role comes from the same channel, unit and rate."""
+        """Refuse streams in which a role has another channel, unit or rate than it had before."""
         for role, wired in _wiring_of(streams).items():
             if (before := self._wiring.get(role, wired)) != wired:
                 raise LabappError(
@@ -73,7 +77,7 @@ class Storage:
 
     @property
     def folder(self) -> Path:
-        """Where the session is being saved. That is not in the study if the study has gone."""
+        """Where the session is being saved. That is a rescue folder if the study has gone."""
         return self._writer.folder if self._writer else self._home
 
     @property
@@ -82,10 +86,12 @@ class Storage:
 
     @property
     def holds(self) -> bool:
+        """Whether the next trial must wait for the disk."""
         return bool(self._errors) or bool(self._whereabouts and self._whereabouts.holds)
 
     @property
     def awaits_decision(self) -> bool:
+        """Whether the experimenter must put the study back, or choose to go on without it."""
         return self.is_rescued and self.holds and not self._errors
 
     def go_on(self) -> None:
@@ -107,6 +113,7 @@ class Storage:
         )
 
     def open(self, briefing: Briefing) -> None:
+        """Create or resume the session, and start syncing it."""
         delay_s = (briefing.setup and briefing.setup.delay_s) or 0.0
         record = briefing.record
         if self.was_started:
@@ -126,13 +133,14 @@ class Storage:
         self._syncer.start()
 
     def add_stream(self, stream: StreamInfo) -> None:
-        """Once open. A stream that never gives a sample is still named in the file."""
+        """Name a stream in the open raw file, even if it never delivers a sample."""
         if self._writer and stream.is_signal and stream not in self._stream_ids:
             self._stream_ids[stream] = stream_id = self._writer.add_stream(stream)
             if stream in self._clock_offsets:
                 self._writer.write_clock_offset(stream_id, *self._clock_offsets[stream])
 
     def add_arrivals(self, arrivals: list[Arrival]) -> None:
+        """Write samples. Before `open`, keep only the last `_LEAD_IN_S` of them in memory."""
         self._lead_in += arrivals
         if self._writer is not None:
             while self._lead_in:
@@ -157,9 +165,8 @@ class Storage:
             stamps_s = np.broadcast_to(chunk.stamps_s, len(chunk.samples)) + offset_s
             for stamp_s, values in zip(stamps_s.tolist(), chunk.samples.tolist(), strict=True):
                 label = " ".join(map(str, values))
-                writer.write_event(
-                    stamp_s, {"event": "marker", "stream": stream.name, "label": label}
-                )
+                marker = {"event": "marker", "stream": stream.name, "label": label}
+                writer.write_event(stamp_s, marker)
             return
         stream_id = self._stream_ids[stream]
         if chunk.after_gap:
@@ -174,7 +181,7 @@ class Storage:
             self._has_new_trial |= event["event"] == "end"
 
     def flush(self) -> bool:
-        """Whether everything so far would now survive a kill."""
+        """Write out what is queued. Returns whether everything so far would survive a kill."""
         if self._writer is None:
             return False
         try:
@@ -210,8 +217,8 @@ class Storage:
             if self._sync_now.wait(_SYNC_EVERY_S):
                 self._sync_now.clear()
 
-    def finish(self, state: Literal["complete", "stopped", "interrupted"]) -> bool:
-        """Save and read back. False while the disk refuses; nothing is lost, so try again."""
+    def finish(self, state: EndState) -> bool:
+        """Save and read back. Returns False if the disk refuses: nothing is lost, so call again."""
         if self._writer is None or self._whereabouts is None:
             return True
         self._is_finishing = True
@@ -227,19 +234,19 @@ class Storage:
             self._errors = {"finish": error}
             return False
         except LabappError:
-            if not self.is_rescued:  # There, the earlier raw files of a resumed session are absent.
+            if not self.is_rescued:  # The rescue folder lacks a resumed session's earlier files.
                 raise
         self._errors, self._whereabouts = {}, None
         return True
 
 
 def _wiring_of(streams: list[StreamInfo]) -> dict[str, str]:
-    """For each role: its channels, their unit and their rate."""
+    """Describe each role's channels, unit and rate, to compare and to show in a message."""
     wiring = {}
     for stream in streams:
         for role in {channel.name for channel in stream.channels if channel.role}:
-            own = [channel for channel in stream.channels if channel.name == role]
-            labels = ", ".join(f"“{' '.join(channel.label.split())}”" for channel in own)
-            unit = own[0].unit.strip() or ARBITRARY_UNIT
+            channels = [channel for channel in stream.channels if channel.name == role]
+            labels = ", ".join(f"“{' '.join(channel.label.split())}”" for channel in channels)
+            unit = channels[0].unit.strip() or ARBITRARY_UNIT
             wiring[role] = f"{labels} ({unit}, {stream.nominal_rate_hz:g} Hz)"
     return wiring

@@ -1,16 +1,17 @@
-"""What the recorder keeps an eye on, whether or not a console is open."""
+"""Checks of the signals and the participant that the recorder makes, with or without a console."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 from labapp.acquire.intake import Intake
 from labapp.acquire.lead_watch import LeadWatch
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
-from labapp.link.verdicts import CHECK_S, quality_problems, take_reading
+from labapp.link.verdicts import quality_problems, take_reading
 from labapp.roles import ROLES
 from labapp.study.participants import load_participant
 from labapp.study.stimuli.excluded_pictures import barred_stimuli, study_exclusions
@@ -20,7 +21,7 @@ _READ_EVERY_S = 0.25
 
 
 def keep_doing(work: Callable[[], None], every_s: float) -> None:
-    """On a thread of its own, so that neither its slowness nor its failure costs a sample."""
+    """Repeat `work` on its own thread, so that its delays and errors cost no sample."""
 
     def repeat() -> None:
         while True:
@@ -31,6 +32,11 @@ def keep_doing(work: Callable[[], None], every_s: float) -> None:
             time.sleep(every_s)
 
     threading.Thread(target=repeat, name=work.__name__, daemon=True).start()
+
+
+def preload_quality_checks() -> None:
+    """Load SciPy in the background. That takes a second, which is better spent before a trial."""
+    threading.Thread(target=import_module, args=["labapp.signals.quality"], daemon=True).start()
 
 
 class SignalWatch:
@@ -51,7 +57,7 @@ class SignalWatch:
 
     @property
     def holds(self) -> bool:
-        """Nobody could repair a simulated or replayed signal that runs unattended."""
+        """Whether the run must wait for a repair. A played signal on autopilot never waits."""
         is_unattended = self._briefing.autopilot and self._briefing.setup is None
         return bool(self._leads.held or self._rates.held) and not is_unattended
 
@@ -62,10 +68,7 @@ class SignalWatch:
 
     def _judge(self) -> None:
         intake, briefing = self._intake, self._briefing
-        stale_before_s = self._now() - CHECK_S * briefing.record.speed
-        reading = take_reading(
-            intake.signals, intake.streams, stale_before_s, briefing.rig.mains_hz
-        )
+        reading = take_reading(intake.signals, intake.streams, self._now(), briefing.rig.mains_hz)
         if intake.is_flowing and reading.is_long_enough:  # A silent source has its own alarm.
             problems = quality_problems(reading)
             with self._lock:
@@ -74,7 +77,7 @@ class SignalWatch:
 
 
 class ParticipantWatch:
-    """Follows the study's files, in which an exclusion or a withdrawal can appear at any time."""
+    """Rereads the study's files during a run, to notice a new exclusion or a withdrawal."""
 
     def __init__(self, briefing: Briefing) -> None:
         self.barred: frozenset[str] = frozenset()
@@ -87,7 +90,7 @@ class ParticipantWatch:
         keep_doing(self.read, _READ_EVERY_S)
 
     def read(self) -> None:
-        """What was excluded once stays so for this run, even if the study goes out of reach."""
+        """Read the files again. An exclusion stays for the run, even if the study has gone."""
         study, record = self._briefing.study, self._briefing.record
         terms = set(self._terms)
         with suppress(LabappError, OSError):

@@ -13,13 +13,14 @@ from labapp.study.script import Script
 from labapp.study.setups import Setup
 
 Place = tuple[float, float, float, float]
-"""Left, top, width and height, as shares of the screen's."""
+"""A window's left, top, width and height, as shares of the screen's size."""
 
 
 class Briefing(BaseModel):
-    """`record` has the participant, session, protocol, plan, speed and whether it is a rehearsal.
+    """Everything that the recorder and the presenter need to know about a run.
 
-    `setup` is None for a simulated or replayed source. `presenter_pid` is set once the run begins.
+    `record` has the participant, session, protocol, plan and speed. `setup` is None for a simulated
+    or replayed source. `presenter_pid` is set once the run begins.
     """
 
     study_root: Path
@@ -31,8 +32,8 @@ class Briefing(BaseModel):
     finished_trials: frozenset[int] = frozenset()
     past_events: frozenset[str] = frozenset()  # their names, so that a resume skips what is done
     windowed: bool = False
-    window_place: Place | None = None  # beside the console's buttons, and then above the console
-    only_trials: bool = False  # with the instructions, to try a protocol out
+    window_place: Place | None = None  # if set, the window stays here, on top of the console
+    only_trials: bool = False  # show only instructions and trials, to try a protocol out
     autopilot: bool = False
     clock_origin_s: float = 0.0
     made_at: datetime = Field(default_factory=now)
@@ -52,7 +53,7 @@ class Briefing(BaseModel):
         return Script(record.protocol, record.plan, record.session, self.study.protocols)
 
     def own_parts(self, record: SessionRecord) -> list[Part]:
-        """The raw files of the stored session that this run has made."""
+        """Return the raw files in a stored `record` that this run made."""
         earlier = {part.file for part in self.record.parts} if self.resumed else set()
         is_ours = record.id == self.record.id
         return [part for part in record.parts if is_ours and part.file not in earlier]

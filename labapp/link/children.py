@@ -25,18 +25,18 @@ def log_file(briefing: Briefing, child: Child) -> Path:
 
 
 def participant_of_log(path: Path) -> str:
-    """Empty for a log that is not a run's."""
+    """Return the participant's code in a name from `log_file`, or "" for any other log."""
     named = re.fullmatch(rf"[\d-]+_\d+_(.+)_({'|'.join(MODULES)})\.log", path.name)
     return named[1] if named else ""
 
 
 def python_command(module: str) -> list[str]:
-    """-P keeps a lab's own scripts in the current folder from being imported in place of ours."""
+    """Return the command that runs a module. -P keeps a lab's own scripts from shadowing ours."""
     return [sys.executable, "-u", "-P", "-X", "utf8", "-m", module]
 
 
 def launch(child: Child, run_folder: RunFolder, briefing: Briefing) -> subprocess.Popen[bytes]:
-    """Neither Ctrl-C nor the closing of a terminal reaches the child."""
+    """Start the recorder or the presenter, out of reach of Ctrl-C and of a closing terminal."""
     briefing.study.logs.mkdir(exist_ok=True)
     with log_file(briefing, child).open("ab") as log:
         process = subprocess.Popen(

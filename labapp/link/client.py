@@ -1,4 +1,4 @@
-"""A connection to the recorder that a thread keeps up, so that its owner never waits."""
+"""A connection to the recorder, kept up by a thread so that its owner never waits."""
 
 import threading
 import time
@@ -15,7 +15,10 @@ _RETRY_EVERY_S = 0.05
 
 
 class Client(ABC):
-    """The three abstract methods are called on the client's own thread."""
+    """Asks the recorder a question every 50 ms, and reconnects whenever the connection breaks.
+
+    The three abstract methods are called on the client's own thread.
+    """
 
     def __init__(self, run_folder: RunFolder) -> None:
         self.run_folder = run_folder
@@ -31,7 +34,7 @@ class Client(ABC):
 
     @abstractmethod
     def _question(self) -> object:
-        """What to send next. It is asked for again if its answer is lost."""
+        """Return the message to send next. If its answer is lost, this is called again."""
 
     @abstractmethod
     def _take_answer(self, question: Any, answer: Any) -> None: ...
@@ -46,18 +49,18 @@ class Client(ABC):
                 suppress(OSError, EOFError, AuthenticationError),
                 connection.Client(
                     self.run_folder.address, authkey=self.run_folder.read_key()
-                ) as line,
+                ) as channel,
             ):
-                self._talk(line)
+                self._talk(channel)
             if not self._closed.wait(_RETRY_EVERY_S):
                 self._while_cut_off()
 
-    def _talk(self, line: Any) -> None:
+    def _talk(self, channel: Any) -> None:
         while not self._closed.is_set():
             self._has_news.clear()
             question = self._question()
-            line.send(question)
-            answer = line.recv()
+            channel.send(question)
+            answer = channel.recv()
             self._answered_s = time.monotonic()
             self._take_answer(question, answer)
             self._has_news.wait(_ASK_EVERY_S)

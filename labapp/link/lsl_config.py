@@ -1,4 +1,4 @@
-"""The one place that imports pylsl, so that it is never used before it is kept off the network."""
+"""Loading pylsl. Only this module imports it, so it is always kept off the network first."""
 
 import configparser
 import os
@@ -11,7 +11,7 @@ from types import ModuleType
 from labapp.errors import LabappError
 from labapp.link.runtimes import missing_runtime_advice
 
-# Left to itself, or given one line that it cannot read, liblsl multicasts across the whole site.
+# With no settings, or with one line that it cannot read, liblsl multicasts across the whole site.
 _CONFIG = """
 [multicast]
 ResolveScope = machine
@@ -43,13 +43,13 @@ class LabSettings:
 
     @property
     def ports(self) -> str:
-        """Those that a firewall must let through."""
+        """The ports that a firewall must let through, as text for a message."""
         return f"{self.search_port} and {self.first_port} to {self.first_port + self.port_count}"
 
 
 @cache
 def load_lsl() -> ModuleType:
-    """The pylsl module, looking for streams on this computer only."""
+    """Return the pylsl module, set to look for streams on this computer only."""
     try:
         import pylsl
 
@@ -67,9 +67,9 @@ def load_lsl() -> ModuleType:
 
 
 def join_lab_network(hosts: Iterable[str] = ()) -> None:
-    """Take on the lab's settings, and add computers to ask for streams.
+    """Apply the lab's LSL settings, and add `hosts` to the computers that are asked for streams.
 
-    liblsl reads them once, at its first search or outlet.
+    Call this before the first search or outlet, because liblsl reads its settings only once.
     """
     lab = lab_settings()
     _peers.update(hosts, lab.peers)
@@ -77,24 +77,24 @@ def join_lab_network(hosts: Iterable[str] = ()) -> None:
 
 
 def lab_settings() -> LabSettings:
-    """From the first file in the places where liblsl looks, and so the lab's other programs."""
+    """Read the lsl_api.cfg that liblsl would find, which the lab's other programs use too."""
     home = os.environ.get("HOME") or Path.home()  # liblsl takes HOME on Windows too.
     places = [os.environ.get("LSLAPICFG", ""), "lsl_api.cfg"]
     places += [f"{home}/lsl_api/lsl_api.cfg", "/etc/lsl_api/lsl_api.cfg"]
     file = next((Path(place).absolute() for place in places if Path(place).is_file()), None)
     if file is None:
         return LabSettings()
-    found, usual = configparser.ConfigParser(interpolation=None), LabSettings()
+    parser, defaults = configparser.ConfigParser(interpolation=None), LabSettings()
     try:
-        found.read_file(map(str.strip, file.read_text("utf-8-sig", "replace").splitlines()), "it")
-        peers = found.get("lab", "KnownPeers", fallback="").strip("{}")
+        parser.read_file(map(str.strip, file.read_text("utf-8-sig", "replace").splitlines()), "it")
+        peers = parser.get("lab", "KnownPeers", fallback="").strip("{}")
         lab = LabSettings(
             file,
-            found.get("lab", "SessionID", fallback="") or usual.session_id,
+            parser.get("lab", "SessionID", fallback="") or defaults.session_id,
             tuple(peers.replace(",", " ").split()),
-            found.getint("ports", "MulticastPort", fallback=usual.search_port),
-            found.getint("ports", "BasePort", fallback=usual.first_port),
-            found.getint("ports", "PortRange", fallback=usual.port_count),
+            parser.getint("ports", "MulticastPort", fallback=defaults.search_port),
+            parser.getint("ports", "BasePort", fallback=defaults.first_port),
+            parser.getint("ports", "PortRange", fallback=defaults.port_count),
         )
         if not all(0 < n < 2**16 for n in (lab.search_port, lab.first_port, lab.port_count)):
             raise ValueError("ports are numbers from 1 to 65535")

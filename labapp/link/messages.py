@@ -1,4 +1,4 @@
-"""What is said over the local connection. A client asks; the recorder only answers."""
+"""The messages on a run's local connection. A client asks, and the recorder only answers."""
 
 import math
 import os
@@ -11,7 +11,7 @@ import numpy as np
 from labapp.formats.streams import StreamInfo
 
 Event = dict[str, Any]
-"""As in `labapp.store.events`, with its `time_s` on the run clock."""
+"""An event as `labapp.store.events` describes it, with its `time_s` on the run clock."""
 
 Phase = Literal["connecting", "checking", "running", "saving", "ended"]
 Hold = Literal["", "paused", "source", "disk", "window", "recorder"]
@@ -22,7 +22,7 @@ lacks the keyboard, or no recorder. A lost lead pauses the run, so that it can b
 
 @dataclass(frozen=True)
 class Command:
-    """A command may arrive twice, after a lost answer. `time_s` tells that from a second one."""
+    """An experimenter's command. If an answer is lost it is sent again, with the same `time_s`."""
 
     action: Literal["begin", "pause", "go_on", "skip", "stop", "mark", "give_keyboard"]
     time_s: float
@@ -31,9 +31,10 @@ class Command:
 
 @dataclass(frozen=True)
 class RecorderReport:
-    """From the presenter. `has_ended` comes with its last events, and `problem` if it failed.
+    """What the presenter sends to the recorder.
 
-    `unresponsive_s` is how long its window has not looked for a stop.
+    `has_ended` comes with the last events, and with a `problem` if the presenter failed.
+    `unresponsive_s` is the time since the window last checked whether it must stop.
     """
 
     events: tuple[Event, ...] = ()
@@ -48,9 +49,10 @@ class RecorderReport:
 
 @dataclass(frozen=True)
 class Steering:
-    """The answer to a report. `stored` says that its events are on disk.
+    """The recorder's answer to a `RecorderReport`.
 
-    The stimuli in `barred` are excluded, and must not be shown.
+    `stored` means that the report's events are on disk. The stimuli in `barred` are excluded, and
+    must not be shown.
     """
 
     stored: bool
@@ -65,9 +67,10 @@ class Steering:
 
 @dataclass(frozen=True)
 class Watch:
-    """From a console: its commands, and what it has had so far from the recorder `recorder_pid`.
+    """What a console sends to the recorder: its commands, and where its updates should continue.
 
-    With `next_piece` None, it gets no samples.
+    `next_event` and `next_piece` count what it has had from the recorder `recorder_pid`. If
+    `next_piece` is None, it gets no samples.
     """
 
     commands: tuple[Command, ...] = ()
@@ -112,7 +115,7 @@ class Status:
 
     @property
     def summary(self) -> str:
-        """One line, which changes about once a trial."""
+        """The status as one line, which changes about once a trial."""
         if self.phase != "running":
             return self.phase.capitalize()
         if self.paused:
@@ -125,7 +128,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Update:
-    """The answer to a watch. `next_watch` asks for what follows it."""
+    """The recorder's answer to a `Watch`. Sending `next_watch` asks for what comes after it."""
 
     status: Status
     events: tuple[Event, ...]

@@ -1,4 +1,4 @@
-"""The presenter's side of a run. Nothing here blocks but `close`."""
+"""The presenter's connection to the recorder. Only `close` blocks."""
 
 import subprocess
 import threading
@@ -20,17 +20,19 @@ _STARTER_RESTARTS_WITHIN_S = 5.0
 
 
 def _taken(request: threading.Event) -> bool:
+    """Clear a request, and return whether it was set."""
     if is_set := request.is_set():
         request.clear()
     return is_set
 
 
 class PresenterLink(Client):
-    """The presenter is started as `python -m labapp.present FOLDER`, and passes FOLDER here.
+    """Sends the presenter's events to the recorder, and receives the experimenter's commands.
 
-    The session is made when the first event arrives, so send one as soon as the window is open.
-    Set `screen` to a few words for what is shown, and `alarm` to a sentence while something is
-    wrong (a trigger port, say). The experimenter sees both.
+    Pass it the FOLDER of `python -m labapp.present FOLDER`. The session is created when the first
+    event arrives, so send one as soon as the window is open. Set `screen` to a few words for what
+    is shown, and `alarm` to a sentence while something, such as a trigger port, is wrong. The
+    experimenter sees both.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -55,41 +57,44 @@ class PresenterLink(Client):
 
     @property
     def hold(self) -> Hold:
-        """While this is not empty, finish the trial but begin no other: wait in the blank."""
+        """Why the next trial must wait, if it must. Finish this trial, and wait in the blank."""
         if self.unanswered_s > ANSWER_DUE_S:
             return "recorder"
         return "paused" if self._is_paused() else self._steering.hold
 
     @property
     def must_stop(self) -> bool:
-        """The experimenter has stopped the run, or the recorder is gone for good."""
+        """Whether the run was stopped or the recorder has gone for good.
+
+        Check this often: the recorder reports a window that stops checking as frozen.
+        """
         self._looked_at_s = time.monotonic()
         return self._steering.stop or self._closed.is_set()
 
     @property
     def alarms(self) -> tuple[str, ...]:
-        """All of the run's, as the recorder has them."""
+        """All of the run's alarms, as the recorder last reported them."""
         return self._steering.alarms
 
     def is_barred(self, stimulus: str) -> bool:
-        """Whether it has been excluded since the plan was drawn. Ask just before showing it."""
+        """Whether a stimulus was excluded after the plan was drawn. Ask just before showing it."""
         return stimulus in self._steering.barred
 
     def mark(self, label: str) -> None:
-        """For the experimenter's keys, such as the one for a cough."""
+        """Store a `mark` event for one of the experimenter's keys, such as the cough key."""
         self._commands.append(Command("mark", self.now(), label))
         self._has_news.set()
 
     def take_skip(self) -> bool:
-        """True once for each skip asked for. Call it before an onset too, to drop a stale one."""
+        """Return True once for each skip. Call it before an onset too, to drop an old request."""
         return _taken(self._skip)
 
     def is_given_keyboard(self) -> bool:
-        """True once each time that the console asks the window to take the keyboard back."""
+        """Return True once each time the console asks the window to take the keyboard back."""
         return _taken(self._keyboard)
 
     def toggle_pause(self) -> None:
-        """For the pause key."""
+        """Pause the run, or let it go on if it is paused."""
         self._commands.append(Command("go_on" if self._is_paused() else "pause", self.now()))
         self._has_news.set()
 
@@ -104,7 +109,7 @@ class PresenterLink(Client):
         self._closed.wait(GIVE_UP_S)
 
     def _is_paused(self) -> bool:
-        waiting = [each for each in self._commands.copy() if each.action != "mark"]
+        waiting = [command for command in self._commands.copy() if command.action != "mark"]
         return waiting[-1].action == "pause" if waiting else self._steering.paused
 
     def _question(self) -> RecorderReport:
@@ -139,8 +144,8 @@ class PresenterLink(Client):
             self._restart_recorder()
 
     def _restart_recorder(self) -> None:
-        """With the starter gone too, nobody else would, and the events kept here would be lost."""
-        is_starting = any(each.returncode is None for each in self._recorders)
+        """Restart the recorder if the starter has not, so that the events kept here are saved."""
+        is_starting = any(process.returncode is None for process in self._recorders)
         if is_starting or len(self._recorders) >= MOST_RESTARTS:
             return
         if not active_run_folder(self.briefing.study, self.briefing.record.participant):

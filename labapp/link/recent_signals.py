@@ -1,4 +1,4 @@
-"""The last minutes of a run's signals, for traces and checks. What is stored does not pass here."""
+"""The last minutes of a run's signals, for traces and checks. Stored data do not pass through."""
 
 import threading
 from collections import deque
@@ -30,11 +30,11 @@ class RecentTrace(Signal):
 
 
 class LiveSignals:
-    """One thread adds to it while others read."""
+    """A buffer of each stream's latest samples. One thread may add while others read."""
 
     def __init__(self, speed: float = 1.0, keep_s: float = KEEP_S) -> None:
+        self.speed = speed
         self._keep_s = keep_s
-        self._least_gap_s = _LEAST_GAP_S * speed
         self._pieces: dict[StreamInfo, deque[Piece]] = {}
         self._lock = threading.Lock()
 
@@ -52,23 +52,24 @@ class LiveSignals:
 
     @property
     def roles(self) -> list[str]:
-        """Those that have samples so far."""
+        """The roles that have had samples so far."""
         with self._lock:
-            found = [channel.name for stream in self._pieces for channel in stream.channels]
-        return list(dict.fromkeys(filter(None, found)))
+            names = [channel.name for stream in self._pieces for channel in stream.channels]
+        return list(dict.fromkeys(filter(None, names)))
 
     def recent(self, role: str, duration_s: float) -> RecentTrace | None:
-        """Up to `duration_s` of the newest samples, with NaN in gaps; None before the first."""
+        """Return up to `duration_s` of the newest samples, with NaN in gaps, or None if none."""
         stream = self._stream_of(role)
         if stream is None:
             return None
-        trace = _joined(self._newest(stream, duration_s * _TIME_TO_SPARE), role, self._least_gap_s)
+        pieces = self._newest(stream, duration_s * _TIME_TO_SPARE)
+        trace = _joined(pieces, role, _LEAST_GAP_S * self.speed)
         surplus = max(trace.samples.shape[-1] - max(round(duration_s * trace.rate), 1), 0)
         start_s = trace.start_s + surplus / trace.rate
         return replace(trace, samples=trace.samples[..., surplus:], start_s=start_s)
 
     def between(self, role: str, start_s: float, end_s: float) -> RecentTrace | None:
-        """A span of the run clock, with NaN wherever samples have not come or are not kept."""
+        """Return a span of the run clock, with NaN where samples have not come or are not kept."""
         trace = self.recent(role, KEEP_S)
         if trace is None:
             return None
@@ -76,11 +77,11 @@ class LiveSignals:
         return replace(trace, samples=samples, start_s=start_s)
 
     def delivered_rate_hz(self, stream: StreamInfo, duration_s: float = 10.0) -> float | None:
-        """Samples a second by their arrival, to about a per cent. None until enough have come."""
+        """Estimate the rate from arrival times, to about 1%. Returns None if too few have come."""
         pieces = self._newest(stream, duration_s)
         if (overall_hz := _arrival_rate_hz(pieces)) is None:
             return None
-        # A gap is no change of rate, so the longer stretch beside the longest wait has a say too.
+        # A gap must not look like a change of rate, so also measure beside the longest wait.
         cut = 1 + int(np.argmax(np.diff([piece.end_s for piece in pieces])))
         unbroken_hz = _arrival_rate_hz(max(pieces[:cut], pieces[cut:], key=len)) or overall_hz
         return min(overall_hz, unbroken_hz, key=lambda hz: abs(hz - stream.nominal_rate_hz))
@@ -100,6 +101,7 @@ class LiveSignals:
 
 
 def _arrival_rate_hz(pieces: list[Piece]) -> float | None:
+    """Return the median rate between pieces that are half of the list apart."""
     half = len(pieces) // 2
     if half < 2:
         return None
@@ -111,6 +113,7 @@ def _arrival_rate_hz(pieces: list[Piece]) -> float | None:
 
 
 def _joined(pieces: list[Piece], role: str, least_gap_s: float) -> RecentTrace:
+    """Join one role's pieces into a trace, with NaN for each wait longer than `least_gap_s`."""
     stream = pieces[0].stream
     rate_hz = stream.nominal_rate_hz
     columns = [at for at, channel in enumerate(stream.channels) if channel.name == role]

@@ -21,17 +21,22 @@ from labapp.study.folder import Study
 
 _PREFIX = "labapp-run-"
 _LONGEST_TEMP_PATH = 70  # leaves room within the 104 bytes that a socket's path may have
+_KEY_FILE = "key"
+_KEY_BYTES = 32
+_BRIEFING_FILE = "briefing.json"
 _POINTER_FILE = "run_folder.txt"
 
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The private temporary folder of one run."""
+
     folder: Path
 
     @classmethod
     def create(cls, briefing: Briefing) -> "RunFolder":
         run_folder = cls(Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_temporary_folder())))
-        (run_folder.folder / "key").write_bytes(secrets.token_bytes(32))
+        (run_folder.folder / _KEY_FILE).write_bytes(secrets.token_bytes(_KEY_BYTES))
         run_folder.write_briefing(briefing)
         return run_folder
 
@@ -43,16 +48,16 @@ class RunFolder:
 
     @property
     def is_over(self) -> bool:
-        return not (self.folder / "key").exists()
+        return not (self.folder / _KEY_FILE).exists()
 
     def read_key(self) -> bytes:
-        return (self.folder / "key").read_bytes()
+        return (self.folder / _KEY_FILE).read_bytes()
 
     def read_briefing(self) -> Briefing:
-        return Briefing.model_validate_json((self.folder / "briefing.json").read_bytes())
+        return Briefing.model_validate_json((self.folder / _BRIEFING_FILE).read_bytes())
 
     def write_briefing(self, briefing: Briefing) -> None:
-        write_text(self.folder / "briefing.json", briefing.model_dump_json())
+        write_text(self.folder / _BRIEFING_FILE, briefing.model_dump_json())
 
     def end(self) -> None:
         """Tell every process that is left that the run is over."""
@@ -60,31 +65,31 @@ class RunFolder:
 
     @contextmanager
     def claim(self, study: Study, participant: str) -> Iterator[None]:
-        """Be this participant's one run, from the signal check on, where a console can find it."""
-        desk = _desk(study, participant)
-        desk.mkdir(parents=True, exist_ok=True)
-        with writing(desk):
+        """Register this as the participant's only run, so that a console can find it."""
+        claim = claim_folder(study, participant)
+        claim.mkdir(parents=True, exist_ok=True)
+        with writing(claim):
             # A run whose processes were all killed has left its folder behind.
-            left = _run_folder_named_at(desk)
+            left = _run_folder_named_at(claim)
             if left and left != self and left.folder.parent == self.folder.parent:
                 left.end()
-            write_text(desk / _POINTER_FILE, str(self.folder))
+            write_text(claim / _POINTER_FILE, str(self.folder))
             yield
 
 
 def active_run_folder(study: Study, participant: str) -> RunFolder | None:
-    """The folder of this participant's run, if its recorder is alive."""
-    desk = _desk(study, participant)
-    return _run_folder_named_at(desk) if is_being_written(desk) else None
+    """Return the folder of a participant's run, if its recorder is alive."""
+    claim = claim_folder(study, participant)
+    return _run_folder_named_at(claim) if is_being_written(claim) else None
 
 
 def active_run_folders(study: Study) -> list[RunFolder]:
-    desks = sorted((study.logs / "running").glob("*"))
-    return [run_folder for desk in desks if (run_folder := active_run_folder(study, desk.name))]
+    claims = sorted((study.logs / "running").glob("*"))
+    return [run_folder for claim in claims if (run_folder := active_run_folder(study, claim.name))]
 
 
 def run_folders_left_by(study: Study, participant: str) -> Iterator[RunFolder]:
-    """Of this participant's runs, also killed ones, whose briefings still hold their notes."""
+    """Yield the folders of a participant's runs. Even a killed run's briefing holds their notes."""
     for parent in {tempfile.gettempdir(), _temporary_folder()}:
         for run_folder in map(RunFolder, Path(parent).glob(f"{_PREFIX}*")):
             with suppress(OSError, ValueError):
@@ -100,13 +105,14 @@ def _temporary_folder() -> str:
     return temp if fits else "/tmp"
 
 
-def _desk(study: Study, participant: str) -> Path:
+def claim_folder(study: Study, participant: str) -> Path:
+    """Return the folder in the study that a participant's run locks, and that points to the run."""
     return study.logs / "running" / participant.upper()
 
 
-def _run_folder_named_at(desk: Path) -> RunFolder | None:
+def _run_folder_named_at(claim: Path) -> RunFolder | None:
     with suppress(OSError, ValueError):
-        folder = Path((desk / _POINTER_FILE).read_text(encoding="utf-8"))
+        folder = Path((claim / _POINTER_FILE).read_text(encoding="utf-8"))
         if folder.name.startswith(_PREFIX):
             return RunFolder(folder)
     return None

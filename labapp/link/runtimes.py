@@ -1,4 +1,4 @@
-"""Microsoft's Visual C++ runtimes, without which the libraries of devices do not load."""
+"""Detecting a missing Visual C++ runtime, without which device libraries do not load on Windows."""
 
 import ctypes
 import sys
@@ -8,7 +8,7 @@ _RUNTIMES = {2010: ("2010", "msvcr100.dll"), 2015: ("2015–2022", "msvcp140.dll
 
 
 def missing_runtime_advice(year: Literal[2010, 2015]) -> str:
-    """Empty if that runtime is there, or this is not Windows."""
+    """Say how to install a missing runtime. Returns "" if it is there, or outside Windows."""
     name, library = _RUNTIMES[year]
     try:
         if sys.platform == "win32":

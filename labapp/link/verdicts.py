@@ -1,5 +1,6 @@
 """Judging the last seconds of a run's signals, before it begins and while it goes on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,30 +10,47 @@ from labapp.roles import JUDGED_ROLES
 
 CHECK_S = 6.0
 RATE_TOLERANCE = 0.1
+_SLACK_S = 0.1
 _NO_SAMPLES = "No samples arrive. Check that the device is on and sending."
 
 Problems = dict[str, tuple[str, ...]]
-"""What is wrong with each role, in sentences; nothing where it passes."""
+"""For each role, a sentence about each fault. A role that passes has an empty tuple."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`problems` are those of delivery. The roles that have none have `traces` to judge."""
+    """The latest signals, ready to be judged.
+
+    `problems` holds faults of delivery: no samples, or a wrong rate. Each role without such a fault
+    has a trace in `traces`. `has_waited` means that samples have had `CHECK_S` in which to arrive.
+    """
 
     problems: Problems
     traces: dict[str, RecentTrace]
     mains_hz: float
+    has_waited: bool = True
 
     @property
     def is_long_enough(self) -> bool:
-        """A shorter stretch would pass whatever is wrong with it."""
+        """Whether the reading can be judged. A shorter one could pass or fail wrongly.
+
+        With no trace to measure, samples may just not have come yet, so the wait counts instead.
+        """
+        if self.problems and not self.traces:
+            return self.has_waited
         traces = self.traces.values()
-        return all(trace.duration_s > CHECK_S - max(0.1, 1 / trace.rate) for trace in traces)
+        return all(trace.duration_s > CHECK_S - max(_SLACK_S, 1 / trace.rate) for trace in traces)
 
 
 def take_reading(
-    signals: LiveSignals, streams: Sequence[StreamInfo], stale_before_s: float, mains_hz: float
+    signals: LiveSignals,
+    streams: Sequence[StreamInfo],
+    now_s: float,
+    mains_hz: float,
+    listening_since_s: float = -math.inf,
 ) -> Reading:
+    """Check each role's delivery, and take its last `CHECK_S`. Times are on the run clock."""
+    stale_before_s = now_s - CHECK_S * signals.speed
     problems: Problems = {}
     traces = {}
     for stream in streams:
@@ -48,18 +66,21 @@ def take_reading(
                 )
             else:
                 problems[role], traces[role] = (), trace
-    return Reading(problems, traces, mains_hz)
+    return Reading(problems, traces, mains_hz, has_waited=listening_since_s <= stale_before_s)
 
 
 def quality_problems(reading: Reading) -> Problems:
+    """Judge the quality of each trace, such as whether it is flat or full of mains hum."""
     # Imported late, so that the console can import this module without SciPy.
     from labapp.signals.quality import judge_quality
 
     return {
         role: tuple(
             problem.advice
-            for problem in judge_quality(role, each.samples, each.rate, each.unit, reading.mains_hz)
+            for problem in judge_quality(
+                role, trace.samples, trace.rate, trace.unit, reading.mains_hz
+            )
         )
-        for role, each in reading.traces.items()
+        for role, trace in reading.traces.items()
         if role in JUDGED_ROLES
     }

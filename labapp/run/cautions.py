@@ -1,5 +1,6 @@
-"""What to point out before a session: missing signals, a visit too soon, no backup."""
+"""Warnings before a session: missing signals, a visit that is too soon, or no backup."""
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.roles import TITLES
@@ -10,7 +11,7 @@ from labapp.wording import listed
 
 
 def check_roles(record: SessionRecord, setup: Setup | None) -> list[str]:
-    """A rehearsal on the rig gets a warning for what would refuse a real session."""
+    """Refuse a set-up that lacks a signal of the protocol. For a rehearsal, return a warning."""
     # Another program's channels need not be listed: its file will say what they are.
     if setup is None or setup.is_external:
         return []
@@ -18,8 +19,8 @@ def check_roles(record: SessionRecord, setup: Setup | None) -> list[str]:
         return []
     problem = (
         f"The protocol {record.protocol_name} needs {listed(missing)}, which the set-up "
-        f"{record.source} lacks. Add the channels in rig.toml, or take those signals out of the "
-        "protocol."
+        f"{record.source} lacks. Add the channels {in_the_rig()}, or take those signals out of "
+        "the protocol."
     )
     if not record.rehearsal:
         raise LabappError(problem)

@@ -10,41 +10,45 @@ from labapp.study.setups import Setup
 from labapp.study.shapes import KeyPath, Model, Place, Shape, in_words, place_of, value_at
 
 _CHANGES_NAMED = 6
+_LONGEST_QUOTED_VALUE = 40  # characters
 
 
 def rig_as_run(rig: Rig, setup: Setup | None) -> RigAsRun:
-    """The part of the rig that bears on a session's data."""
+    """Return the settings of the rig that affect a session's data, for its record."""
     general = rig.model_dump(mode="json", include={"mains_hz", "screen", "trigger"})
     return RigAsRun.model_validate(general | {"setup": setup and setup.model_dump(mode="json")})
 
 
 def changes_since(earlier: SessionRecord, record: SessionRecord) -> list[str]:
-    old, new = (each.protocol.model_dump(mode="json") for each in (earlier, record))
-    rigs = [each.rig.model_dump(mode="json") for each in (earlier, record)]
+    """Return a sentence each for changes in the protocol, the rig and the software."""
+    old, new = (session.protocol.model_dump(mode="json") for session in (earlier, record))
+    rigs = [session.rig.model_dump(mode="json") for session in (earlier, record)]
     for rig in rigs:  # laid out as in rig.toml, so that the rig's form can name each key
         rig["setups"] = {record.source: rig.pop("setup", None)}
-    found = {
+    by_subject = {
         "protocol": changes_between(old, new, type(record.protocol)),
         "rig": changes_between(rigs[0], rigs[1], Rig),
         "software": changes_between(earlier.versions, record.versions),
     }
     return [
-        f"The {what} has changed since session {earlier.session} began: {changes}."
-        for what, changes in found.items()
+        f"The {subject} has changed since session {earlier.session} began: {changes}."
+        for subject, changes in by_subject.items()
         if changes
     ]
 
 
 def changes_between(old: Any, new: Any, model: Model | None = None) -> str:
-    """The first few, each named as the form of its `model` names it. Empty if there are none."""
+    """Describe the first few differences, named as in the form for `model`. Empty if none."""
     changes = []
     for path in _differences(old, new, ()):
         holder = old if value_at(new, path) is None else new
         place = (
             place_of(model, holder, path) if model else Place(path, (str(path[0]),), Shape("text"))
         )
-        was, now = (in_words(value_at(each, path), place.shape) for each in (old, new))
-        is_short = max(len(was), len(now)) <= 40 and was != now and "{" not in was + now
+        was, now = (in_words(value_at(settings, path), place.shape) for settings in (old, new))
+        is_short = (
+            max(len(was), len(now)) <= _LONGEST_QUOTED_VALUE and was != now and "{" not in was + now
+        )
         changes.append(f"“{place}” was {was} and is {now}" if is_short else f"“{place}” differs")
     if len(changes) > _CHANGES_NAMED:
         changes[_CHANGES_NAMED:] = [f"and {len(changes) - _CHANGES_NAMED} more"]
@@ -52,6 +56,7 @@ def changes_between(old: Any, new: Any, model: Model | None = None) -> str:
 
 
 def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[KeyPath]:
+    """Yield the path of each value that differs. Tables of different kinds count as one value."""
     if old == new:
         return
     if isinstance(old, dict) and isinstance(new, dict) and (not path or _is_same_kind(old, new)):

@@ -13,6 +13,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError, os_error_sentence
 from labapp.link.children import WITHOUT_TERMINAL, python_command
 from labapp.link.lsl_config import load_lsl
@@ -31,9 +32,10 @@ _WINDOW_OPENS_WITHIN_S = 90.0
 
 @dataclass(frozen=True)
 class Check:
-    """`text` says what was found and, unless all is well, what to do.
+    """One line of the doctor's findings.
 
-    `plain` says it for the console, if `text` names keys or options.
+    `text` says what was found and, if something is wrong, what to do. `plain` replaces it in the
+    console, where `text` names keys or options that the console does not have.
     """
 
     topic: str
@@ -43,6 +45,7 @@ class Check:
 
 
 def attempt(topic: str, check: Callable[[], str]) -> Check:
+    """Run a check that returns its finding or raises an error, and return either as a `Check`."""
     try:
         return Check(topic, "ok", check())
     except LabappError as error:
@@ -52,8 +55,10 @@ def attempt(topic: str, check: Callable[[], str]) -> Check:
 
 
 def check_installation() -> str:
-    needed = (each for each in metadata.requires("labapp") or () if ";" not in each)
-    names = [re.split(r"[^\w.-]", each)[0] for each in needed]
+    needed = (
+        requirement for requirement in metadata.requires("labapp") or () if ";" not in requirement
+    )
+    names = [re.split(r"[^\w.-]", requirement)[0] for requirement in needed]
     if missing := [name for name in names if not any(metadata.distributions(name=name))]:
         raise LabappError(f"Packages are missing. Run: python -m pip install {' '.join(missing)}")
     major, minor = divmod(load_lsl().library_version(), 100)
@@ -79,13 +84,13 @@ def rig_checks(study: Study, rig: Rig) -> Iterator[Check]:
     if rig.setups:
         yield Check("Rig", "ok", f"Mains at {rig.mains_hz} Hz. Set-ups: {', '.join(rig.setups)}.")
     else:
-        yield Check("Rig", "warning", "No set-up yet. To record, describe one in rig.toml.")
+        yield Check("Rig", "warning", f"No set-up yet. To record, describe one {in_the_rig()}.")
     if rig.publish_lsl:
         yield Check(
             "Network", "warning", "The signals are offered over LSL: other computers can read them."
         )
     if rig.backup is None:
-        yield Check("Backup", "warning", "None. Name a folder on another disk in rig.toml.")
+        yield Check("Backup", "warning", f"None. Name a folder on another disk {in_the_rig()}.")
     elif problem := backup_problem(study, rig.backup):
         yield Check("Backup", "failed", problem)
     else:
@@ -93,14 +98,21 @@ def rig_checks(study: Study, rig: Rig) -> Iterator[Check]:
 
 
 def run_probe(request: ProbeRequest, meanwhile: Callable[[], None]) -> ProbeFindings:
-    """A crash or a hang of the graphics driver takes only the probe's own process with it."""
+    """Open the test window in its own process, and call `meanwhile` until it has finished.
+
+    A graphics driver that crashes or hangs then takes only that process with it.
+    """
     command = python_command("labapp.present.probe")
     deadline_s = time.monotonic() + _WINDOW_OPENS_WITHIN_S + request.duration_s
-    with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as said:
-        asked.write(request.model_dump_json().encode())
-        asked.seek(0)
+    with tempfile.TemporaryFile() as request_file, tempfile.TemporaryFile() as output:
+        request_file.write(request.model_dump_json().encode())
+        request_file.seek(0)
         probe = subprocess.Popen(
-            command, stdin=asked, stdout=said, stderr=said, creationflags=WITHOUT_TERMINAL
+            command,
+            stdin=request_file,
+            stdout=output,
+            stderr=output,
+            creationflags=WITHOUT_TERMINAL,
         )
         try:
             while probe.poll() is None and time.monotonic() < deadline_s:
@@ -109,8 +121,8 @@ def run_probe(request: ProbeRequest, meanwhile: Callable[[], None]) -> ProbeFind
         finally:
             probe.kill()
             probe.wait()
-        said.seek(0)
-        lines = said.read().decode(errors="replace").strip().splitlines() or ["no message"]
+        output.seek(0)
+        lines = output.read().decode(errors="replace").strip().splitlines() or ["no message"]
     try:
         return ProbeFindings.model_validate_json(next((x for x in lines if x.startswith('{"')), ""))
     except ValidationError:
@@ -124,7 +136,7 @@ def screen_checks(rig: Rig, findings: ProbeFindings) -> Iterator[Check]:
     else:
         width, height = findings.size
         names = [f'"{name}"' for name in findings.screen_names] or ["The only one"]
-        others = f" Also connected: {', '.join(names[1:])}." * (len(names) > 1)
+        others = f" Also connected: {', '.join(names[1:])}." if len(names) > 1 else ""
         yield Check("Screen", "ok", f"{names[0]}, {width} × {height} pixels.{others}")
         if refresh.problem:
             yield Check("Refresh", "warning", refresh.problem)

@@ -1,5 +1,6 @@
-"""Watching and steering a run. A thread does the talking, so no call but `wait` blocks."""
+"""Watching and steering a run. A thread talks to the recorder, so only `wait` blocks."""
 
+import math
 import subprocess
 import threading
 from collections import deque
@@ -19,10 +20,11 @@ _NO_RECORDER = "The recorder is not answering. The next trial waits until it is 
 
 
 class Run(Client):
-    """A run goes from "connecting" to "checking" by itself, and waits there for `begin` or `stop`.
+    """A handle on a run, which restarts the recorder if it dies.
 
-    `status`, `events` and `signals` keep themselves up to date; read them as often as you like.
-    Times are on the run clock, `now()`. Clear `wants_samples` if nothing shows the signals.
+    A run goes from "connecting" to "checking" by itself, and waits there for `begin` or `stop`.
+    `status`, `events` and `signals` keep themselves up to date, and are cheap to read. Times are on
+    the run clock, `now()`. Clear `wants_samples` if nothing shows the signals.
     """
 
     def __init__(
@@ -32,13 +34,14 @@ class Run(Client):
         self.now = self.briefing.clock().now
         self.signals = LiveSignals(self.briefing.record.speed)
         self.wants_samples = True
+        self.listening_since_s = math.inf  # when this handle first heard of connected sources
         self._recorder = recorder
         self._restarts = 0  # since the last finished trial
         self._status = Status(trials_planned=len(self.briefing.record.plan.trials))
         self._events: list[Event] = []
         self._commands: deque[Command] = deque()
         self._watch = Watch(next_piece=0)
-        self._told = threading.Condition()
+        self._status_changed = threading.Condition()
         super().__init__(run_folder)
 
     @classmethod
@@ -74,7 +77,7 @@ class Run(Client):
         notes: str = "",
         signal_check: SignalCheckRecord | None = None,
     ) -> None:
-        """Open the participant's window, and store these with the session."""
+        """Open the participant's window. The arguments are stored with the session."""
         if self.has_begun or self._status.phase != "checking":
             raise LabappError(self._status.problem or "The run is not waiting to begin.")
         record = self.briefing.record
@@ -87,7 +90,7 @@ class Run(Client):
         self._send(Command("begin", self.now()))
 
     def pause(self) -> None:
-        """The trial under way is finished first."""
+        """Pause the run once the current trial has finished."""
         self._send(Command("pause", self.now()))
 
     def go_on(self) -> None:
@@ -109,9 +112,11 @@ class Run(Client):
         self._send(Command("stop", self.now()))
 
     def wait(self, *phases: str, timeout_s: float | None = None) -> bool:
-        """Wait for one of `phases`, or for the end. False if the time ran out first."""
-        with self._told:
-            return self._told.wait_for(lambda: self._status.phase in (*phases, "ended"), timeout_s)
+        """Wait for one of `phases`, or for the end. Returns False if the time ran out first."""
+        with self._status_changed:
+            return self._status_changed.wait_for(
+                lambda: self._status.phase in (*phases, "ended"), timeout_s
+            )
 
     def detach(self) -> None:
         """Stop watching. A run that has begun goes on, and saves itself."""
@@ -133,15 +138,17 @@ class Run(Client):
             events = tuple(event for event in events if event not in self._events)
         self._events += events
         self.signals.add(answer.pieces)
+        if answer.status.phase != "connecting":
+            self.listening_since_s = min(self.listening_since_s, self.now())
         self._watch = answer.next_watch
         if answer.status.trials_done > self._status.trials_done:
             self._restarts = 0
-        self._tell(answer.status)
+        self._set_status(answer.status)
 
-    def _tell(self, status: Status) -> None:
-        with self._told:
+    def _set_status(self, status: Status) -> None:
+        with self._status_changed:
             self._status = status
-            self._told.notify_all()
+            self._status_changed.notify_all()
         if status.phase == "ended":
             self._closed.set()
             self.run_folder.end()
@@ -153,10 +160,10 @@ class Run(Client):
         if active_run_folder(briefing.study, briefing.record.participant) == self.run_folder:
             return
         if self.run_folder.is_over:
-            self._tell(replace(self._status, phase="ended", alarms=()))
+            self._set_status(replace(self._status, phase="ended", alarms=()))
         elif self._restarts < MOST_RESTARTS:
             self._restarts += 1
             self._recorder = launch("recorder", self.run_folder, briefing)
         else:
             problem = f"The recorder kept failing. Its log is {log_file(briefing, 'recorder')}."
-            self._tell(replace(self._status, phase="ended", alarms=(), problem=problem))
+            self._set_status(replace(self._status, phase="ended", alarms=(), problem=problem))

@@ -1,9 +1,10 @@
-"""What became of a session, as the experimenter should see it before the electrodes come off."""
+"""How a session ended, for the experimenter to read before the electrodes come off."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.link.briefing import Briefing
 from labapp.link.messages import Status
 from labapp.roles import TITLES
@@ -14,7 +15,7 @@ from labapp.store.record_parts import BackupRecord, TimingSummary
 
 @dataclass(frozen=True)
 class Outcome:
-    """`record` is None if the run recorded nothing. `problem` says why it did not end well."""
+    """The result of a run. `record` is None if nothing was recorded. `problem` names a failure."""
 
     folder: Path
     record: SessionRecord | None = None
@@ -28,7 +29,7 @@ class Outcome:
 
     @classmethod
     def of_run(cls, briefing: Briefing, status: Status) -> "Outcome":
-        """What the ended run left on disk."""
+        """Read what an ended run left on disk."""
         folder = status.folder or briefing.session_folder
         if folder.exists() and briefing.own_parts(read_record(folder)):
             return cls.of_session(folder, status.problem)
@@ -40,11 +41,12 @@ class Outcome:
 
     @property
     def is_saved(self) -> bool:
-        """Only a session that has been read back counts as saved."""
+        """Whether the session has been read back. Only then does it count as saved."""
         return self.record is not None and self.record.read_back_at is not None
 
     @property
     def next_date(self) -> date | None:
+        """The day on which the next session is due, if this one is complete and not the last."""
         record = self.record
         if record is None or record.session >= record.protocol.sessions or self.state != "complete":
             return None
@@ -93,7 +95,9 @@ def _timing_lines(timing: TimingSummary) -> list[str]:
         roles_by_text.setdefault(text, []).append(TITLES[role])
     lines = [f"{', '.join(roles)}: {text}." for text, roles in roles_by_text.items()]
     if not timing.signals:
-        lines.append("The session holds no signals. Attach its recording with `labapp import`.")
+        lines.append(
+            f"The session holds no signals. Attach its recording with {command('import')}."
+        )
     if with_gaps := timing.trials_with_gaps:
         lines.append(f"Trials flagged for a gap: {', '.join(map(str, with_gaps))}.")
     if timing.frames_checked:

@@ -1,10 +1,10 @@
-"""Everything that can be checked before a source is opened or a window shown."""
+"""Preparing a new session, with every check that needs neither a source nor a window."""
 
-import glob
 import secrets
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import LabappError, OptionError
 from labapp.link.briefing import Briefing
 from labapp.link.run_folder import active_run_folder
@@ -18,9 +18,7 @@ from labapp.store.admission import (
     participant_history,
     set_shift_for,
 )
-from labapp.store.events import trial_table
-from labapp.store.listing import SessionEntry, can_resume, list_sessions, next_session_number
-from labapp.store.raw_files import stored_events
+from labapp.store.listing import SessionEntry, list_sessions, next_session_number
 from labapp.store.record import SessionRecord, now, read_record
 from labapp.store.space import check_free_space
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
@@ -28,7 +26,6 @@ from labapp.study.participants import load_participant
 from labapp.study.plan import Plan
 from labapp.study.planning import make_plan
 from labapp.study.protocol import load_protocol, protocol_name
-from labapp.study.replanning import replanned
 from labapp.study.rig import (
     Rig,
     check_marks_were_tested,
@@ -39,16 +36,19 @@ from labapp.study.rig import (
 from labapp.study.setups import Setup
 from labapp.study.stimuli.assets import load_assets
 from labapp.study.stimuli.check import check_plan_files, manifest_for_run
-from labapp.study.stimuli.excluded_pictures import barred_stimuli, study_exclusions
+from labapp.study.stimuli.excluded_pictures import study_exclusions
 from labapp.study.stimuli.selection import History
-from labapp.wording import counted, listed
+from labapp.wording import listed
 
 MAX_SPEED = 500
 
 
 @dataclass(frozen=True)
 class RunRequest:
-    """An unfinished last session needs one of `resume`, `keep` and `void_reason`."""
+    """What the experimenter asked for.
+
+    If the participant's last session is unfinished, set one of `resume`, `keep` and `void_reason`.
+    """
 
     participant: str
     protocol: str = ""
@@ -60,7 +60,7 @@ class RunRequest:
     autopilot: bool = False
     trials: int | None = None
     speed: float | None = None
-    rehearsal: bool = False  # for one that nothing else here tells from a real session
+    rehearsal: bool = False  # marks a rehearsal that no other field reveals
 
     @property
     def is_rehearsal(self) -> bool:
@@ -70,7 +70,7 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class Prepared:
-    """Show `warnings` before the start. `previous` is the last session, with its notes."""
+    """A run that is ready to start. Show its `warnings` first. `previous` is the last session."""
 
     briefing: Briefing
     warnings: tuple[str, ...] = ()
@@ -88,11 +88,13 @@ class Prepared:
             days = (now().date() - self.previous.started_at.date()).days
             ago = {0: "today", 1: "yesterday"}.get(days, f"{days} days ago")
             parts.append(f"last seen {ago}")
-        return ", ".join(parts + ["rehearsal"] * record.rehearsal)
+        if record.rehearsal:
+            parts.append("rehearsal")
+        return ", ".join(parts)
 
 
 def chosen_protocol(study: Study, request: RunRequest) -> str:
-    """With none named, a resume means the session that began last."""
+    """Return the protocol's name. A resume that names none uses that of the latest session."""
     if request.resume and not request.protocol:
         entries = [e for e in list_sessions(study, request.participant) if not e.problem]
         if began := [(entry.started_at, entry.protocol) for entry in entries if entry.started_at]:
@@ -101,7 +103,7 @@ def chosen_protocol(study: Study, request: RunRequest) -> str:
 
 
 def unfinished_session(study: Study, request: RunRequest) -> SessionEntry | None:
-    """The last session, if it has trials left or, for a resume, was killed before its debrief."""
+    """Return the last session if it has trials left, or if a resume can finish its last steps."""
     entries = list_sessions(study, request.participant, request.protocol)
     for last in [entry for entry in entries if not entry.is_copy][-1:]:
         if last.is_unfinished or (request.resume and last.state == "interrupted"):
@@ -110,9 +112,10 @@ def unfinished_session(study: Study, request: RunRequest) -> SessionEntry | None
 
 
 def check_request(study: Study, request: RunRequest) -> None:
+    """Refuse conflicting options, a participant who has left or is in a session, or a full disk."""
     if request.resume + request.keep + (request.void_reason is not None) > 1:
         raise OptionError(
-            "Only one thing can become of the last session.",
+            "The last session can be resumed, kept or voided, but only one of these.",
             "resume",
             "Choose one of --resume, --keep and --void.",
         )
@@ -123,18 +126,19 @@ def check_request(study: Study, request: RunRequest) -> None:
     if dropped_out_on := load_participant(study, code).dropped_out_on:
         raise LabappError(
             f"{code} dropped out on {dropped_out_on}. If they are back, record that first with "
-            f"`labapp participant {code} --rejoin`."
+            f"{command('participant', f'{code} --rejoin')}."
         )
     is_written = any(entry.state == "running" for entry in list_sessions(study, code))
     if is_written or active_run_folder(study, code):
         raise LabappError(
             f"A session of {code} is running already. Let it finish, or watch and stop it with "
-            f"`labapp watch {code}`."
+            f"{command('watch', code)}."
         )
     check_free_space(study.root)
 
 
 def prepare_new(study: Study, request: RunRequest, progress: Progress) -> Prepared:
+    """Draw the plan for a participant's next session, and check everything that it needs."""
     code, name = study.participant_code(request.participant), chosen_protocol(study, request)
     protocol, rig = load_protocol(study, name), load_rig(study.rig_file)
     source, setup = choose_source(rig, request.source, request)
@@ -158,108 +162,34 @@ def prepare_new(study: Study, request: RunRequest, progress: Progress) -> Prepar
     if not record.rehearsal:
         check_marks_were_tested(rig, source, setup)
 
-    readable = [entry for entry in list_sessions(study, code, name) if not entry.problem]
-    previous = read_record(readable[-1].folder) if readable else None
-    others = sorted({entry.protocol for entry in list_sessions(study, code) if not entry.problem})
-    is_switch = bool(others) and name not in others and not record.rehearsal
-    switch = [f"{code} has had sessions of {listed(others)}, and this is their first of {name}."]
+    entries = list_sessions(study, code)
+    readable = [entry for entry in entries if not entry.problem]
+    same_protocol = [entry for entry in readable if entry.protocol == name]
+    previous = read_record(same_protocol[-1].folder) if same_protocol else None
     if previous and not record.rehearsal:
         record.warnings = schedule_warnings(previous)
     if previous and previous.origin == "recorded":
         record.warnings += changes_since(previous, record)
-    briefing = _briefing(study, record, rig, setup, request)
-    damaged = [entry.problem for entry in list_sessions(study, code) if entry.problem]
-    return Prepared(
-        briefing,
-        (
-            *(switch if is_switch else ()),
-            *record.warnings,
-            *lacking,
-            *damaged,
-            *backup_warnings(briefing),
-        ),
-        previous,
-    )
-
-
-def prepare_resume(
-    study: Study, request: RunRequest, entry: SessionEntry, progress: Progress
-) -> Prepared:
-    """The session goes on with the protocol and plan that it began with."""
-    if not can_resume(entry):
-        raise OptionError(
-            f"Session {entry.session} of {entry.participant} began on {entry.started_at:%Y-%m-%d}, "
-            "and new electrodes make a new day, so it cannot be resumed. Keep it and go on to the "
-            "next, or void it and repeat it.",
-            "resume",
-            "For that, add --keep or --void REASON.",
+    briefing = make_briefing(study, record, rig, setup, request)
+    damaged = [entry.problem for entry in entries if entry.problem]
+    warnings = [*record.warnings, *lacking, *damaged, *backup_warnings(briefing)]
+    if readable and not same_protocol and not record.rehearsal:
+        others = listed(sorted({entry.protocol for entry in readable}))
+        warnings.insert(
+            0, f"{code} has had sessions of {others}, and this is their first of {name}."
         )
-    record, rig = read_record(entry.folder), load_rig(study.rig_file)
-    events = stored_events(entry.folder, record)
-    finished = frozenset(trial_table(events, record.plan)["trial"].tolist())
-    if request.is_rehearsal and not record.rehearsal:
-        raise OptionError(
-            f"Session {entry.session} of {entry.participant} is real, so it cannot go on as a "
-            "rehearsal.",
-            "source",
-            "Leave out --autopilot, --speed and a simulated or replayed source.",
-        )
-    source, setup = choose_source(rig, request.source or _source_now(study, record), request)
-    is_same_replay = source.startswith("replay:") and Path(source).name == Path(record.source).name
-    if is_same_replay:
-        record.source = source
-    elif source != record.source:
-        raise LabappError(f"This session began with {record.source}. Resume it with that source.")
-    check_roles(record, setup)
-    passed_over = _update_plan(study, record, finished, progress)
-    changes = changes_since(record, record.model_copy(update={"rig": rig_as_run(rig, setup)}))
-    record.warnings = list(dict.fromkeys(record.warnings + changes))
-    if request.autopilot or request.speed:  # Without either, a rehearsal goes on as it began.
-        record.speed, record.autopilot = request.speed or 1.0, request.autopilot
-    briefing = _briefing(study, record, rig, setup, request)
-    briefing.resumed = True
-    briefing.finished_trials = finished
-    briefing.past_events = frozenset(event["event"] for event in events)
-    return Prepared(briefing, (*changes, *passed_over, *backup_warnings(briefing)))
+    return Prepared(briefing, tuple(warnings), previous)
 
 
-def _source_now(study: Study, record: SessionRecord) -> str:
-    """A replayed file that was in the study's folder has moved with it."""
-    if record.source.startswith("replay:"):
-        replayed = Path(record.source.removeprefix("replay:"))
-        for moved in () if replayed.exists() else study.root.rglob(glob.escape(replayed.name)):
-            return f"replay:{moved}"
-    return record.source
-
-
-def _update_plan(
-    study: Study, record: SessionRecord, finished: frozenset[int], progress: Progress
-) -> list[str]:
-    """Apply today's exclusions to the trials to come, and check their files. Gives warnings."""
-    history = _history(study, record)
-    manifest = [] if record.plan.uses_stand_ins else manifest_for_run(study, record.protocol, True)
-    record.plan = plan = replanned(record.plan, [i for i in manifest if i.file], history, finished)
-    barred = barred_stimuli(plan, history.exclusions)
-    to_come = [trial for trial in plan.trials if trial.trial not in finished]
-    shown = [trial for trial in to_come if not {trial.stimulus, trial.baseline_stimulus} & barred]
-    practice = [] if finished else [t for t in plan.practice if t.stimulus not in barred]
-    to_show = plan.model_copy(update={"practice": tuple(practice), "trials": tuple(shown)})
-    check_plan_files(record.protocol, to_show, study.protocols, progress)
-    check_sound_device(record.model_copy(update={"plan": to_show}), study.protocols)
-    if len(shown) == len(to_come):
-        return []
-    count = counted(len(to_come) - len(shown), "trial")
-    return [f"{count} will be passed over: what they show is excluded, and no spare is left."]
-
-
-def _history(study: Study, record: SessionRecord) -> History:
+def history_with_exclusions(study: Study, record: SessionRecord) -> History:
+    """Return the participant's history, with the study's exclusions added to their own."""
     history = participant_history(study, record.participant)
     return replace(
         history, exclusions=(*history.exclusions, *study_exclusions(study, record.protocol))
     )
 
 
-def _briefing(
+def make_briefing(
     study: Study, record: SessionRecord, rig: Rig, setup: Setup | None, request: RunRequest
 ) -> Briefing:
     study.ensure_id()
@@ -275,6 +205,7 @@ def _briefing(
 
 
 def choose_source(rig: Rig, source: str | None, request: RunRequest) -> tuple[str, Setup | None]:
+    """Return the source's name and its set-up. A simulated or replayed source has no set-up."""
     if source == "simulated":
         return source, None
     if source and is_rehearsal_source(source):
@@ -296,10 +227,10 @@ def _draw_plan(study: Study, record: SessionRecord, trial_count: int | None) -> 
         raise LabappError(
             f"{record.participant} has had all {protocol.sessions} sessions of "
             f"{record.protocol_name}. Check the code. To repeat the last one, void it with "
-            "`labapp void`; for more, raise the number of sessions in the protocol."
+            f"{command('void')}; for more, raise the number of sessions in the protocol."
         )
     manifest = manifest_for_run(study, protocol, record.rehearsal)
-    history = _history(study, record)
+    history = history_with_exclusions(study, record)
     if record.session > protocol.sessions:  # Rehearsals go round the sets again.
         history = History(history.exclusions)
     set_number = (record.session - 1) % protocol.sessions + 1

@@ -1,9 +1,9 @@
-"""The check of the live signals before a run begins."""
+"""Checking the live signals before a run begins."""
 
 from dataclasses import dataclass, field
 
 from labapp.errors import OptionError
-from labapp.link.verdicts import CHECK_S, Problems, Reading, quality_problems, take_reading
+from labapp.link.verdicts import Problems, Reading, quality_problems, take_reading
 from labapp.roles import TITLES
 from labapp.run.handle import Run
 from labapp.store.record_parts import SignalCheckRecord
@@ -16,9 +16,10 @@ _REVERSED = (
 
 @dataclass(frozen=True)
 class SignalCheck:
-    """What is wrong with each role, in sentences; nothing where it passes.
+    """The verdict on the live signals.
 
-    `hints` are worth a look, and fail nothing.
+    `problems` has a sentence for each fault of each role. `hints` are worth a look, but do not fail
+    the check.
     """
 
     problems: Problems
@@ -31,10 +32,12 @@ class SignalCheck:
 
     @property
     def failures(self) -> list[str]:
-        return [f"{TITLES[role]}: {text}" for role, own in self.problems.items() for text in own]
+        return [
+            f"{TITLES[role]}: {text}" for role, faults in self.problems.items() for text in faults
+        ]
 
     def for_record(self, override_reason: str = "") -> SignalCheckRecord:
-        """What to give `Run.begin`. A failed check needs a reason to go on."""
+        """Return the record for `Run.begin`. A failed check needs a reason to override it."""
         if self.failures and not override_reason.strip():
             raise OptionError(
                 "\n  ".join(["The signal check failed:", *self.failures])
@@ -45,24 +48,24 @@ class SignalCheck:
             )
         return SignalCheckRecord(
             passed=not self.failures,
-            problems={role: list(own) for role, own in self.problems.items()},
+            problems={role: list(faults) for role, faults in self.problems.items()},
             override_reason=override_reason.strip() if self.failures else "",
         )
 
 
 def check_signals(run: Run, judges_quality: bool = True) -> SignalCheck:
-    """Judge the last `CHECK_S` of each role: its rate, and its quality too unless told not to."""
+    """Judge each role's last few seconds: its rate, and its quality if `judges_quality`."""
     reading = read_signals(run)
     return judge_reading(reading) if judges_quality else SignalCheck(reading.problems)
 
 
 def read_signals(run: Run) -> Reading:
-    briefing = run.briefing
-    stale_before_s = run.now() - CHECK_S * briefing.record.speed
-    return take_reading(run.signals, run.status.streams, stale_before_s, briefing.rig.mains_hz)
+    mains_hz = run.briefing.rig.mains_hz
+    return take_reading(run.signals, run.status.streams, run.now(), mains_hz, run.listening_since_s)
 
 
 def judge_reading(reading: Reading) -> SignalCheck:
+    """Judge a reading's quality, and find the heart rate if the ECG or the pulse is good."""
     from labapp.features.detections import detect  # Numba must stay out of the console's window.
 
     problems = reading.problems | quality_problems(reading)
@@ -71,7 +74,6 @@ def judge_reading(reading: Reading) -> SignalCheck:
             heart = detect({role: reading.traces[role]}).hearts[role]
             if (plausible := heart.intervals.plausible).any():
                 rate_bpm = 60 / float(heart.intervals.seconds[plausible].mean())
-                return SignalCheck(
-                    problems, {role: _REVERSED} if heart.beats.inverted else {}, rate_bpm
-                )
+                hints: dict[str, str] = {role: _REVERSED} if heart.beats.inverted else {}
+                return SignalCheck(problems, hints, rate_bpm)
     return SignalCheck(problems)

@@ -13,7 +13,7 @@ _ANSWERS_WITHIN_S = 60.0
 
 
 def check_sound_device(record: SessionRecord, protocols: Path) -> None:
-    """The driver is opened in a process of its own, since it can crash or keep the device."""
+    """Try the sound device in a separate process, because its driver can crash or keep it open."""
     if record.rehearsal or not needs_sound(record.protocol, record.plan, protocols):
         return
     try:

@@ -1,4 +1,4 @@
-"""Whether a study may take a new session, and what its participant has been shown."""
+"""Deciding whether a study may take a new session, and what its participant has already seen."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +15,7 @@ MAX_SESSION_NUMBER = 999
 
 
 def check_admission(study: Study, record: SessionRecord) -> None:
+    """Refuse a session that would overwrite another, follow a withdrawal or mix with rehearsals."""
     code = record.participant
     if not 1 <= record.session <= MAX_SESSION_NUMBER:
         raise LabappError(f"Sessions are numbered from 1 to {MAX_SESSION_NUMBER}.")
@@ -42,7 +43,7 @@ def check_not_withdrawn(study: Study, code: str) -> None:
 
 
 def participant_history(study: Study, code: str) -> History:
-    """Exclusions, and the stimuli of earlier sessions under any protocol."""
+    """Return a participant's exclusions, and the stimuli that they saw under any protocol."""
     seen: set[str] = set()
     seen_in_voided: set[str] = set()
     for entry in list_sessions(study, code, voided=True):
@@ -52,9 +53,10 @@ def participant_history(study: Study, code: str) -> History:
 
 
 def set_shift_for(study: Study, record: SessionRecord) -> int | None:
-    """Which set this participant starts with, counted from 0: the one that fewest have had.
+    """Return the stimulus set that a participant starts with, counted from 0.
 
-    It is None, and everyone starts with the first, in a study that began that way.
+    A new participant gets the set that the fewest people have started with. Returns None, which
+    means the first set, if the study does not rotate its sets or began without rotating them.
     """
     shifts: dict[str, int | None] = {}
     for entry in list_sessions(study, protocol=record.protocol_name, voided=True):
@@ -68,6 +70,7 @@ def set_shift_for(study: Study, record: SessionRecord) -> int | None:
 
 
 def _stimuli_shown(folder: Path) -> set[str]:
+    """Return the stimuli that a session showed, or all planned ones if its events are lost."""
     record = read_record(folder)
     plan = record.plan
     planned = {trial.stimulus for trial in (*plan.practice, *plan.trials)}

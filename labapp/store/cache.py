@@ -1,4 +1,4 @@
-"""Derived results, keyed by their inputs and always safe to delete."""
+"""Caching derived results under a key made from their inputs. A cache is always safe to delete."""
 
 import hashlib
 import pickle
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from labapp.files import atomic_file
 from labapp.store.corrections import read_corrections
-from labapp.store.listing import read_record_json
+from labapp.store.record_json import record_without_backup
 
 CACHE_FOLDER = "cache"
 _PACKAGE = Path(__file__).parents[1]
@@ -20,10 +20,11 @@ Result = TypeVar("Result")
 
 
 def cached(cache_folder: Path, name: str, key: object, compute: Callable[[], Result]) -> Result:
-    """Keep one result under `name`, for as long as `key` (by its repr) and our code are unchanged.
+    """Return the result cached under `name`, or compute it and cache it.
 
-    The file's name depends on when this installation's files were made. So a cache that came
-    with somebody else's folder is never unpickled.
+    A result is reused while the repr of `key`, labapp's code and the installed libraries are
+    unchanged. The file's name also depends on when this installation's files were made, so a cache
+    that came with somebody else's folder is never unpickled.
     """
     path = _path(cache_folder, name, key)
     with suppress(OSError, EOFError, pickle.UnpicklingError):
@@ -53,27 +54,25 @@ def is_cached_for_session(folder: Path, name: str) -> bool:
 def cached_for_session(
     folder: Path, name: str, compute: Callable[[], Result], settings: object = None
 ) -> Result:
-    """`settings` is whatever else the result depends on."""
+    """Cache a result in a session's folder. `settings` is anything else that it depends on."""
     return cached(folder / CACHE_FOLDER, name, (session_key(folder), settings), compute)
 
 
 def session_key(folder: Path) -> list[tuple]:
-    """Changes with the raw files, the record and the corrections."""
-    described = read_record_json(folder) | {"backup": None}, read_corrections(folder)
-    return [
-        *file_stamps(folder.glob("*.xdf")),
-        (hashlib.sha256(repr(described).encode()).digest(),),
-    ]
+    """Return a cache key that changes with a session's raw files, record and corrections."""
+    described = repr((record_without_backup(folder), read_corrections(folder)))
+    return [*file_stamps(folder.glob("*.xdf")), (hashlib.sha256(described.encode()).digest(),)]
 
 
 def file_stamps(paths: Iterable[Path]) -> list[tuple]:
+    """Return each file's path, size and dates, which show a change without reading the file."""
     stats = {str(path.resolve()): path.stat() for path in paths}
     return sorted((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items())
 
 
 @cache
 def _code_stamp() -> list[tuple]:
-    """Every file of labapp, and the name and version of every installed library."""
+    """Return the stamps of labapp's files, and the name and version of each installed library."""
     files = (path for path in _PACKAGE.rglob("*.*") if "__pycache__" not in path.parts)
     libraries = {path.name for folder in sys.path for path in Path(folder).glob("*.dist-info")}
     return [*file_stamps(files), tuple(sorted(libraries))]

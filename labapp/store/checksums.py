@@ -1,4 +1,4 @@
-"""A raw file's checksums, taken when it is saved. They find damage, and say where it is."""
+"""Taking a raw file's checksums when it is saved, and using them to locate damage later."""
 
 import hashlib
 import zlib
@@ -9,12 +9,14 @@ from pydantic import BaseModel, Field
 
 _MOST_BLOCKS = 1024
 _LEAST_BLOCK_BYTES = 4096
+_CRC_DIGITS = 8
 
 
 class Checksums(BaseModel, frozen=True):
-    """`running_crc32` has eight hex digits for each block: the CRC-32 of the file up to its end.
+    """The SHA-256 of a whole file, and a CRC-32 for each block of it.
 
-    Format 1 kept only the SHA-256, and only once a session had been backed up.
+    `running_crc32` has eight hex digits for each block: the CRC-32 of the file up to that block's
+    end. Format 1 kept only the SHA-256, and only after a backup.
     """
 
     sha256: str
@@ -24,7 +26,8 @@ class Checksums(BaseModel, frozen=True):
 
     @property
     def crc32(self) -> int:
-        return int(self.running_crc32[-8:] or "0", 16)
+        """The CRC-32 of the whole file."""
+        return int(self.running_crc32[-_CRC_DIGITS:] or "0", 16)
 
 
 def take_checksums(path: Path) -> Checksums:
@@ -43,12 +46,13 @@ def take_checksums(path: Path) -> Checksums:
 
 
 def changed_spans(path: Path, saved: Checksums) -> list[tuple[int, int]]:
-    """The first byte and the end of each block that is not as it was saved, or was added.
+    """Return the start and end, in bytes, of each block that has changed or been added.
 
-    A block that was cut short cannot be checked. The reader uses only its whole chunks.
+    A block that was cut short cannot be checked. The reader uses only its complete chunks.
     """
     stored, size_bytes = saved.running_crc32, saved.size_bytes or 0
-    running = [0, *(int(stored[at : at + 8], 16) for at in range(0, len(stored), 8))]
+    starts = range(0, len(stored), _CRC_DIGITS)
+    running = [0, *(int(stored[at : at + _CRC_DIGITS], 16) for at in starts)]
     spans = []
     blocks = _blocks(path, saved.block_bytes)
     for at, (before, after, block) in enumerate(zip(running, running[1:], blocks, strict=False)):

@@ -1,7 +1,9 @@
-"""A reviewer's corrections, kept in order beside the raw data."""
+"""Storing a reviewer's corrections in order, beside the raw data that they never change."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Final, Literal, Self
 
@@ -13,9 +15,9 @@ from labapp.roles import Role
 from labapp.store.record import now
 
 CORRECTIONS_FILE = "corrections.json"
-UNDONE_FILE = "undone.json"  # Without it, another copy of the study would bring them back.
+UNDONE_FILE = "undone.json"  # keeps a merge from bringing undone corrections back
 EVERY_ROLE: Final = "all"
-_NEEDS = {
+_REQUIRED_FIELDS = {
     "add_beat": ("time_s",),
     "delete_beat": ("time_s",),
     "move_beat": ("time_s", "to_time_s"),
@@ -30,10 +32,11 @@ _NEEDS = {
 
 
 class Correction(BaseModel, frozen=True, allow_inf_nan=False):
-    """Beats are named by their time in the session, and trials by their number.
+    """One change that a reviewer made to a session, with its reason.
 
-    A skin response is named by its foot. A new or moved one runs from `to_time_s` to its peak at
-    `end_s`. A period has a `name`, and runs from `time_s` to `end_s`.
+    A beat is identified by its `time_s` in the session, a skin response by the `time_s` of its
+    foot, and a trial by its number. A new or moved skin response runs from `to_time_s` to its peak
+    at `end_s`. A period has a `name`, and runs from `time_s` to `end_s`.
     """
 
     action: Literal[
@@ -53,7 +56,9 @@ class Correction(BaseModel, frozen=True, allow_inf_nan=False):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if missing := [name for name in _NEEDS[self.action] if getattr(self, name) is None]:
+        if missing := [
+            name for name in _REQUIRED_FIELDS[self.action] if getattr(self, name) is None
+        ]:
             raise ValueError(f"{self.action} needs {' and '.join(missing)}")
         return self
 
@@ -61,22 +66,32 @@ class Correction(BaseModel, frozen=True, allow_inf_nan=False):
 _AS_LIST = TypeAdapter(list[Correction])
 
 
+@dataclass(frozen=True)
+class CorrectionHistory:
+    """A session's corrections: those in force, in the order to apply them, and those undone."""
+
+    in_force: list[Correction]
+    undone: list[Correction]
+
+
 def read_corrections(folder: Path) -> list[Correction]:
-    """Those that hold, in order. A sync program's conflict copies of the files count too."""
-    return joined_corrections([folder])[0]
+    """Return the corrections in force, in order, with those in a sync program's conflict copies."""
+    return joined_corrections([folder]).in_force
 
 
-def joined_corrections(folders: Sequence[Path]) -> tuple[list[Correction], list[Correction]]:
-    """The corrections that hold, and those that were undone, in any of a session's copies."""
-    undone = list(dict.fromkeys(c for own in _read_all(folders, UNDONE_FILE) for c in own))
-    lists = [[c for c in own if c not in undone] for own in _read_all(folders, CORRECTIONS_FILE)]
-    every = list(dict.fromkeys(correction for own in lists for correction in own))
-    # One file's order is the true one, whatever the computer's clock did meanwhile.
-    whole = next((own for own in lists if len(set(own)) == len(every)), None)
-    return whole or sorted(every, key=lambda c: c.made_at.timestamp() if c.made_at else 0), undone
+def joined_corrections(folders: Sequence[Path]) -> CorrectionHistory:
+    """Join the corrections of several copies of a session. An undo in any copy holds for all."""
+    undone = list(dict.fromkeys(chain(*_read_all(folders, UNDONE_FILE))))
+    files = [[c for c in file if c not in undone] for file in _read_all(folders, CORRECTIONS_FILE)]
+    in_force = list(dict.fromkeys(chain(*files)))
+    in_force.sort(key=lambda c: c.made_at.timestamp() if c.made_at else 0)
+    # If one file has them all, its order is the true one, whatever the computer's clock did.
+    complete = (file for file in files if len(set(file)) == len(in_force))
+    return CorrectionHistory(next(complete, in_force), undone)
 
 
 def _read_all(folders: Sequence[Path], name: str) -> list[list[Correction]]:
+    """Read the file `name` and its conflict copies, such as "corrections (1).json"."""
     pattern = name.replace(".", "[ .(-]*")
     return [read_list(path) for folder in folders for path in sorted(folder.glob(pattern))]
 
@@ -91,22 +106,22 @@ def read_list(path: Path) -> list[Correction]:
 def last_decisions(
     corrections: Sequence[Correction], roles: Sequence[str]
 ) -> dict[tuple[int | None, str], Correction]:
-    """The `reject` or `restore` that holds for each trial and role, and for `EVERY_ROLE`.
+    """Return the `reject` or `restore` in force, by trial and by role or `EVERY_ROLE`.
 
     Restoring a whole trial lifts its flag and its rejection. Each channel is then judged as usual.
     """
     decisions: dict[tuple[int | None, str], Correction] = {}
-    for each in corrections:
-        if each.action == "reject" and each.role == EVERY_ROLE:
-            for key in ((each.trial, role) for role in roles):
+    for correction in corrections:
+        if correction.action == "reject" and correction.role == EVERY_ROLE:
+            for key in ((correction.trial, role) for role in roles):
                 if key not in decisions or decisions[key].action == "restore":
-                    decisions[key] = each
-        elif each.action == "restore" and each.role == EVERY_ROLE:
-            for key in ((each.trial, role) for role in roles):
+                    decisions[key] = correction
+        elif correction.action == "restore" and correction.role == EVERY_ROLE:
+            for key in ((correction.trial, role) for role in roles):
                 if key in decisions and decisions[key].role == EVERY_ROLE:
                     del decisions[key]
-        if each.action in ("reject", "restore"):
-            decisions[each.trial, each.role] = each
+        if correction.action in ("reject", "restore"):
+            decisions[correction.trial, correction.role] = correction
     return decisions
 
 
@@ -118,13 +133,14 @@ def add_correction(folder: Path, correction: Correction) -> None:
 
 
 def undo_correction(folder: Path) -> Correction | None:
-    """Take back the last correction, if there is one."""
-    corrections, undone = joined_corrections([folder])
-    if not corrections:
+    """Undo the last correction and return it, or return None if there is none."""
+    history = joined_corrections([folder])
+    if not history.in_force:
         return None
-    write_list(folder / UNDONE_FILE, [*undone, corrections[-1]])
-    write_list(folder / CORRECTIONS_FILE, corrections[:-1])
-    return corrections[-1]
+    *earlier, last = history.in_force
+    write_list(folder / UNDONE_FILE, [*history.undone, last])
+    write_list(folder / CORRECTIONS_FILE, earlier)
+    return last
 
 
 def write_list(path: Path, corrections: list[Correction]) -> None:

@@ -1,9 +1,9 @@
 """A session's events, and the trial table that follows from them.
 
-An event is a JSON object with an `event` name. One that has a `trial` gives that trial its fields,
-and its time as the column `<event>_s`. A trial is finished by its `end` event. An event that comes
-again before then, as `onset` does after a resume, starts the trial afresh. A sound's event gives
-only its time. Outside the trials, an event's `answers` belong to the session.
+An event is a JSON object with an `event` name. An event with a `trial` number adds its fields to
+that trial's row, and its time as the column `<event>_s`. The `end` event finishes the trial. If an
+event is repeated before then, as `onset` is after a resume, the trial's row starts again. A sound's
+event adds only its time. The `answers` of an event outside the trials belong to the session.
 """
 
 import json
@@ -29,7 +29,7 @@ _FROM_PLAN = {"block", "stimulus", "condition", "valence_norm", "arousal_norm", 
 
 
 def encode_event(event: Mapping[str, Any]) -> str:
-    """Missing values are left out, since JSON has no NaN."""
+    """Return an event as JSON. Missing values are left out, because JSON has no NaN."""
     known = {key: value for key, value in event.items() if not _is_missing(value)}
     return json.dumps(known, default=lambda value: np.asarray(value).tolist())
 
@@ -43,9 +43,9 @@ def _is_missing(value: object) -> bool:
 
 
 def trial_table(events: Iterable[Event], plan: Plan) -> pd.DataFrame:
-    """A row for each finished trial. `events` are in the order written, and have `time_s`."""
+    """Return a row for each finished trial. `events` have `time_s`, in the order written."""
     planned = {trial.trial: trial for trial in plan.trials}
-    shown = {trial.trial for trial in plan.trials if trial.seen_before}
+    seen_earlier = {trial.trial for trial in plan.trials if trial.seen_before}
     begun: set[tuple[int, object]] = set()
     attempts: dict[int, Event] = {}
     finished: dict[int, Event] = {}
@@ -60,39 +60,42 @@ def trial_table(events: Iterable[Event], plan: Plan) -> pd.DataFrame:
         if event["event"] == "onset":
             # After a resume, a trial may show another picture than it began with.
             showing = number, event.get("stimulus")
-            row["seen_before"] = number in shown or showing in begun
+            row["seen_before"] = number in seen_earlier or showing in begun
             begun.add(showing)
         if "sound_file" not in event:  # A sound has a trigger code of its own.
             row |= {key: value for key, value in event.items() if key not in ("event", "time_s")}
         row[time_column] = event["time_s"]
         if event["event"] == "end":
-            design = planned[number].model_dump(include=_FROM_PLAN) if number in planned else {}
-            finished[number] = design | row | (planned[number].columns if number in planned else {})
+            from_plan = planned[number].model_dump(include=_FROM_PLAN) if number in planned else {}
+            finished[number] = (
+                from_plan | row | (planned[number].columns if number in planned else {})
+            )
     return _typed(pd.DataFrame(list(finished.values())))
 
 
 def session_answers(events: Iterable[Event]) -> dict[str, Any]:
-    """Those to questions before and after the trials. After a resume, the last one counts."""
-    return {name: x for event in events for name, x in event.get("answers", {}).items()}
+    """Return the answers given before and after the trials. A repeated question keeps its last."""
+    return {name: value for event in events for name, value in event.get("answers", {}).items()}
 
 
 def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the trial table with the standard columns first, each in its fixed type."""
     others = [column for column in table if column not in (*_COLUMNS, "offset_s", "end_s")]
     offsets_s = table.get("offset_s", np.nan)
     table = table.reindex(columns=[*_COLUMNS, *others])
     durations_s = (offsets_s - table["onset_s"].astype(float)).round(6)
-    table["duration_s"] = durations_s.where(durations_s >= 0)  # A damaged stamp gives no length.
+    table["duration_s"] = durations_s.where(durations_s >= 0)  # negative if a stamp is damaged
     table["block"] = table["block"].fillna(table["trial"])
     for column in _TEXT:
         table[column] = table[column].astype("str").replace("", np.nan)
     for column in _FLAGS:
         table[column] = table[column].eq(True)
-    whole = {"trial": int, "block": int, "late_frames": "Int64", "code": "Int64"}
-    return table.astype(whole | dict.fromkeys(_TIMES, float))
+    integers = {"trial": int, "block": int, "late_frames": "Int64", "code": "Int64"}
+    return table.astype(integers | dict.fromkeys(_TIMES, float))
 
 
 def events_of_trials(trials: pd.DataFrame) -> list[Event]:
-    """The events that give this table back, for sessions that were not run here."""
+    """Return events from which `trial_table` rebuilds `trials`, for an imported session."""
     events = []
     for row in trials.to_dict("records"):
         onset_s, duration_s = row.pop("onset_s"), row.pop("duration_s")

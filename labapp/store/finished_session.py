@@ -1,4 +1,4 @@
-"""Storing signals that exist already, imported or simulated: all or nothing."""
+"""Storing imported or simulated signals as a session. A failure leaves nothing half-written."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,7 @@ from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.progress import Progress, silent
 from labapp.roles import role_of
 from labapp.store.admission import check_admission
-from labapp.store.events import Event
+from labapp.store.events import Event, without_time
 from labapp.store.locks import remove_if_empty, writing
 from labapp.store.record import SessionRecord, read_record
 from labapp.store.record_parts import Provenance
@@ -31,7 +31,7 @@ def write_session(
     events: Iterable[Event],
     progress: Progress = silent,
 ) -> Session:
-    """Every signal starts at time 0, and each event has its `time_s`."""
+    """Store a complete session. Every signal starts at time 0, and each event has its `time_s`."""
     folder = study.session_folder(record.participant, record.protocol_name, record.session)
     is_new_participant = not folder.parent.exists()
     try:
@@ -58,9 +58,9 @@ def attach_recording(
     warnings: Iterable[str] = (),
     progress: Progress = silent,
 ) -> Session:
-    """Give a session the signals that another program recorded, with its events on their clock.
+    """Add the signals that another program recorded to a session, with events on their clock.
 
-    The new raw file takes the place of the run's own, which stay on disk.
+    The new raw file is used in place of the run's own raw files, which stay on disk.
     """
     with writing(folder.parent):
         record = read_record(folder)
@@ -89,21 +89,22 @@ def _write_all(
     events: Iterable[Event],
     progress: Progress,
 ) -> None:
+    """Write the events, and one stream for each group of signals that were sampled alike."""
     for event in events:
-        writer.write_event(event["time_s"], {k: v for k, v in event.items() if k != "time_s"})
+        writer.write_event(event["time_s"], without_time(event))
     sampled_together: dict[tuple, dict[str, Signal]] = defaultdict(dict)
     for role, signal in signals.items():
-        is_single = signal.samples.dtype == np.float32
-        sampled_together[signal.rate, signal.samples.shape[-1], is_single][role] = signal
+        is_float32 = signal.samples.dtype == np.float32
+        sampled_together[signal.rate, signal.samples.shape[-1], is_float32][role] = signal
     total_values = sum(signal.samples.size for signal in signals.values())
     values_done = 0
-    for (rate_hz, count, is_single), group in sampled_together.items():
+    for (rate_hz, count, is_float32), group in sampled_together.items():
         channels = tuple(
             ChannelInfo(name, role_of(role), signal.unit)
             for role, signal in group.items()
             for name in signal.channel_names or (role,)
         )
-        channel_format = "float32" if is_single else "double64"
+        channel_format = "float32" if is_float32 else "double64"
         stream_id = writer.add_stream(
             StreamInfo("+".join(group), rate_hz, channels, channel_format)
         )

@@ -1,28 +1,29 @@
-"""Finding a study's sessions quickly, without NumPy or their raw files."""
+"""Listing a study's sessions quickly, without NumPy, pydantic or any samples."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 from labapp.errors import LabappError, os_error_sentence, restore_advice
-from labapp.store.identity import adopt_later_parts
 from labapp.store.locks import is_being_written
+from labapp.store.record_json import RECORD_FILE, read_outline
+from labapp.store.record_json import read_record_json as read_record_json
 from labapp.study.folder import Study, session_folder_name
 
-FORMAT_VERSION = 2
-RECORD_FILE = "session.json"
+VOID_MARK = ".void-"
 CONFLICT_MARK = ".conflict-"
-_ID_DIGITS = 32
 _SAME_SITTING = timedelta(hours=4)  # A session that runs past midnight keeps its electrodes.
 
 
 @dataclass(frozen=True)
 class SessionEntry:
-    """`state` is running, complete, stopped, interrupted, or unreadable with a `problem`."""
+    """One session in a listing.
+
+    `state` is "running", "complete", "stopped", "interrupted" or "unreadable". For an unreadable
+    session, `problem` says what is wrong.
+    """
 
     folder: Path
     participant: str
@@ -50,7 +51,7 @@ class SessionEntry:
 
     @property
     def why_left_out(self) -> str:
-        """The end of a sentence, or nothing for a session that can be analysed."""
+        """Why analysis leaves the session out, as the end of a sentence, or "" if it is used."""
         if self.void_reason:
             return f"it was voided ({self.void_reason})."
         return self.problem or ("it is still running." if self.state == "running" else "")
@@ -60,7 +61,7 @@ class SessionEntry:
 
 
 def can_resume(entry: SessionEntry) -> bool:
-    """Only on the same day, since new electrodes make a new day."""
+    """Whether a session began today or in the last few hours, and so has the same electrodes."""
     if entry.started_at is None:
         return False
     started_at, now = entry.started_at.astimezone(), datetime.now().astimezone()
@@ -70,7 +71,7 @@ def can_resume(entry: SessionEntry) -> bool:
 def list_sessions(
     study: Study, participant: str | None = None, protocol: str | None = None, voided: bool = False
 ) -> list[SessionEntry]:
-    """In order of participant, protocol and session. Voided ones only on request."""
+    """List sessions by participant, protocol and number. Voided ones are listed if `voided`."""
     homes = [study.participant_folder(participant)] if participant else study.participant_folders()
     entries = [session_entry(folder) for home in homes for folder in session_folders(home)]
     return sorted(
@@ -80,7 +81,7 @@ def list_sessions(
 
 
 def session_folders(home: Path) -> list[Path]:
-    """The folders in a participant's that hold a record or a raw file."""
+    """Return the folders inside a participant's folder that hold a record or a raw file."""
     return [folder for folder in sorted(home.glob("[!.]*/")) if _may_be_session(folder)]
 
 
@@ -100,43 +101,19 @@ def next_session_number(study: Study, participant: str, protocol: str) -> int:
 
 
 def current_state(folder: Path, stored_state: str) -> str:
-    """A session that says it is running, but that nobody is writing, was interrupted."""
+    """Return a session's true state: "running" with no writer alive means "interrupted"."""
     abandoned = stored_state == "running" and not is_being_written(folder)
     return "interrupted" if abandoned else stored_state
 
 
-def read_record_json(folder: Path) -> dict[str, Any]:
-    path = folder / RECORD_FILE
-    if not path.is_file():
-        raise LabappError(
-            f"{folder} is not a session: it has no {RECORD_FILE}. Name a folder like "
-            "sessions/P01/iaps-01, or restore the file from the backup."
-        )
-    try:
-        record = json.loads(path.read_bytes())
-        is_newer = record["format_version"] > FORMAT_VERSION
-        if not is_newer:
-            _complete_format_1(record)
-            adopt_later_parts(folder, record)
-    except (AttributeError, ValueError, KeyError, TypeError, RecursionError):
-        raise LabappError(f"{path} is damaged. {restore_advice()}") from None
-    if is_newer:
-        raise LabappError(f"{folder} was written by a newer labapp. Update labapp to open it.")
-    return record
-
-
-def _complete_format_1(record: dict[str, Any]) -> None:
-    """Its start, to the microsecond, stands for an identity. Only its backup took checksums."""
-    if "id" in record:
-        return
-    record["id"] = hashlib.sha256(record["started_at"].encode()).hexdigest()[:_ID_DIGITS]
-    known = record["backup"].get("sha256", {})
-    for part in (*record["parts_before_attaching"], *record["parts"]):
-        if part["file"] in known:
-            part["checksums"] = {"sha256": known[part["file"]]}
+def free_name(folder: Path, mark: str) -> Path:
+    """Return the first unused path that adds `mark` and a number to the folder's name."""
+    names = (folder.with_name(f"{folder.name}{mark}{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def raw_file(folder: Path, name: str) -> Path:
+    """Return the path of a raw file that the record names. Raises LabappError if it is missing."""
     path = folder / Path(name).name
     if not path.is_file():
         raise LabappError(f"The raw file {path} is missing. {restore_advice()}")
@@ -144,7 +121,10 @@ def raw_file(folder: Path, name: str) -> Path:
 
 
 def _misplacement(entry: SessionEntry, participant: str) -> str:
-    """A copied or moved folder would count twice, or for the wrong person."""
+    """Describe how a session is in the wrong folder, or return "" if it is in the right one.
+
+    A copied or moved folder would count twice, or for the wrong person.
+    """
     name = session_folder_name(entry.protocol, entry.session)
     if CONFLICT_MARK in entry.folder.name:
         return (
@@ -164,36 +144,37 @@ def _misplacement(entry: SessionEntry, participant: str) -> str:
 
 
 def session_entry(folder: Path) -> SessionEntry:
-    # One damaged session must not hide the others, nor free its number for another.
+    """Describe one session folder, even if it is damaged.
+
+    A damaged session must not hide the others, nor free its number for another. So it gets an
+    unreadable entry, with the protocol and number from its folder's name.
+    """
     protocol, _, number = folder.name.partition(".")[0].partition(" ")[0].rpartition("-")
     entry = SessionEntry(
         folder, folder.parent.name, protocol, int(number) if number.isdecimal() else 0, "unreadable"
     )
     try:
-        record = read_record_json(folder)
+        record = read_outline(folder)
         entry = SessionEntry(
             folder,
             folder.parent.name,
-            record["protocol_name"],
-            int(record["session"]),
-            current_state(folder, record["state"]),
-            int(record["trials_done"]),
-            len(record["plan"]["trials"]) or record["trials_done"],
-            record["rehearsal"],
-            record["source"],
-            datetime.fromisoformat(record["started_at"]),
-            record["void_reason"],
-            record["plan"].get("set_shift"),
+            record.protocol_name,
+            record.session,
+            current_state(folder, record.state),
+            record.trials_done,
+            record.trials_planned,
+            record.rehearsal,
+            record.source,
+            record.started_at,
+            record.void_reason,
+            record.set_shift,
         )
-        if problem := _misplacement(entry, record["participant"]):
+        if problem := _misplacement(entry, record.participant):
             return replace(entry.with_problem(problem), is_copy=True)
-        for part in record["parts"]:
-            raw_file(folder, part["file"])
+        for name in record.raw_names:
+            raw_file(folder, name)
         return entry
     except LabappError as error:
-        problem = str(error)
+        return entry.with_problem(str(error))
     except OSError as error:
-        problem = os_error_sentence(error)
-    except (AttributeError, KeyError, TypeError, ValueError):
-        problem = f"{folder / RECORD_FILE} is damaged. {restore_advice()}"
-    return entry.with_problem(problem)
+        return entry.with_problem(os_error_sentence(error))

@@ -1,4 +1,4 @@
-"""One writer at a time. The system frees these locks when their process dies."""
+"""Folder locks that allow one writer at a time. The system frees them when their process dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,12 +7,13 @@ from pathlib import Path
 from labapp.errors import LabappError
 
 LOCK_FILE = ".lock"
-_PATIENCE_S = 1.0  # outlasts a look by `is_being_written`
+_PATIENCE_S = 1.0  # longer than `is_being_written` holds a lock
+_PROBE_S = 0.06
 
 
 @contextmanager
 def writing(folder: Path, wait_s: float = _PATIENCE_S, if_busy: str = "") -> Iterator[None]:
-    """Hold a participant's or a session's folder."""
+    """Lock a folder for writing. After `wait_s`, raise LabappError with the message `if_busy`."""
     from filelock import FileLock, Timeout  # slow to import, and a listing seldom needs it
 
     lock = FileLock(folder / LOCK_FILE, thread_local=False)
@@ -33,7 +34,7 @@ def is_being_written(folder: Path) -> bool:
     if not (folder / LOCK_FILE).exists():
         return False
     try:
-        with writing(folder, wait_s=0.06):
+        with writing(folder, wait_s=_PROBE_S):
             return False
     except LabappError:
         return True
@@ -42,7 +43,7 @@ def is_being_written(folder: Path) -> bool:
 
 
 def remove_if_empty(folder: Path) -> None:
-    """Remove a folder that holds nothing but its free lock."""
+    """Remove a folder that contains at most a lock file that nobody holds."""
     with suppress(OSError):
         if {path.name for path in folder.iterdir()} <= {LOCK_FILE} and not is_being_written(folder):
             (folder / LOCK_FILE).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""session.json: everything about a session but its samples and events."""
+"""The model of session.json, which holds everything about a session but its samples and events."""
 
 import platform
 import uuid
@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, WrapVali
 from labapp.errors import LabappError, restore_advice
 from labapp.files import write_text
 from labapp.store.checksums import Checksums
-from labapp.store.listing import FORMAT_VERSION, RECORD_FILE, read_record_json
+from labapp.store.record_json import FORMAT_VERSION, RECORD_FILE, read_record_json
 from labapp.store.record_parts import (
     BackupRecord,
     Provenance,
@@ -23,8 +23,11 @@ from labapp.store.record_parts import (
 from labapp.study.plan import Plan
 from labapp.study.protocol import Protocol, stored_protocol
 
+EndState = Literal["complete", "stopped", "interrupted"]
+
 
 def now() -> datetime:
+    """Return the local time, with its time zone."""
     return datetime.now().astimezone()
 
 
@@ -39,10 +42,11 @@ def software_versions() -> dict[str, str]:
 
 
 class Part(BaseModel):
-    """One raw file. `delay_s` is the rig's delay from an event to its trace in the signal.
+    """One raw file of a session. Each resume or restart adds another.
 
-    It has `checksums` once it is saved. `was_unlisted` says that it was found beside a
-    session.json that was older than it.
+    `delay_s` is the rig's delay from an event to its trace in the signal. `start_s` is where the
+    file begins on the session's time line. `checksums` are taken when the file is saved.
+    `was_unlisted` means that the file was found beside an older session.json that did not list it.
     """
 
     file: str
@@ -54,12 +58,14 @@ class Part(BaseModel):
 
 
 class SessionRecord(BaseModel):
+    """The contents of session.json. docs/data-format.md describes each field."""
+
     format_version: int = FORMAT_VERSION
     id: str = Field(default_factory=lambda: uuid.uuid4().hex, pattern="^[0-9a-f]{32}$")
     participant: str
     protocol_name: str
     session: int
-    state: Literal["running", "complete", "stopped", "interrupted"] = "running"
+    state: Literal["running", EndState] = "running"
     origin: Literal["recorded", "imported", "simulated"] = "recorded"
     rehearsal: bool
     source: str
@@ -90,12 +96,12 @@ class SessionRecord(BaseModel):
 
     @property
     def is_dated(self) -> bool:
-        """An import of a file without a date starts when it was imported."""
+        """Whether `started_at` is the recording's date. An undated import has the import's."""
         return self.origin != "imported" or bool(self.provenance.date_is_known)
 
     @property
     def every_part(self) -> list[Part]:
-        """In the order in which they were made."""
+        """All raw files, oldest first, including those that an attached recording replaced."""
         return [*self.parts_before_attaching, *self.parts]
 
 

@@ -14,16 +14,16 @@ from pydantic import (
 
 
 class _Table(BaseModel):
-    """Writes back exactly the keys that it was given, including those of other versions."""
+    """A table that writes back exactly the keys it was given, even those of other versions."""
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
     @model_serializer(mode="wrap")
-    def _given_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, JsonValue]:
+    def _given_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
         return {key: value for key, value in dump(self).items() if key in self.model_fields_set}
 
     def changed(self, **fields: object) -> Self:
-        """A copy with these fields replaced."""
+        """Return a copy with these fields replaced."""
         return self.model_validate(self.model_dump() | fields)
 
 
@@ -51,7 +51,7 @@ class SignalCheckRecord(_Table):
         return {role for role, problems in latest.problems.items() if problems}
 
     def followed_by(self, later: "SignalCheckRecord") -> "SignalCheckRecord":
-        """This record with a later check added, as when a session is resumed."""
+        """Return this record with a later check added, as when a session is resumed."""
         if self.passed is None:
             return later
         return self.changed(on_resuming=[*self.on_resuming, later])
@@ -64,7 +64,7 @@ class SignalTiming(_Table):
 
 
 class TimingSummary(_Table):
-    """What reading the session back showed. It is empty until then."""
+    """The rates, gaps and late frames of a session. It is empty until the session is read back."""
 
     signals: dict[str, SignalTiming] = {}
     trials_with_gaps: list[int] = []
@@ -74,7 +74,7 @@ class TimingSummary(_Table):
 
 
 class BackupRecord(_Table):
-    """Where the session was copied to, and why the latest backup is not whole if it is not."""
+    """Where a session was backed up. `problem` says why the latest backup failed, if it did."""
 
     folder: str = ""
     verified_at: datetime | None = None
@@ -134,7 +134,7 @@ class SetupAsRun(_Table):
 
 
 class RigAsRun(_Table):
-    """The equipment of a session. It is not a `Rig`, whose rules may be stricter by now."""
+    """The equipment that a session used. Unlike a `Rig`, it cannot be rejected by newer rules."""
 
     mains_hz: int | float | None = None
     screen: dict[str, JsonValue] = {}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from labapp.study.folder import Study
 
+_ID_DIGITS = 12
+
 
 def rescue_study(study_id: str) -> Study:
-    """A study of its own in the user's home folder, which `labapp restore` can bring back."""
-    return Study(
-        Path(os.environ.get("LABAPP_RESCUE") or Path.home() / "labapp-rescued")
-        / (study_id[:12] or "study")
-    )
+    """Return the spare study in the user's home folder, from which a restore can fetch sessions."""
+    parent = Path(os.environ.get("LABAPP_RESCUE") or Path.home() / "labapp-rescued")
+    return Study(parent / (study_id[:_ID_DIGITS] or "study"))

@@ -11,9 +11,10 @@ from labapp.formats.xdf.xdf_reader import XdfFile
 from labapp.roles import FEATURE_PREFIXES
 from labapp.store.events import session_answers, trial_table
 from labapp.store.identity import unlisted_raw_files
-from labapp.store.listing import RECORD_FILE, current_state
+from labapp.store.listing import current_state
 from labapp.store.raw_files import read_part
 from labapp.store.record import SessionRecord, read_record
+from labapp.store.record_json import RECORD_FILE
 from labapp.store.signal import Signal
 from labapp.store.sound_onsets import time_sounds_by_recording
 from labapp.store.timeline import build_timeline
@@ -23,9 +24,36 @@ from labapp.wording import counted
 
 @dataclass(frozen=True)
 class Session:
-    """Time 0 is the first sample. `trials` has a row for each finished trial, practice apart.
+    """One session of one participant, as `load_session` returns it.
 
-    `warnings` says what was missing from the raw files.
+    Every time is in seconds on one time line, whose 0 is the first sample.
+
+    Attributes
+    ----------
+    folder : pathlib.Path
+        The session's folder.
+    record : SessionRecord
+        The contents of session.json, such as `participant`, `session` and `notes`.
+    state : str
+        "complete", "stopped" or "interrupted", or "running" while it is being recorded.
+    signals : dict of str to Signal
+        The signals by role, such as "ecg". A channel of the role "other" is under its label.
+    trials : pandas.DataFrame
+        A row for each finished trial, without practice trials. `onset_s` and `duration_s` locate
+        the trial, `gap` is true if samples are missing in it, and `flag` names any disturbance.
+    events : pandas.DataFrame
+        A row for each event, in the order written, with its `time_s` and its name in `event`.
+    warnings : list of str
+        A sentence for each thing that was missing from the raw files or damaged in them.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> session = labapp.load_session("sessions/S01/iaps-01")
+    >>> session.record.participant, session.record.session
+    ('S01', 1)
+    >>> len(session.trials), session.warnings
+    (80, [])
     """
 
     folder: Path
@@ -38,7 +66,38 @@ class Session:
 
 
 def load_session(folder: Path | str) -> Session:
-    """Read a session from its raw files, however it ended. Nothing on disk is changed."""
+    """Read a session from its raw files, however it ended. Nothing on disk is changed.
+
+    The raw files are verified against their checksums, and damaged chunks are left out with a
+    warning. Each stream's true rate is fitted from its time stamps, and the events are moved onto
+    the samples' time line. No sample is resampled or filtered. The recording of a resumed session
+    follows the earlier one after a gap of 2 s.
+
+    Parameters
+    ----------
+    folder : pathlib.Path or str
+        The session's folder, such as "sessions/P01/iaps-01".
+
+    Returns
+    -------
+    Session
+        The signals, trials and events, with times in seconds from the first sample.
+
+    Raises
+    ------
+    LabappError
+        If the folder is not a session or was written by a newer labapp, if session.json is damaged,
+        or if a raw file is missing or belongs to another session.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> session = labapp.load_session("sessions/S01/iaps-01")
+    >>> session.state
+    'complete'
+    >>> sorted(session.signals)
+    ['cor', 'ecg', 'rsp', 'sc', 'zyg']
+    """
     folder = Path(folder)
     record = read_record(folder)
     files = [read_part(folder, record, part) for part in record.parts]
@@ -46,6 +105,7 @@ def load_session(folder: Path | str) -> Session:
 
 
 def assemble_session(folder: Path, record: SessionRecord, files: Sequence[XdfFile]) -> Session:
+    """Build a session from its record and its opened raw files, one for each of `record.parts`."""
     timeline = build_timeline(files, [part.delay_s for part in record.parts])
     for part, start_s in zip(record.parts, timeline.part_starts_s, strict=True):
         part.start_s = start_s
@@ -71,7 +131,7 @@ def assemble_session(folder: Path, record: SessionRecord, files: Sequence[XdfFil
     state = current_state(folder, record.state)
     if state != "running":
         warnings += [
-            f"{part.file} was cut off or damaged. All its sound chunks were read: "
+            f"{part.file} was cut off or damaged. All its undamaged chunks were read: "
             f"the session holds {survived_s:.1f} s and {len(trials)} trials."
             for part, file in zip(record.parts, files, strict=True)
             if file.lost_bytes or not file.has_footers
@@ -91,10 +151,9 @@ def _listing_warnings(folder: Path, record: SessionRecord) -> Iterator[str]:
                 f"{RECORD_FILE} had been replaced by an older copy, which did not list "
                 f"{part.file}. That file is included; notes made since then may be missing."
             )
-    listed = record.model_dump(include={"parts", "parts_before_attaching"})
-    for path in unlisted_raw_files(folder, listed):
+    for path in unlisted_raw_files(folder, {part.file for part in record.every_part}):
         yield (
-            f"{path.name} is not used, since {RECORD_FILE} does not list it. If it is this "
+            f"{path.name} is not used, because {RECORD_FILE} does not list it. If it is this "
             f"session's, restore {RECORD_FILE} from the backup."
         )
 

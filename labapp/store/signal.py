@@ -10,9 +10,30 @@ from labapp.signals.runs import true_runs
 
 @dataclass(frozen=True)
 class Signal:
-    """The recorded values, never resampled, with NaN in gaps. EEG is channels × samples.
+    """The recorded values of one role, such as the ECG. They are never resampled.
 
-    Sample `i` was taken at `i / rate` seconds; `rate` is the measured rate.
+    Sample `i` was taken `i / rate` seconds after the session's start.
+
+    Attributes
+    ----------
+    samples : numpy.ndarray
+        The values in `unit`, with NaN in gaps. EEG is channels × samples, and every other role has
+        one dimension.
+    rate : float
+        The sampling rate in Hz, as measured against the computer's clock.
+    unit : str
+        The unit of the values, such as "mV" or "µS".
+    channel_names : tuple of str
+        The label of each channel.
+    nominal_rate : float or None
+        The rate in Hz that the device declared, if known.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> ecg = labapp.load_session("sessions/S01/iaps-01").signals["ecg"]
+    >>> ecg.unit, round(ecg.rate)
+    ('mV', 1000)
     """
 
     samples: np.ndarray
@@ -23,10 +44,32 @@ class Signal:
 
     @property
     def duration_s(self) -> float:
+        """The time in seconds from the session's start to the end of this signal."""
         return self.samples.shape[-1] / self.rate
 
     def window(self, start_s: float, duration_s: float) -> np.ndarray:
-        """The samples from `start_s` on, with NaN where the window leaves the recording."""
+        """Return the samples of a stretch of time.
+
+        Parameters
+        ----------
+        start_s : float
+            The start, in seconds from the session's first sample. It may be negative.
+        duration_s : float
+            The length in seconds.
+
+        Returns
+        -------
+        numpy.ndarray
+            `round(duration_s * rate)` samples of each channel, with NaN outside the recording. A
+            window inside the recording is a view of `samples`, so copy it before changing it.
+
+        Examples
+        --------
+        >>> import labapp
+        >>> session = labapp.load_session("sessions/S01/iaps-01")
+        >>> session.signals["ecg"].window(session.trials["onset_s"][0], 2).shape
+        (2000,)
+        """
         first, count = round(start_s * self.rate), round(duration_s * self.rate)
         inside = self.samples[..., max(first, 0) : max(first + count, 0)]
         if inside.shape[-1] == count:
@@ -37,7 +80,7 @@ class Signal:
         return padded
 
     def gaps_s(self) -> list[tuple[float, float]]:
-        """Start and end of each run of missing samples after the first recorded one."""
+        """Return the start and end of each gap in seconds. A late start is not a gap."""
         missing = np.isnan(np.atleast_2d(self.samples)[0])
         if not missing.any():
             return []

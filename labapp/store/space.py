@@ -9,7 +9,7 @@ RESERVE_BYTES = 100_000_000
 
 
 def check_free_space(folder: Path, session_bytes: float = 0) -> None:
-    """Ask for room for twice the session, since breaks and repairs make it longer."""
+    """Require room for twice the session's size, because breaks and repairs make it longer."""
     needed, free = RESERVE_BYTES + 2 * session_bytes, shutil.disk_usage(folder).free
     if free < needed:
         raise LabappError(

@@ -1,9 +1,10 @@
-"""A second copy of a whole study, verified by checksum."""
+"""Backing a study up, with every copy verified by checksum."""
 
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from labapp.controls import command, in_the_rig
 from labapp.errors import LabappError
 from labapp.progress import Progress, silent
 from labapp.store.after_recording import update_record
@@ -17,23 +18,26 @@ from labapp.study.folder import Study, depth_problem
 
 
 def backup_problem(study: Study, backup: Path) -> str:
-    """Why the rig's `backup` folder cannot be used, as far as can be told without writing."""
-    root, own = (study.root / backup).resolve(), study.root.resolve()
+    """Say why the rig's `backup` folder cannot be used, or return "". Nothing is written."""
+    root, study_root = (study.root / backup).resolve(), study.root.resolve()
     if PureWindowsPath(backup).drive and not backup.is_absolute():
-        return f"The backup folder {backup} is no folder on this computer. Correct it in rig.toml."
-    if root.is_relative_to(own) or own.is_relative_to(root / own.name):
-        return f"A backup in {root} would fall inside the study. Choose another in rig.toml."
-    # Making a whole path would put the copy on this disk when the backup drive is not mounted.
+        return f"The backup folder {backup} is not on this computer. Correct it {in_the_rig()}."
+    if root.is_relative_to(study_root) or study_root.is_relative_to(root / study_root.name):
+        return f"A backup in {root} would fall inside the study. Choose another {in_the_rig()}."
+    # Creating missing parents would put the copy on this disk if the backup drive is not mounted.
     if not (root.is_dir() or (root.parent.is_dir() and not root.exists())):
         return (
             f"The backup folder {root} cannot be reached. Connect its drive, or choose "
-            "another in rig.toml."
+            f"another {in_the_rig()}."
         )
     return depth_problem(root / study.root.name)
 
 
 def backup_of(study: Study, backup: Path) -> Study:
-    """The study's folder in the backup. It has the study's name, unless another study has that."""
+    """Return the study's copy in the backup folder.
+
+    The copy has the study's name, followed by the start of its id if another study has that name.
+    """
     named = Study((study.root / backup).resolve() / study.root.name)
     # A backup that was made in format 1 has no id, and may still be another study's.
     if is_copy_of(study, named) or not (named.id or has_sessions(named)):
@@ -44,9 +48,9 @@ def backup_of(study: Study, backup: Path) -> Study:
 def back_up(
     study: Study, backup: Path, only: Collection[Path] | None = None, progress: Progress = silent
 ) -> MergeReport:
-    """Bring the backup up to date, and note in each session's record how that went.
+    """Bring the backup up to date, and note the result in each session's record.
 
-    With `only`, no other session is looked at.
+    If `only` names session folders, the other sessions are skipped.
     """
     report = MergeReport(study.root / backup)
     with report.noting_problems():
@@ -55,7 +59,7 @@ def back_up(
         with suppress(OSError):  # A read-only study can be backed up too.
             study.ensure_id()
         report = merge_study(study, backup_of(study, backup), True, only, progress)
-    problem = f"{report.problems[0]} Then run `labapp backup`." if report.problems else ""
+    problem = f"{report.problems[0]} Then use {command('backup')}." if report.problems else ""
     for folder, copy in report.verified.items():
         with suppress(OSError, LabappError):
             _note_copy(folder, copy, problem if only else "")
@@ -66,9 +70,9 @@ def back_up(
 
 
 def _note_copy(folder: Path, copy: Path, problem: str) -> None:
-    """A session of format 1 gets its checksums here, if it has none yet."""
+    """Note a verified backup in both records. A session of format 1 gets its checksums here."""
     checksums = {p.file: p.checksums for p in read_record(copy).every_part if p.checksums}
-    sha256 = {name: each.sha256 for name, each in checksums.items()}
+    sha256 = {name: sums.sha256 for name, sums in checksums.items()}
     note = BackupRecord(folder=str(copy), verified_at=now(), sha256=sha256)
     update_record(copy, backup=note)
     with writing(folder):

@@ -1,4 +1,4 @@
-"""The files that describe a finished session: events.tsv and the timing in session.json."""
+"""Writing what summarises a finished session: events.tsv, and the timing in session.json."""
 
 from pathlib import Path
 
@@ -18,14 +18,14 @@ def write_trials(folder: Path, trials: pd.DataFrame) -> None:
 
 
 def seal_parts(folder: Path, record: SessionRecord) -> None:
-    """Take the checksums of raw files that have none, such as one whose recorder was killed."""
+    """Take the checksums of raw files that have none, as after a recorder was killed."""
     for part in record.every_part:
         if part.checksums is None and (path := folder / Path(part.file).name).is_file():
             part.checksums = take_checksums(path)
 
 
 def write_summary(session: Session) -> None:
-    """Describe a session that has just been read back from its raw files."""
+    """Write events.tsv and session.json for a session that has just been read back."""
     record = session.record
     seal_parts(session.folder, record)
     record.trials_done = len(session.trials)

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from labapp.errors import LabappError
+from labapp.errors import LabappError, restore_advice
 from labapp.formats.clock.fit import Stretch, fit_stretches
 from labapp.formats.clock.rates import OtherRate, at_rate, other_rates, usual_rate_hz
 from labapp.formats.xdf.samples import XdfStream
@@ -25,6 +25,8 @@ MAX_SESSION_S = 48 * 3600
 
 @dataclass(frozen=True)
 class Timeline:
+    """A session's signals and events, with times in seconds from the first sample."""
+
     signals: dict[str, Signal]
     events: list[Event]
     part_starts_s: list[float]
@@ -34,6 +36,8 @@ class Timeline:
 
 @dataclass(frozen=True)
 class _Fitted:
+    """A stream, and the unbroken stretches that the clock fit found in it."""
+
     stream: XdfStream
     stretches: list[Stretch]
 
@@ -44,7 +48,7 @@ class _Fitted:
 
 @dataclass(frozen=True)
 class _Placed:
-    """Where a stream's stretches start in its signal, which has the rate `rate_hz`."""
+    """A fitted stream, and the index at which each stretch starts in a signal of `rate_hz`."""
 
     fitted: _Fitted
     indices: list[int]
@@ -55,6 +59,7 @@ class _Placed:
         return self.indices[-1] + self.fitted.stretches[-1].sample_count
 
     def session_time_s(self, clock_s: float) -> float:
+        """Convert a time on the recorder's clock to the session's time line."""
         stretches = self.fitted.stretches
         at = max((n for n, s in enumerate(stretches) if s.start_s <= clock_s), default=0)
         samples_in = (clock_s - stretches[at].start_s) * stretches[at].rate_hz
@@ -62,9 +67,11 @@ class _Placed:
 
 
 def build_timeline(parts: Sequence[XdfFile], delays_s: Sequence[float]) -> Timeline:
-    """Each part has its own clock, and follows the one before it after a short gap.
+    """Join a session's raw files. `delays_s` is each file's delay from an event to its trace.
 
-    A part that opens with a `restart` event kept the clock of the one before, and its true place.
+    Each file has its own clock, so it follows the one before after a gap of `RESUME_GAP_S`. A file
+    that begins with a `restart` event has the same clock as the one before, and keeps its true
+    place.
     """
     part_events = [events_of_part(part) for part in parts]
     fits = [_fit_streams(part, events) for part, events in zip(parts, part_events, strict=True)]
@@ -102,7 +109,7 @@ def _is_signal(stream: XdfStream) -> bool:
 
 
 def events_of_part(part: XdfFile) -> list[Event]:
-    """With their times on the clock that they were recorded by."""
+    """Return a raw file's events, with their times on the clock that recorded them."""
     try:
         return [
             json.loads(text) | {"time_s": float(time_s)}
@@ -111,7 +118,7 @@ def events_of_part(part: XdfFile) -> list[Event]:
             for text, time_s in zip(stream.samples[0], stream.stamps_s, strict=True)
         ]
     except (ValueError, TypeError):
-        raise LabappError("An event is damaged. Restore the session from the backup.") from None
+        raise LabappError(f"An event in a raw file is damaged. {restore_advice()}") from None
 
 
 def _fit_streams(part: XdfFile, events: list[Event]) -> list[_Fitted]:
@@ -128,7 +135,7 @@ def _fit_streams(part: XdfFile, events: list[Event]) -> list[_Fitted]:
 
 
 def _measured_rates(fits: list[_Fitted]) -> dict[str, float]:
-    """One rate for each role: the mean of the stretches at its usual rate, weighted by length."""
+    """Return each role's rate: the mean of its stretches at the usual rate, weighted by length."""
     stretches: dict[str, list[Stretch]] = defaultdict(list)
     nominal_hz: dict[str, float] = {}
     for fitted in fits:
@@ -137,36 +144,32 @@ def _measured_rates(fits: list[_Fitted]) -> dict[str, float]:
             if not math.isclose(nominal_hz.setdefault(role, rate_hz), rate_hz):
                 raise LabappError(f"The session holds {TITLES[role]} at two sampling rates.")
             stretches[role] += fitted.stretches
-    usual = {
-        role: at_rate(own, usual_rate_hz(own, nominal_hz[role])) for role, own in stretches.items()
-    }
-    return {
-        role: round(float(np.average([s.rate_hz for s in own], weights=_lengths(own))), 7)
-        for role, own in usual.items()
-    }
-
-
-def _lengths(stretches: list[Stretch]) -> list[int]:
-    return [stretch.sample_count for stretch in stretches]
+    rates_hz = {}
+    for role, all_stretches in stretches.items():
+        usual = at_rate(all_stretches, usual_rate_hz(all_stretches, nominal_hz[role]))
+        mean_hz = np.average([s.rate_hz for s in usual], weights=[s.sample_count for s in usual])
+        rates_hz[role] = round(float(mean_hz), 7)
+    return rates_hz
 
 
 def _other_rates(
     fits: list[_Fitted], rates_hz: dict[str, float], to_session_s: Callable[[float], float]
 ) -> list[OtherRate]:
+    """Return the spans of session time in which a stream ran at an unusual rate."""
     return [
-        replace(each, start_s=max(to_session_s(each.start_s), 0), end_s=to_session_s(each.end_s))
+        replace(span, start_s=max(to_session_s(span.start_s), 0), end_s=to_session_s(span.end_s))
         for fitted in fits
         if fitted.roles
-        for each in other_rates(
+        for span in other_rates(
             fitted.stream.info.name, fitted.stretches, rates_hz[fitted.roles[0]]
         )
     ]
 
 
 def _only_at_rate(fitted: _Fitted, rate_hz: float) -> _Fitted:
-    """Samples are never resampled, so a stretch at another rate becomes a gap.
+    """Drop the stretches at another rate. They become gaps, because samples are never resampled.
 
-    At either end of the stream, an empty stretch holds that gap open.
+    At either end of the stream, an empty stretch holds such a gap open.
     """
     first, last = fitted.stretches[0], fitted.stretches[-1]
     kept = at_rate(fitted.stretches, rate_hz)
@@ -176,8 +179,11 @@ def _only_at_rate(fitted: _Fitted, rate_hz: float) -> _Fitted:
 
 
 def _place(fits: list[_Fitted], rates_hz: dict[str, float], start_s: float) -> list[_Placed]:
-    """The fastest stream comes first and carries the time line, so that events land on its
-    samples without rounding. The others are placed against it."""
+    """Place one raw file's streams on the time line, from `start_s` on.
+
+    The fastest stream comes first and defines the time line, so that events land on its samples
+    without rounding. The other streams are placed against it.
+    """
     fits = sorted((f for f in fits if f.roles), key=lambda f: -f.stream.info.nominal_rate_hz)
     first_clock_s = min((fitted.stretches[0].start_s for fitted in fits), default=0.0)
     placed: list[_Placed] = []
@@ -197,13 +203,16 @@ def _place(fits: list[_Fitted], rates_hz: dict[str, float], start_s: float) -> l
 
 
 def _signals(placed: list[_Placed]) -> dict[str, Signal]:
-    """Samples go from the files straight to their places, with no copy of a whole stream."""
+    """Copy the samples from the files to their places, block by block to save memory."""
     roles = dict.fromkeys(role for stream in placed for role in stream.fitted.roles)
     signals = {role: _blank_signal(role, placed) for role in roles}
-    for each in placed:
-        stream = each.fitted.stream
-        targets = [(np.atleast_2d(signals[x].samples), _rows(stream, x)) for x in each.fitted.roles]
-        for at, stretch in zip(each.indices, each.fitted.stretches, strict=True):
+    for placement in placed:
+        stream = placement.fitted.stream
+        targets = [
+            (np.atleast_2d(signals[role].samples), _rows(stream, role))
+            for role in placement.fitted.roles
+        ]
+        for at, stretch in zip(placement.indices, placement.fitted.stretches, strict=True):
             for offset, block in stream.blocks(stretch.first_index, stretch.sample_count):
                 for samples, rows in targets:
                     samples[:, at + offset : at + offset + block.shape[1]] = block[rows]
@@ -211,14 +220,15 @@ def _signals(placed: list[_Placed]) -> dict[str, Signal]:
 
 
 def _blank_signal(role: str, placed: list[_Placed]) -> Signal:
-    own = [stream for stream in placed if role in stream.fitted.roles]
-    info = own[0].fitted.stream.info
+    """Return a role's signal at its full length, filled with NaN."""
+    streams = [stream for stream in placed if role in stream.fitted.roles]
+    info = streams[0].fitted.stream.info
     channels = [channel for channel in info.channels if channel.name == role]
-    dtype = np.result_type(np.float32, *(stream.fitted.stream.dtype for stream in own))
-    count = own[-1].end_index
+    dtype = np.result_type(np.float32, *(stream.fitted.stream.dtype for stream in streams))
+    count = streams[-1].end_index
     return Signal(
         np.full((len(channels), count) if role == "eeg" else count, np.nan, dtype),
-        own[0].rate_hz,
+        streams[0].rate_hz,
         channels[0].unit or ARBITRARY_UNIT,
         tuple(channel.label for channel in channels),
         info.nominal_rate_hz,
@@ -226,6 +236,7 @@ def _blank_signal(role: str, placed: list[_Placed]) -> Signal:
 
 
 def _rows(stream: XdfStream, role: str) -> slice | list[int]:
+    """Return the rows of a stream that hold a role. Only EEG has more than one."""
     rows = [at for at, channel in enumerate(stream.info.channels) if channel.name == role]
     rows = rows if role == "eeg" else rows[:1]
     # A slice spares a copy of each block.

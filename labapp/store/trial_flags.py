@@ -1,7 +1,8 @@
-"""Trials that did not go as planned. They are left out until a reviewer restores them."""
+"""Flagging trials that did not go as planned. They are left out until a reviewer restores them."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -16,39 +17,44 @@ _LEAST_SLACK_S, _MOST_SLACK_S = 0.05, 0.25
 _LOOSE_SLACK_S = 1.0  # for a clip, whose file gives its length roughly, and a sped-up rehearsal
 _MOST_DROPPED_FRAMES_PER_S = 2.5  # a tenth of a film's frames
 
-Span = tuple[float, float, str]
+
+@dataclass(frozen=True)
+class _Disturbance:
+    start_s: float
+    end_s: float
+    label: str
 
 
 def trial_flags(trials: pd.DataFrame, events: Sequence[Event], record: SessionRecord) -> pd.Series:
-    """What went wrong in each trial, such as "cough, window covered"; missing if nothing did."""
+    """Return what went wrong in each trial, such as "cough, window covered", or a missing value."""
     spans = list(_disturbances(events))
     planned_s = {trial.trial: trial.duration_s for trial in record.plan.trials}
     flags, baseline_s = [], record.protocol.scoring.baseline_s
     for trial in trials.to_dict("records"):
         start_s = min(trial["onset_s"] - baseline_s, trial.get("baseline_onset_s", math.inf))
         end_s = trial["onset_s"] + trial["duration_s"]
-        found = [what for from_s, to_s, what in spans if from_s <= end_s and start_s <= to_s]
-        found += [trial["flag"]] if pd.notna(trial.get("flag")) else []  # from an export
+        faults = [span.label for span in spans if span.start_s <= end_s and start_s <= span.end_s]
+        faults += [trial["flag"]] if pd.notna(trial.get("flag")) else []  # from an export
         if trial["trial"] in planned_s and not trial["skipped"]:
-            found += _faults_of_showing(trial, planned_s[trial["trial"]], record.speed)
-        flags.append(", ".join(dict.fromkeys(found)) or None)
+            faults += _faults_of_showing(trial, planned_s[trial["trial"]], record.speed)
+        flags.append(", ".join(dict.fromkeys(faults)) or None)
     return pd.Series(flags, trials.index, "str")
 
 
-def _disturbances(events: Sequence[Event]) -> Iterator[Span]:
+def _disturbances(events: Sequence[Event]) -> Iterator[_Disturbance]:
     covered_s = None
     for event in events:
         name, time_s = event["event"], event["time_s"]
         if name == "mark" and event.get("label") in MARKS:
             label = "marked" if event["label"] == "other" else event["label"]
-            yield time_s - _MARKED_WITHIN_S, time_s, label
+            yield _Disturbance(time_s - _MARKED_WITHIN_S, time_s, label)
         elif name == "covered":
             covered_s = time_s
         elif name in ("uncovered", "display") and covered_s is not None:
-            yield covered_s, time_s, "window covered"
+            yield _Disturbance(covered_s, time_s, "window covered")
             covered_s = None
     if covered_s is not None:
-        yield covered_s, math.inf, "window covered"
+        yield _Disturbance(covered_s, math.inf, "window covered")
 
 
 def _faults_of_showing(trial: Mapping[str, Any], planned_s: float, speed: float) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from labapp.controls import in_the_rig
 from labapp.exchange.pulses import Pulses, code_channel, light_pulses, trigger_pulses
 from labapp.formats.recording import RecordedChannel
 from labapp.formats.streams import StreamInfo
@@ -20,25 +21,32 @@ PULSE_WINDOW_S = (-0.1, 0.3)  # around a flash; the next is at least 0.7 s away
 LEAST_FLASHES = 5
 MOST_SPREAD_S = 0.004
 _SILENT_END_S = 1.0
-_NO_PULSES = {
-    "photodiode": "Put the sensor on the bottom right corner of the participant's screen, and "
-    "switch the corner patch on in rig.toml.",
-    "trigger": "Check the trigger cable, and the trigger box, its port and the lines in rig.toml.",
-}
+_LEAST_SHARE_SEEN = 0.8
 
 
 @dataclass(frozen=True)
 class Delay:
-    """`by_role` holds the delays that are good enough to store, by the channel that showed them."""
+    """The findings on the delay. `by_role` has the delays, in seconds, that are fit to store."""
 
     checks: tuple[Check, ...] = ()
     by_role: dict[str, float] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class _Pairing:
+    """The test's flashes, matched with the pulses that they caused."""
+
+    delays_s: np.ndarray  # of the flashes that have exactly one pulse
+    codes: np.ndarray  # for every flash, with 0 where it has no such pulse
+
+
 def signal_checks(session: Session, streams: Sequence[StreamInfo]) -> Iterator[Check]:
+    """Check each stream's rate and gaps, and each signal's range and quality."""
     start_s, end_s = (_times_s(session, name)[0] for name in ("test_start", "test_end"))
     for stream in streams:
-        named = (signal_name(each.role, each.label) for each in stream.channels if each.role)
+        named = (
+            signal_name(channel.role, channel.label) for channel in stream.channels if channel.role
+        )
         roles = list(dict.fromkeys(named))
         if roles and roles[0] not in session.signals:
             yield Check(stream.name, "failed", "No samples came. Check that it is on and sending.")
@@ -70,19 +78,20 @@ def _flow_check(stream: StreamInfo, signal: Signal, start_s: float, end_s: float
 
 
 def _range_check(role: str, signal: Signal, mains_hz: float | None) -> Check:
-    """A poor signal is only a warning, since the test may be run with nobody wired up."""
-    known = signal.samples[np.isfinite(signal.samples)]
-    if not known.size:
+    """Report a signal's range. A poor signal is only a warning, as nobody may be wired up."""
+    values = signal.samples[np.isfinite(signal.samples)]
+    if not values.size:
         return Check(TITLES[role], "failed", "Every value is missing. Check the device.")
-    found = judge_quality(role, signal.samples, signal.rate, signal.unit, mains_hz)
-    advice = [problem.advice for problem in found if problem != GAP]
+    problems = judge_quality(role, signal.samples, signal.rate, signal.unit, mains_hz)
+    advice = [problem.advice for problem in problems if problem != GAP]
     count = f"{len(signal.channel_names)} channels, " if signal.samples.ndim == 2 else ""
     unit = "" if role == "trigger" else f" {signal.unit}"
-    text = f"{count}{known.min():.3g} to {known.max():.3g}{unit}".removesuffix(".")
+    text = f"{count}{values.min():.3g} to {values.max():.3g}{unit.removesuffix('.')}"
     return Check(TITLES[role], "warning" if advice else "ok", " ".join([f"{text}.", *advice]))
 
 
 def measure_delay(session: Session) -> Delay:
+    """Measure the time from each of the test's flashes to its trigger or photodiode pulse."""
     flashes = session.events[session.events["event"] == "flash"]
     wired = [role for role in ("trigger", "photodiode") if role in session.signals]
     checks: list[Check] = []
@@ -92,18 +101,21 @@ def measure_delay(session: Session) -> Delay:
         channel = RecordedChannel(role, signal.unit, signal.rate, signal.samples)
         is_light = role == "photodiode"
         pulses = light_pulses(channel) if is_light else trigger_pulses(code_channel([channel]))
-        found, delays_s, codes = _pair(flashes["time_s"].to_numpy(), pulses)
-        check, by_role[role] = _judge_delays(role, delays_s, len(flashes), signal.rate)
+        pairing = _pair(flashes["time_s"].to_numpy(), pulses)
+        check, by_role[role] = _judge_delays(role, pairing.delays_s, len(flashes), signal.rate)
         checks.append(check)
-        if not is_light and found.any():
-            checks.append(_code_check(flashes["code"].to_numpy(int), found, codes))
+        if not is_light and len(pairing.delays_s):
+            checks.append(_code_check(flashes["code"].to_numpy(int), pairing.codes))
     if by_role.get("photodiode", 0.0) is None:
-        by_role.clear()  # A trigger's delay leaves out the screen's, which the lab wants measured.
+        by_role.clear()  # The trigger's delay alone would leave out the screen's lag.
     return Delay(tuple(checks), {role: s for role, s in by_role.items() if s is not None})
 
 
 def with_delays(setup: Setup, by_role: Mapping[str, float]) -> Setup:
-    """Each delay goes to the source that showed it. A photodiode's wins: it holds the screen's."""
+    """Return the set-up with each delay given to the source that showed it.
+
+    A photodiode's delay wins over a trigger's, because it includes the screen's lag.
+    """
 
     def measured(source: RecordingConfig) -> float | None:
         wired = [role for role in ("photodiode", "trigger") if role in source.roles]
@@ -111,28 +123,30 @@ def with_delays(setup: Setup, by_role: Mapping[str, float]) -> Setup:
 
     is_alone = len(setup.recording_sources) == 1
     sources = [
-        each
-        if isinstance(each, ExternalConfig)
-        else each.model_copy(update={"delay_s": None if is_alone else measured(each)})
-        for each in setup.sources
+        config
+        if isinstance(config, ExternalConfig)
+        else config.model_copy(update={"delay_s": None if is_alone else measured(config)})
+        for config in setup.sources
     ]
     shared_s = measured(setup.recording_sources[0]) if is_alone else None
     return setup.model_copy(update={"sources": sources, "delay_s": shared_s})
 
 
-def _pair(flashes_s: np.ndarray, pulses: Pulses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Which flashes have exactly one pulse, with the delay and the code of each of those."""
-    first, stop = (np.searchsorted(pulses.times_s, flashes_s + each) for each in PULSE_WINDOW_S)
-    found = stop - first == 1
-    return found, pulses.times_s[first[found]] - flashes_s[found], pulses.codes[first[found]]
+def _pair(flashes_s: np.ndarray, pulses: Pulses) -> _Pairing:
+    first, stop = (np.searchsorted(pulses.times_s, flashes_s + edge_s) for edge_s in PULSE_WINDOW_S)
+    is_paired = stop - first == 1
+    codes = np.zeros(len(flashes_s), int)
+    codes[is_paired] = pulses.codes[first[is_paired]]
+    return _Pairing(pulses.times_s[first[is_paired]] - flashes_s[is_paired], codes)
 
 
 def _judge_delays(
     role: str, delays_s: np.ndarray, flash_count: int, rate_hz: float
 ) -> tuple[Check, float | None]:
+    """Return a check of the delays, and their median in seconds if it is fit to store."""
     topic, seen = f"{TITLES[role]} delay", f"{len(delays_s)} of {flash_count} flashes"
-    if len(delays_s) < 0.8 * flash_count:
-        return Check(topic, "failed", f"Only {seen} were seen. {_NO_PULSES[role]}"), None
+    if len(delays_s) < _LEAST_SHARE_SEEN * flash_count:
+        return Check(topic, "failed", f"Only {seen} were seen. {_wiring_advice(role)}"), None
     if flash_count < LEAST_FLASHES:
         return Check(topic, "warning", f"{seen} are too few to measure it. Test for longer."), None
     low_s, median_s, high_s = np.quantile(delays_s, [0.25, 0.5, 0.75]).tolist()
@@ -148,12 +162,19 @@ def _judge_delays(
     return Check(topic, "ok", text), round(median_s, 4)
 
 
-def _code_check(sent: np.ndarray, found: np.ndarray, codes: np.ndarray) -> Check:
-    received = np.zeros_like(sent)
-    received[found] = codes
+def _wiring_advice(role: str) -> str:
+    if role == "photodiode":
+        return (
+            "Put the sensor on the bottom right corner of the participant's screen, and "
+            f"switch the corner patch on {in_the_rig()}."
+        )
+    return f"Check the trigger cable, and the trigger box, its port and the lines {in_the_rig()}."
+
+
+def _code_check(sent: np.ndarray, received: np.ndarray) -> Check:
     pairs = dict.fromkeys(zip(sent.tolist(), received.tolist(), strict=True))
     wrong = [f"{code} came as {arrived or 'nothing'}" for code, arrived in pairs if code != arrived]
     if not wrong:
         return Check("Trigger codes", "ok", f"All {len(sent)} came as they were sent.")
-    advice = "Check the cable, and the order of the trigger lines in rig.toml."
+    advice = f"Check the cable, and the order of the trigger lines {in_the_rig()}."
     return Check("Trigger codes", "warning", f"{', '.join(wrong)}. {advice}")

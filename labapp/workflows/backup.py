@@ -1,14 +1,17 @@
-"""`labapp backup` and `labapp restore`."""
+"""Backing a study up and restoring it: `labapp backup`, `labapp restore` and automatic backups."""
 
 import shutil
 from pathlib import Path
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.progress import Progress, silent
+from labapp.store.after_recording import settle_session, void_session
 from labapp.store.listing import list_sessions
 from labapp.store.merge.merge_study import merge_study
 from labapp.store.merge.places import is_copy_of
 from labapp.store.merge.report import MergeReport
+from labapp.store.record import read_record
 from labapp.store.rescue import rescue_study
 from labapp.store.study_copy import back_up
 from labapp.study.folder import Study
@@ -22,7 +25,7 @@ def back_up_study(study: Study, progress: Progress = silent) -> MergeReport:
     """Copy the whole study to the rig's backup folder, and verify every copy."""
     backup = load_rig(study.rig_file).backup
     if backup is None:
-        raise LabappError("No backup folder is set. Name one in rig.toml.")
+        raise LabappError(f"No backup folder is set. Name one {in_the_rig()}.")
     rescued = bring_back_rescued(study)
     report = back_up(study, backup, progress=progress)
     report.conflicts[:0] = rescued
@@ -30,18 +33,34 @@ def back_up_study(study: Study, progress: Progress = silent) -> MergeReport:
 
 
 def back_up_session(study: Study, folder: Path) -> None:
-    """If the rig has a backup folder. The session's record says how it went."""
+    """Back one session up, if the rig has a backup folder. The result goes into its record."""
     if backup := load_rig(study.rig_file).backup:
         back_up(study, backup, [folder])
 
 
+def settle_and_back_up(study: Study, folder: Path) -> None:
+    """Write the summary and make the backup that a session's killed recorder could not."""
+    if read_record(folder).read_back_at is None:
+        settle_session(folder)
+        back_up_session(study, folder)
+
+
+def void_and_back_up(study: Study, folder: Path, reason: str) -> Path:
+    """Void a session, in the backup too. Returns the folder's new path."""
+    voided = void_session(folder, reason)
+    back_up_session(study, voided)
+    return voided
+
+
 def restore_study(backup: Path, folder: Path, progress: Progress = silent) -> MergeReport:
-    """Make `folder` a study with all that the backup has, or merge that into the study there."""
+    """Restore a backup into a new `folder`, or merge it into the study that is there."""
     source, root = Study(backup.resolve()), folder.resolve()
     if not source.exists:
         inside = [path for path in sorted(backup.glob("[!.]*/")) if Study(path).exists]
-        found = f": {some_of(inside)}" if inside else ""
-        raise LabappError(f"{backup} is no study. Choose the study's folder in the backup{found}.")
+        choices = f": {some_of(inside)}" if inside else ""
+        raise LabappError(
+            f"{backup} is not a study. Choose the study's folder in the backup{choices}."
+        )
     if root.is_relative_to(source.root) or source.root.is_relative_to(root / "sessions"):
         raise LabappError(f"{folder} and {backup} overlap. Restore into another folder.")
     if root.is_file():
@@ -62,7 +81,11 @@ def restore_study(backup: Path, folder: Path, progress: Progress = silent) -> Me
 
 
 def _namesakes(source: Study, target: Study) -> list[str]:
-    """Those with sessions in `target` whose code a study that is no copy of it has too."""
+    """Return the codes that have sessions in `target` and that an unrelated `source` also uses.
+
+    Raises LabappError if `source` has erased any of them, because the merge would spread the
+    erasure.
+    """
     theirs = {code.lower() for code in source.participant_codes()}
     codes = [c for c in target.participant_codes() if c.lower() in theirs]
     codes = [] if is_copy_of(source, target) else [c for c in codes if list_sessions(target, c)]
@@ -76,7 +99,10 @@ def _namesakes(source: Study, target: Study) -> list[str]:
 
 
 def bring_back_rescued(study: Study) -> list[str]:
-    """Take in what a run saved elsewhere while this study's folder was gone. Says what it did."""
+    """Move in the sessions that were saved elsewhere while the study's folder was missing.
+
+    Returns a sentence for each session, conflict and problem.
+    """
     rescued = rescue_study(study.id)
     entries = list_sessions(rescued, voided=True) if study.id else []
     if not entries or any(entry.state == "running" for entry in entries):

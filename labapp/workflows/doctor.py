@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from labapp.controls import in_the_rig, option
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.link.run_folder import active_run_folders
@@ -25,7 +26,7 @@ from labapp.workflows.external_marks import check_test_recording
 from labapp.workflows.run_session import back_out, start_run
 
 TEST_S = 30.0
-TEST_LIMITS_S = (3, 600)
+SHORTEST_TEST_S, LONGEST_TEST_S = 3, 600
 
 
 @dataclass(frozen=True)
@@ -46,22 +47,24 @@ def doctor(
     recording: Path | None = None,
     channels: Mapping[str, str] | None = None,
 ) -> Diagnosis:
-    """With `source`, also make a test recording, and store the delay if it can be measured.
+    """Check the installation, the study, the rig and the screen.
 
-    With `recording`, only look for the test's marks in that file of another program, and note in
-    the rig that they are there. `channels` names its trigger or photodiode, as for an import.
-    Nothing else in the study changes.
+    With `source`, also make a test recording, and store the delay in the rig if it can be measured.
+
+    With `recording`, only look for the test's marks in that file from another program, and note in
+    the rig that they arrived. `channels` names its trigger or photodiode, as for an import. Nothing
+    else in the study changes.
     """
     if recording is not None:
         progress(f"Reading {recording.name}", 0.0)
         return Diagnosis((check_test_recording(study, recording, channels or {}),))
-    if not TEST_LIMITS_S[0] <= duration_s <= TEST_LIMITS_S[1]:
-        raise LabappError("A test takes from {} to {} seconds.".format(*TEST_LIMITS_S))
+    if not SHORTEST_TEST_S <= duration_s <= LONGEST_TEST_S:
+        raise LabappError(f"A test takes from {SHORTEST_TEST_S} to {LONGEST_TEST_S} seconds.")
     if active_run_folders(study):
         raise LabappError("A session is running, and the test would cover its screen. Wait for it.")
     progress("Checking the installation", 0.0)
     installation = attempt("Installation", computer_checks.check_installation)
-    found = [
+    checks = [
         installation,
         attempt("Protocols", partial(computer_checks.check_protocols, study)),
         attempt("Disk", partial(computer_checks.check_disk, study)),
@@ -69,17 +72,17 @@ def doctor(
     try:
         rig = load_rig(study.rig_file)
     except LabappError as error:
-        return Diagnosis((*found, Check("Rig", "failed", str(error), error.plain)))
-    found += computer_checks.rig_checks(study, rig)
+        return Diagnosis((*checks, Check("Rig", "failed", str(error), error.plain)))
+    checks += computer_checks.rig_checks(study, rig)
     if installation.verdict == "failed":
-        return Diagnosis(tuple(found))
+        return Diagnosis(tuple(checks))
     request = ProbeRequest(rig=rig, windowed=windowed)
     if source is None:
-        found += _screen_alone(request, progress)
+        checks += _screen_alone(request, progress)
     else:
         timed = request.model_copy(update={"duration_s": duration_s})
-        found += _test_source(study, source, timed, progress)
-    return Diagnosis(tuple(found))
+        checks += _test_source(study, source, timed, progress)
+    return Diagnosis(tuple(checks))
 
 
 def _screen_alone(request: ProbeRequest, progress: Progress) -> Iterator[Check]:
@@ -90,7 +93,7 @@ def _screen_alone(request: ProbeRequest, progress: Progress) -> Iterator[Check]:
 def _test_source(
     study: Study, source: str, request: ProbeRequest, progress: Progress
 ) -> Iterator[Check]:
-    """A real run in a scratch study, so that the test takes the same path as a session's data."""
+    """Record a test as a real run in a scratch study, so that it takes a session's own path."""
     rig = request.rig
     name, setup = choose_source(rig, source, RunRequest("test"))
     with tempfile.TemporaryDirectory(prefix="labapp-doctor-", ignore_cleanup_errors=True) as folder:
@@ -129,7 +132,7 @@ def _test_source(
     if setup is not None and setup.is_external:
         text = (
             "The test's marks were sent. Save the other program's recording of them, and check it "
-            "by running this again with --recording FILE."
+            f"by running this again with {option('--recording', 'FILE')}."
         )
         yield Check("Source", "warning", text)
 
@@ -153,12 +156,16 @@ def _briefing(scratch: Study, rig: Rig, source: str, setup: Setup | None) -> Bri
 
 
 def _with_no_delay(setup: Setup) -> Setup:
-    """Zero counts as measured, so a stream's declared lag stays in what the test measures."""
-    sources = [each.model_copy(update={"delay_s": None}) for each in setup.recording_sources]
+    """Return the set-up with a delay of zero, so that the test measures the whole delay.
+
+    Zero counts as measured, so an LSL stream's declared lag is not taken off either.
+    """
+    sources = [source.model_copy(update={"delay_s": None}) for source in setup.recording_sources]
     return setup.model_copy(update={"sources": sources or setup.sources, "delay_s": 0.0})
 
 
 def _settle_delays(study: Study, name: str, setup: Setup, delay: Delay) -> Iterator[Check]:
+    """Store the measured delays in the rig, and report each source's delay."""
     if delay.by_role:
         rig, setup = load_rig(study.rig_file), with_delays(setup, delay.by_role)
         save_rig(study.rig_file, rig.model_copy(update={"setups": rig.setups | {name: setup}}))
@@ -172,6 +179,6 @@ def _settle_delays(study: Study, name: str, setup: Setup, delay: Delay) -> Itera
             )
             yield Check(topic, "warning", text)
         elif delay.by_role.keys() & source.roles:
-            yield Check(topic, "ok", f"{1e3 * delay_s:.1f} ms is now stored in rig.toml.")
+            yield Check(topic, "ok", f"{1e3 * delay_s:.1f} ms is now stored {in_the_rig()}.")
         else:
             yield Check(topic, "warning", f"Not measured; {1e3 * delay_s:.1f} ms is kept.")

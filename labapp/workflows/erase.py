@@ -8,14 +8,14 @@ from pathlib import Path
 
 from labapp.errors import LabappError, os_error_sentence
 from labapp.link.children import participant_of_log
-from labapp.link.run_folder import active_run_folder, run_folders_left_by
+from labapp.link.run_folder import active_run_folder, claim_folder, run_folders_left_by
 from labapp.report.page_parts import report_files
 from labapp.store.erasure import belongs_to, erase_from, remove
-from labapp.store.listing import RECORD_FILE
 from labapp.store.locks import writing
 from labapp.store.merge.merge_files import files_below
 from labapp.store.merge.places import StoredSession, is_copy_of, stored_sessions
 from labapp.store.record import SessionRecord
+from labapp.store.record_json import RECORD_FILE
 from labapp.store.rescue import rescue_study
 from labapp.store.study_copy import backup_of, backup_problem
 from labapp.study.folder import Study
@@ -25,10 +25,11 @@ from labapp.wording import some_of
 from labapp.workflows.study_setup import known_participant
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".html", ".log", ".md")
+_MOST_FILES_NAMED = 20
 
 
 def erase_participant(study: Study, code: str) -> list[str]:
-    """Delete a withdrawn participant's data for good. Gives a sentence for each place not reached.
+    """Delete a withdrawn participant's data for good. Returns a sentence for each place missed.
 
     The code and the dates stay, so that the code is never given to someone else, and so that no
     older copy of the study brings the data back.
@@ -42,8 +43,7 @@ def erase_participant(study: Study, code: str) -> list[str]:
     erased_on = participant.erased_on or date.today()
     erased = Participant(code=code, withdrawn_on=participant.withdrawn_on, erased_on=erased_on)
     records = _records_of(study, code)
-    unreached: list[str] = []
-    backups = _backups(study, code, records, unreached)
+    backups, unreached = _backups(study, code, records)
     with writing(study.participant_folder(code)):
         erase_from(study, erased)
     for run_folder in run_folders_left_by(study, code):
@@ -57,7 +57,8 @@ def erase_participant(study: Study, code: str) -> list[str]:
         except OSError as error:
             unreached.append(f"Not erased in {copy.root}: {os_error_sentence(error)}")
     if originals := {record.provenance.file for record in records if record.provenance.file}:
-        unreached.append(f"The imported files were left alone: {some_of(sorted(originals), 20)}.")
+        named = some_of(sorted(originals), _MOST_FILES_NAMED)
+        unreached.append(f"The imported files were left alone: {named}.")
     return [
         *unreached,
         "Exports outside the study are out of reach, and so are its copies on other computers. "
@@ -70,69 +71,75 @@ def _sessions_of(study: Study, code: str) -> list[StoredSession]:
 
 
 def _records_of(study: Study, code: str) -> list[SessionRecord]:
-    """Refuses a session that may be someone else's, as when a code is half corrected."""
-    codes = {known.lower() for known in study.participant_codes()}
-    found = [(s.folder, s.record) for s in _sessions_of(study, code) if s.record]
+    """Return a participant's session records, or refuse if a session may be someone else's.
+
+    That happens when a code was corrected in the record or the folder's name, but not in both.
+    """
+    others = {known.lower() for known in study.participant_codes()} - {code.lower()}
+    sessions = [(s.folder, s.record) for s in _sessions_of(study, code) if s.record]
     certain = {
         record.id
-        for folder, record in found
-        for home in [folder.parent.name.lower()]
-        if record.participant.lower() == code.lower()
-        and (home == code.lower() or home not in codes)
+        for folder, record in sessions
+        if record.participant.lower() == code.lower() and folder.parent.name.lower() not in others
     }
-    for folder, record in found:
+    for folder, record in sessions:
         if record.id not in certain:
             raise LabappError(
                 f"Nothing was erased: {folder} says that it is {record.participant}'s session. "
                 f"Move it to the right person, or correct the participant in its {RECORD_FILE}."
             )
-    return [record for _, record in found]
+    return [record for _, record in sessions]
 
 
 def _backups(
-    study: Study, code: str, records: list[SessionRecord], unreached: list[str]
-) -> list[Study]:
-    """The study's own, and any other that holds one of these very sessions.
+    study: Study, code: str, records: list[SessionRecord]
+) -> tuple[list[Study], list[str]]:
+    """Return the backups to erase from, and a sentence for each that cannot be reached or trusted.
 
-    A name, a path or an id is no proof: a study that began as a copy of another has other people
+    Those are the study's own backup, and any other that holds one of these very sessions. A name, a
+    path or an id is no proof, because a study that began as a copy of another has other people
     under the same codes.
     """
+    unreached = []
     noted = (Path(record.backup.folder) for record in records if record.backup.folder)
-    roots, own = {folder.parent.parent.parent for folder in noted}, None
+    roots, own_backup = {folder.parent.parent.parent for folder in noted}, None
     try:
         backup = load_rig(study.rig_file).backup
         if backup and (problem := backup_problem(study, backup)):
             unreached.append(f"{problem} The next backup to it will erase the data there.")
         elif backup:
-            own = backup_of(study, backup)
-            for other in map(Study, own.root.parent.glob("[!.]*/")):
-                is_namesake = other == own or other.root.name == study.root.name
+            own_backup = backup_of(study, backup)
+            for copy in map(Study, own_backup.root.parent.glob("[!.]*/")):
+                is_namesake = copy == own_backup or copy.root.name == study.root.name
                 with suppress(OSError):  # A drive has folders that only the system may open.
-                    if other.exists and (is_namesake or is_copy_of(study, other)):
-                        roots.add(other.root)
+                    if copy.exists and (is_namesake or is_copy_of(study, copy)):
+                        roots.add(copy.root)
     except LabappError as error:
         unreached.append(f"The backup folder is not known. {error}")
     backups, ids = [], {record.id for record in records}
-    for other in map(Study, sorted(roots - {study.root})):
-        theirs = _sessions_of(other, code)
-        if not other.exists:
+    for copy in map(Study, sorted(roots - {study.root})):
+        sessions = _sessions_of(copy, code)
+        if not copy.exists:
+            unreached.append(f"The backup in {copy.root} cannot be reached, and may hold the data.")
+        elif copy == own_backup or any(
+            session.record and session.record.id in ids for session in sessions
+        ):
+            backups.append(copy)
+        elif sessions:
             unreached.append(
-                f"The backup in {other.root} cannot be reached, and may hold the data."
-            )
-        elif other == own or any(each.record and each.record.id in ids for each in theirs):
-            backups.append(other)
-        elif theirs:
-            unreached.append(
-                f"{other.root} has other sessions of a {code}, who may be another person. If it is "
+                f"{copy.root} has other sessions of a {code}, who may be another person. If it is "
                 "the same, erase them with that folder as the study."
             )
-    return backups
+    return backups, unreached
 
 
 def _erase_derived(study: Study, code: str) -> None:
-    """A lab's own files beside a report stay, and so do the logs of other people's runs."""
+    """Delete the cache, and the logs and reports that concern the participant.
+
+    A lab's own files beside a report stay, and so do the logs of other people's runs.
+    """
     remove(study.cache)
-    remove(study.logs / "running" / code.upper())
+    remove(claim_folder(study, code))
     for name in list(files_below(study.logs)):
         owner = participant_of_log(name)
         if owner.lower() == code.lower() if owner else _mentions(study.logs, name, code):
@@ -146,14 +153,17 @@ def _erase_derived(study: Study, code: str) -> None:
 
 
 def _files_to_look_at(study: Study, code: str) -> Iterator[str]:
-    own = {study.protocols, study.manifests, study.logs, study.id_file, study.rig_file}
-    own |= {study.sessions / known for known in study.participant_codes()}
-    names = files_below(study.root, own.__contains__)
-    if found := [study.root / name for name in names if _mentions(study.root, name, code)]:
-        yield f"These files name {code}, and may hold their data: {some_of(found, 20)}."
+    """Yield a sentence about the lab's own files that mention the code. They are not deleted."""
+    skipped = {study.protocols, study.manifests, study.logs, study.id_file, study.rig_file}
+    skipped |= {study.sessions / known for known in study.participant_codes()}
+    names = files_below(study.root, skipped.__contains__)
+    if paths := [study.root / name for name in names if _mentions(study.root, name, code)]:
+        named = some_of(paths, _MOST_FILES_NAMED)
+        yield f"These files name {code}, and may hold their data: {named}."
 
 
 def _mentions(folder: Path, name: Path, code: str) -> bool:
+    """Whether the code occurs as a word in a file's relative path, or in its text."""
     word = re.compile(rf"(?<![A-Za-z0-9.]){re.escape(code)}(?![A-Za-z0-9])", re.IGNORECASE)
     if word.search(str(name)):
         return True

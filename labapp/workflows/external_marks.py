@@ -1,4 +1,4 @@
-"""Proving, from another program's recording of the doctor's test, that our marks reach it."""
+"""Checking that labapp's marks reach another program, from its recording of the doctor's test."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from labapp.controls import in_the_rig
 from labapp.exchange.pulses import code_channel, light_pulses, trigger_pulses
 from labapp.formats.channel_roles import match_channels
 from labapp.formats.read_recording import read_recording
@@ -22,20 +23,20 @@ _AGAIN = "Start the recording before the test, and let the test run for at least
 
 
 def check_test_recording(study: Study, path: Path, channels: Mapping[str, str]) -> Check:
-    """The file is read as an import would read it. If it passes, the rig says so from then on."""
+    """Look for the test's marks in a file, read as an import would. A pass is noted in the rig."""
     rig = load_rig(study.rig_file)
     role = "trigger" if rig.trigger else "photodiode"
     others = dict.fromkeys(set(ROLES) - {role}, "none")
-    found = match_channels(read_recording(path), others | dict(channels)).by_role.get(role)
-    if not found:
+    marked = match_channels(read_recording(path), others | dict(channels)).by_role.get(role)
+    if not marked:
         advice = "the kind of trigger box and its port" if rig.trigger else "the corner patch"
         text = (
             f"No channel of {path.name} shows a {role}. Have the other program record it, and "
-            f"check {advice} in rig.toml. If it is there,"
+            f"check {advice} {in_the_rig()}. If it is there,"
         )
         as_typed = f"{text} name it with --channel {role}=NAME."
         return Check(_TOPIC, "failed", as_typed, f"{text} label it “{role}” in that program.")
-    check = _judge_codes(found) if rig.trigger else _judge_flashes(found[0])
+    check = _judge_codes(marked) if rig.trigger else _judge_flashes(marked[0])
     if check.verdict != "failed":
         save_rig(study.rig_file, rig.model_copy(update={"external_tested_with": rig.marking}))
     return check
@@ -50,12 +51,12 @@ def _judge_codes(lines: Sequence[RecordedChannel]) -> Check:
     if len(set(codes.tolist())) == 1 and _has_the_tests_rhythm(pulses.times_s):
         text = "The pulses came, but not their codes, so sessions are lined up by time alone."
         return Check(_TOPIC, "warning", text)
-    sent, came = (", ".join(map(str, each[: 2 * count])) for each in (TEST_CODES, codes))
+    sent, came = (", ".join(map(str, series[: 2 * count])) for series in (TEST_CODES, codes))
     return Check(
         _TOPIC,
         "failed",
         f"The codes {sent} were sent, but the recording has {came or 'none'}. Check the cable, "
-        f"and the kind of trigger box and its port in rig.toml. {_AGAIN}",
+        f"and the kind of trigger box and its port {in_the_rig()}. {_AGAIN}",
     )
 
 
@@ -68,7 +69,7 @@ def _judge_flashes(photodiode: RecordedChannel) -> Check:
 
 
 def _has_the_tests_rhythm(times_s: np.ndarray) -> bool:
-    """A whole round of marks in a row, each as far from the last as the test sends them."""
+    """Whether `times_s` holds a full round of marks, spaced as the test sends them."""
     dark_s, count = np.diff(times_s) - LIT_S, len(TEST_CODES) - 1
     fits = (dark_s > DARK_S[0] - _SLACK_S) & (dark_s < DARK_S[1] + _SLACK_S)
     return len(fits) >= count and bool(sliding_window_view(fits, count).all(axis=1).any())

@@ -16,6 +16,7 @@ import tomlkit
 
 from labapp.errors import LabappError
 from labapp.files import write_text
+from labapp.link.children import participant_of_log
 from labapp.progress import Progress, portion, silent
 from labapp.study.folder import Study
 from labapp.study.rig import load_rig
@@ -28,7 +29,6 @@ WHAT_IT_HOLDS = (
 MOST_LOGS = 40
 MOST_BYTES_OF_A_LOG = 50_000
 # A code can outlive its participant's folder, in a log's name or in a path inside a log.
-_CODE_IN_NAME = re.compile(r"[\d-]+_\d+_(.+)_[a-z]+\.log")
 _CODE_IN_PATH = re.compile(r"(?:sessions|running)[\\/]+([A-Za-z0-9_-]+)")
 # The keys of a session's or participant's record that hold what somebody typed.
 _TYPED = re.compile("note|reason|covariate|override|exclu|field")
@@ -38,7 +38,10 @@ _SHORTEST_TYPED_TEXT = 4
 def save_problem_report(
     study: Study, out: Path | None = None, progress: Progress = silent, logs: Path | None = None
 ) -> Path:
-    """`logs` is for a console with no study open, which logs to a folder of the user's."""
+    """Write the report, with everything that identifies a person hidden. Returns its path.
+
+    `logs` replaces the study's log folder, for a console that has no study open.
+    """
     now = datetime.now()
     out = out or study.reports / f"problem-report-{now:%Y-%m-%d_%H%M%S}.txt"
     if out.exists():
@@ -57,7 +60,7 @@ def save_problem_report(
 
 def _versions() -> str:
     memory_gb = psutil.virtual_memory().total / 2**30
-    packages = {f"{each.name} {each.version}" for each in metadata.distributions()}
+    packages = {f"{package.name} {package.version}" for package in metadata.distributions()}
     return (
         f"labapp {metadata.version('labapp')}\nPython {sys.version}\n"
         f"{platform.platform()}, {os.cpu_count()} cores, {memory_gb:.0f} GB\n"
@@ -66,7 +69,7 @@ def _versions() -> str:
 
 
 def _rig(study: Study) -> str:
-    """Its settings without its comments, which could say anything."""
+    """Return the rig's settings without its comments, which could hold anything."""
     try:
         return tomlkit.dumps(load_rig(study.rig_file).model_dump(mode="json", exclude_none=True))
     except (LabappError, OSError) as error:
@@ -82,6 +85,7 @@ def _system_check(study: Study, progress: Progress) -> str:
 
 
 def _end_of(log: Path) -> str:
+    """Return the last lines of a log."""
     try:
         with log.open("rb") as file:
             if file.seek(max(0, log.stat().st_size - MOST_BYTES_OF_A_LOG)):
@@ -92,9 +96,9 @@ def _end_of(log: Path) -> str:
 
 
 def _hider(study: Study, log_files: list[Path], text: str) -> Callable[[str], str]:
-    """Gives a function that takes typed text, codes and the user's name out of a text."""
+    """Return a function that hides typed text, participant codes and the home folder in a text."""
     codes = {*study.participant_codes(), *_CODE_IN_PATH.findall(text)}
-    codes |= {found[1] for file in log_files if (found := _CODE_IN_NAME.fullmatch(file.name))}
+    codes |= set(filter(None, map(participant_of_log, log_files)))
     home = str(Path.home())
     hidden = {
         "[typed text]": {line for line in _typed_lines(study) if line in text},
@@ -113,12 +117,14 @@ def _hider(study: Study, log_files: list[Path], text: str) -> Callable[[str], st
 
 
 def _typed_lines(study: Study) -> Iterator[str]:
+    """Yield each line that somebody typed into a participant's or a session's records."""
+
     def inside(value: object, is_typed: bool) -> Iterator[str]:
         if isinstance(value, dict):
-            for key, each in value.items():
-                yield from inside(each, is_typed or bool(_TYPED.search(key)))
+            for key, item in value.items():
+                yield from inside(item, is_typed or bool(_TYPED.search(key)))
         elif isinstance(value, list):
-            yield from (line for each in value for line in inside(each, is_typed))
+            yield from (line for item in value for line in inside(item, is_typed))
         elif isinstance(value, str) and is_typed:
             lines = map(str.strip, value.splitlines())
             yield from (line for line in lines if len(line) >= _SHORTEST_TYPED_TEXT)

@@ -1,6 +1,6 @@
-"""`labapp run`: prepare, start, check the signals, begin, watch, and give the outcome.
+"""Running a session (`labapp run`): prepare, start, check the signals, begin and watch.
 
-The console takes these steps one by one. `run_session` takes them all.
+The console takes these steps one by one, and `run_session` takes them all.
 """
 
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from labapp.controls import command
 from labapp.errors import Cancelled, LabappError, OptionError
 from labapp.link.run_folder import active_run_folder
 from labapp.link.verdicts import CHECK_S
@@ -20,22 +21,25 @@ from labapp.run.preparation import (
     check_request,
     chosen_protocol,
     prepare_new,
-    prepare_resume,
     unfinished_session,
 )
+from labapp.run.resuming import prepare_resume
 from labapp.run.signal_check import SignalCheck, check_signals
-from labapp.store.after_recording import settle_session, void_session
 from labapp.store.listing import SessionEntry, can_resume, list_sessions
 from labapp.study.folder import Study
 from labapp.study.protocol import protocol_name
-from labapp.workflows.backup import back_up_session, bring_back_rescued
+from labapp.workflows.backup import bring_back_rescued, settle_and_back_up, void_and_back_up
 
 _LOOK_EVERY_S = 0.1
 _RATE_CHECK_S = 3.0
+_STOPPED_EARLY = "The run was stopped before it began."
 
 
 def prepare_run(study: Study, request: RunRequest, progress: Progress = silent) -> Prepared:
-    """Make every check that needs no source or window. Only a keep or a void changes a session."""
+    """Make every check that needs no source or window, and return the run ready to start.
+
+    An unfinished last session is resumed, kept or voided here, as the request says.
+    """
     check_request(study, request)
     rescued = bring_back_rescued(study)
     prepared = _prepare(study, request, progress)
@@ -48,7 +52,7 @@ def _prepare(study: Study, request: RunRequest, progress: Progress) -> Prepared:
     if unfinished is None and (request.resume or request.void_reason is not None):
         raise LabappError(
             f"{request.participant} has no unfinished session of {name} to "
-            f"{'resume' if request.resume else 'void'}. `labapp sessions` lists what there is."
+            f"{'resume' if request.resume else 'void'}. {command('sessions')} lists what there is."
         )
     if unfinished and request.resume:
         return prepare_resume(study, request, unfinished, progress)
@@ -64,7 +68,7 @@ def _prepare(study: Study, request: RunRequest, progress: Progress) -> Prepared:
     prepared = prepare_new(study, request, progress)
     for entry in list_sessions(study, request.participant, name):
         if entry.state == "interrupted":
-            keep_session(study, entry.folder)
+            settle_and_back_up(study, entry.folder)
     if unfinished and not request.keep:
         kept = f"{_left_as(unfinished)}, and is kept as it is."
         return replace(prepared, warnings=(kept, *prepared.warnings))
@@ -84,15 +88,7 @@ def _choices_as_typed(entry: SessionEntry) -> str:
         "--keep          keep it as it is, and run the next session",
         "--void REASON   set it aside, and repeat it",
     ]
-    return "\n  ".join(["Add one of:", *choices[not can_resume(entry) :]])
-
-
-def keep_session(study: Study, folder: Path) -> None:
-    """Give a session whose recorder was killed its summary and its backup."""
-    if Outcome.of_session(folder).is_saved:
-        return
-    settle_session(folder)
-    back_up_session(study, folder)
+    return "\n  ".join(["Add one of:", *(choices if can_resume(entry) else choices[1:])])
 
 
 def start_run(prepared: Prepared, progress: Progress = silent) -> Run:
@@ -102,21 +98,21 @@ def start_run(prepared: Prepared, progress: Progress = silent) -> Run:
         while not run.wait("checking", timeout_s=_LOOK_EVERY_S):
             progress("Connecting to the source", 0.0)
     if run.status.phase == "ended":
-        raise LabappError(run.status.problem or "The run was stopped before it began.")
+        raise LabappError(run.status.problem or _STOPPED_EARLY)
     return run
 
 
 def back_out(run: Run) -> None:
-    """Stop, and wait until the source is free again."""
+    """Stop a run, and wait until its source is free again."""
     run.stop()
     _look_until_ended(run)
 
 
 @contextmanager
 def stopping_on_error(run: Run, on_look: Callable[[Run], None] | None = None) -> Iterator[None]:
-    """On Ctrl-C or a cancel, stop and save before passing it on.
+    """On Ctrl-C or a cancel, stop and save the run before the exception is passed on.
 
-    An error, such as a terminal that has gone, ends only a run that has not begun.
+    Any other error, such as a closed terminal, stops the run only if it has not begun.
     """
     try:
         yield
@@ -132,7 +128,10 @@ def stopping_on_error(run: Run, on_look: Callable[[Run], None] | None = None) ->
 
 
 def run_signal_check(run: Run, progress: Progress = silent) -> SignalCheck | None:
-    """Watch real devices for a few seconds. A rehearsal is checked for its rates only."""
+    """Watch real devices for a few seconds, and judge them. Returns None if there are none.
+
+    In a rehearsal, only their rates are checked.
+    """
     briefing = run.briefing
     if not (briefing.setup and briefing.setup.recording_sources):
         return None
@@ -141,15 +140,17 @@ def run_signal_check(run: Run, progress: Progress = silent) -> SignalCheck | Non
     while (share_done := (run.now() - start_s) / duration_s) < 1:
         progress("Checking the signals", share_done)
         if run.wait(timeout_s=_LOOK_EVERY_S):
-            raise LabappError(run.status.problem or "The run was stopped before it began.")
+            raise LabappError(run.status.problem or _STOPPED_EARLY)
     return check_signals(run, judges_quality=is_real)
 
 
 def attach_run(study: Study, participant: str) -> Run:
-    """Watch a run that is still going, as after its console was closed or killed."""
+    """Return a handle on a run that is still going, as after its console was closed or killed."""
     run_folder = active_run_folder(study, study.participant_code(participant))
     if run_folder is None:
-        raise LabappError(f"No session of {participant} is running. `labapp sessions` lists them.")
+        raise LabappError(
+            f"No session of {participant} is running. {command('sessions')} lists them."
+        )
     return Run(run_folder)
 
 
@@ -168,12 +169,12 @@ def _look_until_ended(run: Run, on_look: Callable[[Run], None] | None = None) ->
 
 
 def run_outcome(run: Run) -> Outcome:
-    """What the ended run left on disk."""
+    """Read what an ended run left on disk."""
     return Outcome.of_run(run.briefing, run.status)
 
 
 def run_session(study: Study, request: RunRequest, progress: Progress = silent) -> Outcome:
-    """A whole run with no questions asked. A failed signal check is an error."""
+    """Run a whole session without asking questions. A failed signal check raises an error."""
     run = start_run(prepare_run(study, request, progress), progress)
     with stopping_on_error(run):
         check = run_signal_check(run, progress)
@@ -188,14 +189,8 @@ def run_session(study: Study, request: RunRequest, progress: Progress = silent) 
 def void_numbered_session(
     study: Study, participant: str, protocol: str, session: int, reason: str
 ) -> Path:
-    """Set any session aside with a reason. Gives the folder's new path."""
+    """Void any session, and store the reason. Returns the folder's new path."""
     folder = study.session_folder(participant, protocol_name(study, protocol), session)
     if not folder.exists():
-        raise LabappError(f"There is no session {folder}. `labapp sessions` lists them.")
+        raise LabappError(f"There is no session {folder}. {command('sessions')} lists them.")
     return void_and_back_up(study, folder, reason)
-
-
-def void_and_back_up(study: Study, folder: Path, reason: str) -> Path:
-    voided = void_session(folder, reason)
-    back_up_session(study, voided)
-    return voided

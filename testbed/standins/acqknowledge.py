@@ -1,4 +1,4 @@
-"""AcqKnowledge at the real boundary: an XML-RPC server that connects back and sends short reads."""
+"""A stand-in for AcqKnowledge: an XML-RPC server that connects back and sends uneven packets."""
 
 import contextlib
 import socket
@@ -18,11 +18,11 @@ _UNITS = ("mV", "mV", "mV", "microsiemens", "Volts")
 
 
 class AcqKnowledgeStandIn:
-    """Its graph has the five wired inputs, one spare, lines D8 to D15, a calculation channel
-    and, as in newer versions, one from FaceReader.
+    """A graph with five wired inputs, a spare, lines D8 to D15, and calculated channels.
 
     It starts with the settings that a client must change: delivery of everything, as big-endian
-    floats, over one connection for each channel. `code` is what the digital lines show.
+    floats, over one connection for each channel. `code` is what the digital lines show. As in newer
+    versions, one channel comes from FaceReader.
     """
 
     def __init__(self, rate_hz=1000.0, dividers=(1, 1, 1, 8, 16), ppm=-100.0, face_reader=True):
@@ -66,7 +66,7 @@ class AcqKnowledgeStandIn:
         return body.stored_values(self.counts, ticks)[:, at]
 
     def toggle(self) -> None:
-        """The Start and Stop button."""
+        """Press AcqKnowledge's Start or Stop button."""
         if self.acquiring:
             self._stopped.set()
         else:

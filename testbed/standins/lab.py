@@ -1,4 +1,4 @@
-"""A small picture study, and sessions of it in virtual time: real but for window and amplifier."""
+"""A small picture study, whose sessions run in virtual time with no window or amplifier."""
 
 import numpy as np
 import tomlkit
@@ -29,7 +29,7 @@ channels = [{ input = 1, role = "ecg", amplifier = "ECG100C", gain = 1000 }]
 
 
 def small_study(root, backup=None):
-    """Three sessions of four pictures. Each picture's name starts with what it shows."""
+    """Create a study of three sessions of four pictures, each named after its subject."""
     study = init_study(root)
     study.rig_file.write_text((f"backup = '{backup}'" if backup else "") + RIG, encoding="utf-8")
     path = study.protocols / "iaps.toml"
@@ -55,7 +55,7 @@ def small_study(root, backup=None):
 
 
 def run_session(study, code="P01", trials=None, ending="stopped", meanwhile=None, **request):
-    """End after this many more trials, or run to the end. Gives the folder and the events.
+    """Run `trials` more trials, or all that are left. Returns the folder and the events.
 
     The ending "killed" leaves the session as a killed recorder would. `meanwhile` is called in the
     first blank.

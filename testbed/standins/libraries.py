@@ -1,4 +1,4 @@
-"""What the stand-ins that are written in C have in common."""
+"""Helpers for the stand-ins that are written in C."""
 
 import ctypes
 import mmap
@@ -10,7 +10,7 @@ import pytest
 
 
 def copy_dlls(folder: Path, *names: str) -> Path:
-    """Gives the first one's path."""
+    """Copy prebuilt DLLs into `folder`, and return the path of the first."""
     built = os.environ.get("LABAPP_STAND_IN_DLLS")
     if built is None:
         pytest.skip("needs the DLLs that `launch.py test-windows` builds")
@@ -21,7 +21,7 @@ def copy_dlls(folder: Path, *names: str) -> Path:
 
 
 def share(path: Path, state: ctypes.Structure, tail: bytes = b"") -> ctypes.Structure:
-    """A copy of `state` in a file, where the library sees each change at once."""
+    """Return a copy of `state` that is mapped to a file, so that the library sees each change."""
     with path.open("w+b") as file:
         file.write(bytes(state) + tail)
         file.flush()

@@ -1,4 +1,4 @@
-"""An LSL device: a real outlet, to be found on this computer only."""
+"""A stand-in for an LSL device: a real outlet that only this computer can find."""
 
 import os
 import threading
@@ -9,7 +9,7 @@ from labapp.link.lsl_config import load_lsl
 
 
 class LslDevice:
-    """Sample n of channel c is `values(n)[c]`: a ramp, unless `play` gives samples to loop.
+    """Sends a ramp on each channel, or loops the samples in `play`. `values` returns what it sent.
 
     `clock_shift_s` moves its stamps off LSL's clock, and may be changed while it runs.
     """

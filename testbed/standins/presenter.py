@@ -21,7 +21,7 @@ MODULE = "testbed.standins.presenter"
 
 
 def write_quick_protocol(study, trial_s=0.2, roles=("ecg",), sessions=3):
-    """protocols/quick.toml: 300 short recall trials, which need no stimulus files."""
+    """Write protocols/quick.toml, with 300 short recall trials that need no stimulus files."""
     text = study.protocol_files()["recall"].read_text(encoding="utf-8")
     values = {"roles": list(roles), "sessions": sessions, "recall_s": trial_s, "blank_s": 0.1}
     for key, value in (values | {"rest_s": 0}).items():
@@ -42,7 +42,7 @@ def start_command(study, *arguments):
 
 
 def child_of(starter, name):
-    """The starter's living recorder, presenter or probe. Earlier tests may have left others."""
+    """Return the starter's own living recorder, presenter or probe, or None."""
     modules = {
         "recorder": {"labapp.acquire"},
         "presenter": {"labapp.present", MODULE},

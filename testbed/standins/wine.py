@@ -1,4 +1,4 @@
-"""Changing the Windows that Wine stands in for. No test changes a real one's registry."""
+"""Changing a registry value for one test, under Wine only and never on real Windows."""
 
 import os
 from contextlib import contextmanager

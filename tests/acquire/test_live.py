@@ -29,6 +29,16 @@ def test_live_samples_keep_their_times_through_jitter_a_stall_and_a_gap(seed, lo
     assert (live.roles, live.recent("sc", 1)) == (["ecg"], None)
 
 
+def test_a_source_is_called_silent_only_after_the_length_of_the_check():
+    def reading(now_s, streams=(STREAM,), speed=1):
+        return take_reading(LiveSignals(speed), streams, now_s, 50, listening_since_s=100)
+
+    assert not reading(100).is_long_enough and not reading(105.9).is_long_enough
+    assert not reading(110, speed=2).is_long_enough
+    assert reading(106).is_long_enough and "No samples arrive" in reading(106).problems["ecg"][0]
+    assert reading(100, streams=()).is_long_enough  # Another program records: nothing will come.
+
+
 def readings(declared_hz, true_hz, gap_s=0.0):
     """One a second, from 8 s on. The gap comes at 15 s."""
     stream = StreamInfo("amplifier", declared_hz, STREAM.channels)
@@ -38,7 +48,7 @@ def readings(declared_hz, true_hz, gap_s=0.0):
         live.add([Piece(stream, np.zeros((count, 2)), end_s)])
         if end_s > due_s:
             due_s = end_s + 1
-            yield take_reading(live, [stream], 0, 50)
+            yield take_reading(live, [stream], end_s, 50)
 
 
 @pytest.mark.parametrize(("declared_hz", "true_hz"), [(1000, 970), (130, 120), (3.906, 3.906)])

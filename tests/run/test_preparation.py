@@ -106,7 +106,7 @@ def test_an_unfinished_session_is_never_overwritten_however_the_code_is_typed(st
 
 def test_yesterdays_session_cannot_be_resumed(study):
     record_session(study, trials_done=1, days_ago=1)
-    with pytest.raises(LabappError, match="new electrodes make a new day"):
+    with pytest.raises(LabappError, match="cannot be resumed: new electrodes"):
         prepare(study, resume=True)
     with pytest.raises(LabappError) as refusal:
         prepare(study)

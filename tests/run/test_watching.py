@@ -10,7 +10,10 @@ import pytest
 
 from labapp import load_session
 from labapp.errors import LabappError
+from labapp.link.recent_signals import LiveSignals
+from labapp.link.verdicts import CHECK_S
 from labapp.run.preparation import RunRequest
+from labapp.run.signal_check import read_signals
 from labapp.store.record import now
 from labapp.store.rescue import rescue_study
 from labapp.study.folder import Study
@@ -20,6 +23,7 @@ from labapp.workflows.run_session import (
     prepare_run,
     run_outcome,
     run_signal_check,
+    start_run,
 )
 from testbed.standins.body import converter_counts, stored_values
 from testbed.waiting import wait_until
@@ -58,6 +62,17 @@ def test_a_reversed_ecg_passes_the_check_with_a_hint(start, device):
     device(play=-ECG)
     check = run_signal_check(start("lsl"))
     assert not check.failures and "wrong way round" in check.remarks[0]
+
+
+def test_a_console_that_gets_no_samples_says_so_only_after_the_check(start):
+    run = start()
+    run.detach()
+    run._thread.join()
+    run.signals = LiveSignals()
+    assert not read_signals(run).is_long_enough
+    run.listening_since_s -= CHECK_S
+    reading = read_signals(run)
+    assert reading.is_long_enough and "No samples arrive" in reading.problems["ecg"][0]
 
 
 def assert_whole(folder, trial_count):
@@ -142,8 +157,6 @@ def test_a_resume_refuses_swapped_channels(study, start, device):
 
 
 def test_after_a_crash_the_electrodes_stay_on_whatever_the_clock_did(study):
-    from labapp.workflows.run_session import start_run
-
     prepared = prepare_run(study, RunRequest("P01", "quick", "simulated"))
     prepared.briefing.made_at = now() + timedelta(hours=1)  # as if set back during the check
     run = start_run(prepared)

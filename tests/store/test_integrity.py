@@ -3,12 +3,14 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import labapp
 from labapp import load_session
 from labapp.errors import LabappError
 from labapp.files import sha256_of
@@ -123,6 +125,7 @@ def test_format_1_is_held_to_the_checksum_of_its_backup(format_1):
 )
 def test_a_cache_is_stale_after_any_change_of_code_or_library(tmp_path, monkeypatch, changed):
     (tmp_path / "labapp/study").mkdir(parents=True)
+    (tmp_path / "labapp/roles.py").touch()
     monkeypatch.setattr(cache, "_PACKAGE", tmp_path / "labapp")
     monkeypatch.setattr(cache, "_code_stamp", cache._code_stamp.__wrapped__)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
@@ -132,5 +135,10 @@ def test_a_cache_is_stale_after_any_change_of_code_or_library(tmp_path, monkeypa
         return cache.cached(tmp_path / "cache", "answer", "key", lambda: next(answers))
 
     assert [look(), look()] == [0, 0]
-    (tmp_path / changed).touch()
+    (tmp_path / changed).write_text("edited")
     assert look() == 1
+
+
+def test_the_code_stamp_covers_every_package_of_this_installation():
+    stamped = {stamp[0] for stamp in cache._code_stamp()}
+    assert {str(path.resolve()) for path in Path(labapp.__file__).parent.rglob("*.py")} <= stamped

@@ -11,8 +11,9 @@ import pyxdf
 
 import labapp
 from labapp.store.corrections import read_corrections
-from labapp.store.listing import FORMAT_VERSION, list_sessions
+from labapp.store.listing import list_sessions
 from labapp.store.record import SessionRecord
+from labapp.store.record_json import FORMAT_VERSION
 from labapp.study.participants import load_participant
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

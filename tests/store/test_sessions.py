@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from datetime import date
 from unittest.mock import Mock
@@ -293,3 +295,23 @@ def test_eeg_that_starts_late_is_held_only_once(study):
     tracemalloc.stop()
     assert peak_bytes < 1.3 * eeg.samples.nbytes
     np.testing.assert_array_equal(eeg.samples[5, 512::1024], [np.nan, *range(60)])
+
+
+def test_resuming_loads_no_samples(study):
+    writer = SessionWriter.start(study, record(study))
+    samples = np.zeros(2_000_000)
+    deliver(writer, writer.add_stream(ECG), samples, 500, 1000, chunk=2000)
+    show(writer, 1, 501)
+    writer.finish("stopped")
+    tracemalloc.start()
+    resumed = SessionWriter.resume(writer.folder)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    resumed.release()
+    assert peak_bytes < 0.25 * samples.nbytes
+    assert resumed.record.trials_done == 1
+
+
+def test_a_listing_loads_neither_numpy_nor_pydantic():
+    code = "import sys, labapp.store.listing; sys.exit(len({'numpy', 'pydantic'} & {*sys.modules}))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

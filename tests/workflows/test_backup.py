@@ -21,9 +21,9 @@ from labapp.store.listing import list_sessions
 from labapp.store.record import read_record
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
-from labapp.workflows.backup import back_up_study, restore_study
+from labapp.workflows.backup import back_up_study, restore_study, void_and_back_up
 from labapp.workflows.erase import erase_participant
-from labapp.workflows.run_session import prepare_run, void_and_back_up
+from labapp.workflows.run_session import prepare_run
 from labapp.workflows.study_setup import init_study, update_participant, withdraw_participant
 from testbed.standins.lab import RIG, run_session, small_study
 
@@ -236,7 +236,7 @@ def test_an_erasure_names_a_backup_out_of_reach_and_gets_there_with_the_next(lab
     assert not list(copy.root.rglob("*.xdf"))
 
 
-@pytest.mark.parametrize("backup", ["copies", "..", *(["D:\\backup"] * (sys.platform != "win32"))])
+@pytest.mark.parametrize("backup", ["copies", "..", *([] if os.name == "nt" else ["D:\\backup"])])
 def test_a_copy_inside_the_study_is_no_backup(lab, backup):
     lab.rig_file.write_text(f"backup = '{backup}'{RIG}")
     folder, _ = run_session(lab)
@@ -360,7 +360,9 @@ def test_what_may_not_be_read_is_named_and_the_rest_is_backed_up(lab, copy):
     for code in ("P01", "P02", "P03"):
         run_session(lab, code, trials=1, ending="killed")
     locked = [lab.root / "pictures", lab.sessions / "P01", lab.sessions / "P02" / "iaps-01"]
-    as_user = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] * (not os.geteuid())
+    as_user = (
+        [] if os.geteuid() else ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"]
+    )
     for path in locked:
         path.chmod(0)
     command = [*as_user, sys.executable, "-m", "labapp", "backup"]

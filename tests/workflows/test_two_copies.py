@@ -24,10 +24,9 @@ from labapp.store.record import read_record
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
 from labapp.workflows.analyze import finished_sessions
-from labapp.workflows.backup import back_up_study, restore_study
+from labapp.workflows.backup import back_up_study, restore_study, void_and_back_up
 from labapp.workflows.erase import erase_participant
 from labapp.workflows.export_bids import export_bids
-from labapp.workflows.run_session import void_and_back_up
 from labapp.workflows.study_setup import add_participant, update_participant, withdraw_participant
 from testbed.standins.lab import SUBJECTS, run_session, shown, small_study
 

@@ -1,4 +1,4 @@
-"""Signals from a running AcqKnowledge, which keeps a recording of its own with our markers."""
+"""Receiving signals from a running AcqKnowledge, which also records them, with labapp's markers."""
 
 import contextlib
 import ipaddress
@@ -9,21 +9,24 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labapp.acquire.channel_scaling import READ_S, FrameConverter
+from labapp.acquire.channel_scaling import READ_S, AnalogInput, FrameConverter
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources.acqknowledge_control import PATIENCE_S, Control, MarkerSender, Refusal
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.formats.streams import StreamInfo
 from labapp.study.setups import MAX_RATE_HZ, AcqKnowledgeConfig
 
 MAX_CYCLE_TICKS = 65_536
+_RECEIVE_BYTES = 1 << 20
 _DOUBLE = np.dtype("<f8")
 
 
 class AcqKnowledgeSource(Source):
-    """Offers one stream for each sampling rate in the graph.
+    """AcqKnowledge as a source, with one stream for each sampling rate in its graph.
 
-    With `is_restart`, a recording in progress is that of this run's killed recorder.
+    `is_restart` means that this run's earlier recorder was killed. A recording in progress is then
+    ours, and may be stopped.
     """
 
     def __init__(
@@ -73,7 +76,7 @@ class AcqKnowledgeSource(Source):
         arrived_s, ended = self._now(), False
         try:
             while not ended and len(interleaving.waiting) < interleaving.bytes_per_read:
-                received = connection.recv(1 << 20)
+                received = connection.recv(_RECEIVE_BYTES)
                 arrived_s, ended = self._now(), not received
                 interleaving.waiting += received
         except TimeoutError:
@@ -111,21 +114,22 @@ class AcqKnowledgeSource(Source):
             return ""
         return (
             "AcqKnowledge does not take labapp's markers, so its own graph lacks them. The session "
-            "has them all. Close any dialog in AcqKnowledge, or switch its markers off in rig.toml."
+            "has them all. Close any dialog in AcqKnowledge, or switch its markers off "
+            f"{in_the_rig()}."
         )
 
     def _choose_channels(self) -> "_Interleaving":
-        """Have exactly the rig's channels delivered, and work out the order they will come in."""
+        """Ask for exactly the rig's channels, and work out the order in which they will come."""
         call, lines = self._control.call, self._config.trigger_lines
-        wanted = [("analog", each.input - 1) for each in self._analog]
+        wanted = [("analog", channel.input - 1) for channel in self._analog]
         wanted += [("digital", line) for line in sorted(lines)]
         kinds = ("analog", "digital", "calc")
         enabled = [(kind, index) for kind in kinds for index in call("getEnabledChannels", kind)]
-        if missing := [each for each in wanted if each not in enabled]:
+        if missing := [channel for channel in wanted if channel not in enabled]:
             raise LabappError(
                 f"AcqKnowledge does not acquire {_names(missing)}; its graph has "
                 f"{_names(enabled) or 'no channel'}. Switch them on there, or correct "
-                "them in rig.toml."
+                f"them {in_the_rig()}."
             )
         with contextlib.suppress(Refusal):  # Older versions do not know this kind.
             enabled += [("FaceReader", index) for index in call("getEnabledChannels", "FaceReader")]
@@ -140,15 +144,16 @@ class AcqKnowledgeSource(Source):
         return _Interleaving(call("getSamplingRate"), dividers, self._converters(dividers))
 
     def _converters(self, dividers: list[int]) -> dict[int, FrameConverter]:
+        """Return a converter for each divider of the base rate, which means for each stream."""
         line_dividers = set(dividers[len(self._analog) :])
         if len(line_dividers) > 1:
             raise LabappError("Give all trigger lines the same sampling rate in AcqKnowledge.")
         return {
             divider: FrameConverter(
                 [
-                    (f"CH{channel.input}", channel.role, channel.scaling(channel.unit))
-                    for channel, its_divider in zip(self._analog, dividers, strict=False)
-                    if its_divider == divider
+                    AnalogInput(channel.input, channel.role, channel.scaling(channel.unit))
+                    for channel, channel_divider in zip(self._analog, dividers, strict=False)
+                    if channel_divider == divider
                 ],
                 self._config.trigger_lines if divider in line_dividers else (),
             )
@@ -156,20 +161,24 @@ class AcqKnowledgeSource(Source):
         }
 
     def _addresses(self) -> tuple[str, str]:
-        """Ours to listen on, and the only one that may connect to it."""
+        """Return our address to listen on, and the only address that may connect to it."""
         with socket.socket() as probe:
             probe.settimeout(PATIENCE_S)
             try:
                 probe.connect((self._config.host, self._config.port))
             except OSError as error:
                 raise self._control.unreachable(error) from error
-            own, peer = probe.getsockname()[0], probe.getpeername()[0]
-        is_here = own == peer or ipaddress.ip_address(peer).is_loopback
-        return ("127.0.0.1", "127.0.0.1") if is_here else (own, peer)
+            local, peer = probe.getsockname()[0], probe.getpeername()[0]
+        is_here = local == peer or ipaddress.ip_address(peer).is_loopback
+        return ("127.0.0.1", "127.0.0.1") if is_here else (local, peer)
 
 
 class _Interleaving:
-    """The data are bare values. Tick i holds the channels whose divider divides i."""
+    """Splits AcqKnowledge's bytes into streams.
+
+    The data are bare values with no headers. Tick i of the base rate holds a value for each channel
+    whose divider divides i. `waiting` holds the bytes that are not decoded yet.
+    """
 
     def __init__(
         self, rate_hz: float, dividers: list[int], converters: dict[int, FrameConverter]
@@ -193,8 +202,10 @@ class _Interleaving:
         values_per_s = rate_hz * len(self._ticks) / self._cycle_ticks
         self.bytes_per_read = max(len(dividers), round(READ_S * values_per_s)) * _DOUBLE.itemsize
         self.streams = [
-            StreamInfo(f"AcqKnowledge {rate_hz / divider:g} Hz", rate_hz / divider, each.channels)
-            for divider, each in converters.items()
+            StreamInfo(
+                f"AcqKnowledge {rate_hz / divider:g} Hz", rate_hz / divider, converter.channels
+            )
+            for divider, converter in converters.items()
         ]
 
     def take_whole_ticks(self, arrived_s: float) -> list[Chunk]:
@@ -211,17 +222,20 @@ class _Interleaving:
         dividers = self._dividers[places[:count]]
         chunks = []
         for index, (divider, converter) in enumerate(self._converters.items()):
-            own = dividers == divider
-            if own.any():
+            in_stream = dividers == divider
+            if in_stream.any():
                 # A slower channel's last sample is older than the newest tick, by a known time.
-                age_s = float(ticks[-1] - ticks[own][-1]) / self._rate_hz
-                chunks.append(Chunk(index, converter.convert(values[own]), arrived_s - age_s))
+                age_s = float(ticks[-1] - ticks[in_stream][-1]) / self._rate_hz
+                chunks.append(Chunk(index, converter.convert(values[in_stream]), arrived_s - age_s))
         return chunks
 
 
 def _names(channels: list[tuple[str, int]]) -> str:
-    """As AcqKnowledge shows them: analog channels count from 1, the others from 0."""
-    return ", ".join(f"{kind[0].upper()}{index + (kind == 'analog')}" for kind, index in channels)
+    """Name channels as AcqKnowledge does: analog ones count from 1, and the others from 0."""
+    return ", ".join(
+        f"A{index + 1}" if kind == "analog" else f"{kind[0].upper()}{index}"
+        for kind, index in channels
+    )
 
 
 def _listen(address: str, port: int) -> socket.socket:
@@ -229,11 +243,12 @@ def _listen(address: str, port: int) -> socket.socket:
         return socket.create_server((address, port))
     except OSError as error:
         raise LabappError(
-            f"Port {port} is not free for AcqKnowledge's data. Choose another in rig.toml."
+            f"Port {port} is not free for AcqKnowledge's data. Choose another {in_the_rig()}."
         ) from error
 
 
 def _accept(listener: socket.socket, peer_address: str) -> socket.socket:
+    """Wait for AcqKnowledge to connect from `peer_address`, and turn any other address away."""
     deadline_s = time.monotonic() + PATIENCE_S
     listener.settimeout(0.1)
     while time.monotonic() < deadline_s:
@@ -246,5 +261,5 @@ def _accept(listener: socket.socket, peer_address: str) -> socket.socket:
     raise LabappError(
         f"AcqKnowledge did not connect back to port {listener.getsockname()[1]} of this computer. "
         "Close any dialog in it. If it runs on another computer, choose a port for the signals "
-        "in rig.toml, and open that TCP port in this computer's firewall."
+        f"{in_the_rig()}, and open that TCP port in this computer's firewall."
     )

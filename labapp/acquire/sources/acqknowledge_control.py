@@ -1,4 +1,4 @@
-"""AcqKnowledge's network data transfer: the XML-RPC calls that steer it."""
+"""Steering AcqKnowledge through the XML-RPC calls of its network data transfer."""
 
 import http.client
 import logging
@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from typing import Any
 from xml.parsers.expat import ExpatError
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 
 PATIENCE_S = 5.0
@@ -22,11 +23,11 @@ class _Transport(xmlrpc.client.Transport):
 
 
 class Refusal(LabappError):
-    """AcqKnowledge answered, but with a fault."""
+    """AcqKnowledge answered a call with an error."""
 
 
 class Control:
-    """Each call has a connection of its own, so any thread may make one."""
+    """Makes calls to AcqKnowledge. Each opens its own connection, so any thread may call."""
 
     def __init__(self, host: str, port: int) -> None:
         self.host, self.port = host, port
@@ -49,7 +50,7 @@ class Control:
         return LabappError(
             f"AcqKnowledge does not answer at {self.host}, port {self.port}. Start it, switch on "
             "network data transfer (a paid add-on) in its networking preferences, and check host "
-            f"and port in rig.toml. ({error})"
+            f"and port {in_the_rig()}. ({error})"
         )
 
     def stop_acquisition(self) -> None:
@@ -65,7 +66,8 @@ class Control:
 class MarkerSender:
     """Puts markers into AcqKnowledge's graph, from a thread so that the recorder never waits.
 
-    `is_failing` says that the last one did not get there. It is not sent again: it would be late.
+    `is_failing` is true if the last marker did not arrive. A marker is never sent again, because it
+    would then be at the wrong time.
     """
 
     def __init__(self, control: Control) -> None:

@@ -1,4 +1,4 @@
-"""One LSL stream as a source. A set-up lists as many of these as it has streams."""
+"""Recording from an LSL stream. A set-up has one such source for each of its streams."""
 
 import socket
 import time
@@ -18,12 +18,14 @@ from labapp.study.setups import LslConfig
 PATIENCE_S = 3.0
 OFF_CLOCK_S = 5.0  # No device delivers a fresh sample this late, nor any sample early.
 OFFSET_EVERY_S = 5.0
+_LEAST_BUFFER_SAMPLES = 256
 
 
 class LslSource(Source):
-    """Its stamps are put back by the lag that the stream declares, unless a delay was measured.
+    """One LSL stream as a source.
 
-    A measured delay holds that lag already.
+    Its stamps are moved earlier by the lag that the stream declares. With `is_measured` they are
+    not, because the rig's measured delay includes that lag.
     """
 
     def __init__(self, config: LslConfig, now: Callable[[], float], is_measured: bool) -> None:
@@ -83,14 +85,15 @@ class _Reader:
         # With recovery on, a dead stream would be silent, and another could take its place.
         self._inlet = load_lsl().StreamInlet(found, recover=False)
         description = self._inlet.info(PATIENCE_S)
-        self.info, self._scalings, sent_format = describe_stream(description, config)
+        self._stream = describe_stream(description, config)
+        self.info, sent_format = self._stream.info, self._stream.sent_format
         self._lag_s = 0.0 if is_measured else declared_lag_s(description)
         self._is_here = not config.hosts and found.hostname() == socket.gethostname()
         self._offset_s = self._measure_offset_s()
         self._offset_due_s = -np.inf
         self._last_stamp_s: float | None = None
         self.off_clock_s: float | None = None
-        self._most_samples = max(256, round(self.info.nominal_rate_hz))
+        self._most_samples = max(_LEAST_BUFFER_SAMPLES, round(self.info.nominal_rate_hz))
         shape = (self._most_samples, len(self.info.channels))
         is_text = sent_format == "string"
         self._buffer = None if is_text else np.empty(shape, NUMERIC_FORMATS[sent_format])
@@ -103,10 +106,10 @@ class _Reader:
             return []
         if self._buffer is None:
             samples = np.array(texts, dtype=object)
-        elif self._scalings is None:
+        elif self._stream.factors is None:
             samples = self._buffer[: len(stamps)].copy()
         else:
-            samples = self._buffer[: len(stamps)] * self._scalings[0] + self._scalings[1]
+            samples = self._buffer[: len(stamps)] * self._stream.factors + self._stream.offsets
         offset_s = None
         if arrived_s >= self._offset_due_s:
             self._offset_s = self._measure_offset_s()
@@ -129,7 +132,10 @@ class _Reader:
         return 0.0 if self._is_here else self._inlet.time_correction(PATIENCE_S)
 
     def _watch_clock(self, stamps_s: np.ndarray, arrived_s: float) -> None:
-        """Old stamps are a backlog if they follow on from the ones before."""
+        """Set `off_clock_s` if the stamps are in the future or have jumped back.
+
+        Old stamps that follow on from the previous ones are only a backlog.
+        """
         ahead_s = float(stamps_s[-1]) + self._offset_s - arrived_s
         if self._last_stamp_s is None:
             follows_on = ahead_s > -OFF_CLOCK_S

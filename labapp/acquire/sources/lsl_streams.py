@@ -1,4 +1,4 @@
-"""Finding the LSL stream that the rig means, and giving its channels their roles."""
+"""Finding the LSL stream that the rig names, and giving its channels their roles."""
 
 import time
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.formats.streams import ChannelInfo, StreamInfo, lag_s_of
 from labapp.link.lsl_config import lab_settings, load_lsl
@@ -22,24 +23,40 @@ _FORMATS = ("float32", "double64", "string", "int32", "int16", "int8", "int64")
 
 @dataclass(frozen=True)
 class _Declared:
+    """A channel as the stream's own description declares it."""
+
     label: str
     kind: str
     unit: str
 
 
+@dataclass(frozen=True)
+class DescribedStream:
+    """An LSL stream as labapp stores it (`info`), and how to convert the values that it sends.
+
+    `factors` and `offsets` have a value for each channel, or are None if none needs scaling.
+    """
+
+    info: StreamInfo
+    sent_format: str
+    factors: np.ndarray | None = None
+    offsets: np.ndarray | None = None
+
+
 def find_stream(config: LslConfig) -> Any:
+    """Return pylsl's description of the one stream that matches, or raise LabappError."""
     deadline_s = time.monotonic() + SEARCH_S
     while True:
         # Always listen for a whole second: a second stream of the name may be slower to answer.
         seen = load_lsl().resolve_streams(1.0)
-        named = [each for each in seen if each.name() == config.stream]
-        matches = [each for each in named if config.source_id in ("", each.source_id())]
+        named = [stream for stream in seen if stream.name() == config.stream]
+        matches = [stream for stream in named if config.source_id in ("", stream.source_id())]
         if len(matches) == 1:
             return matches[0]
         if matches:
             raise LabappError(
                 f'{len(matches)} LSL streams are called "{config.stream}": {_listed(matches)}. '
-                "Which one do you mean? Put its source ID in rig.toml, or stop the others."
+                f"Which one do you mean? Put its source ID {in_the_rig()}, or stop the others."
             )
         if time.monotonic() > deadline_s:
             wanted = f" with source ID {config.source_id}" if config.source_id else ""
@@ -54,7 +71,7 @@ def _where_it_may_hide() -> str:
     read_from = f"from {lab.file}" if lab.file else "since it found no such file"
     return (
         f'If an lsl_api.cfg gives it a SessionID, labapp needs the same. It has "{lab.session_id}"'
-        f" {read_from}. If it runs on another computer, name that one in rig.toml, and let TCP "
+        f" {read_from}. If it runs on another computer, name that one {in_the_rig()}, and let TCP "
         f"and UDP ports {lab.ports} through the firewall on both."
     )
 
@@ -64,7 +81,8 @@ def declared_lag_s(description: Any) -> float:
     if (lag_s := lag_s_of(text)) is None:
         raise LabappError(
             f'The LSL stream "{description.name()}" declares a lag of {text:.20} seconds, which '
-            "cannot be right. Correct it in its program, or give this source's delay in rig.toml."
+            "cannot be right. Correct it in its program, or give this source's delay "
+            f"{in_the_rig()}."
         )
     return lag_s
 
@@ -74,13 +92,8 @@ def _listed(streams: list[Any]) -> str:
     return ", ".join(sorted(described)) or "none"
 
 
-def describe_stream(
-    description: Any, config: LslConfig
-) -> tuple[StreamInfo, np.ndarray | None, str]:
-    """The stream as we store it, its factors and offsets if any are needed, and its own format.
-
-    Channels without a role are stored too, as they come.
-    """
+def describe_stream(description: Any, config: LslConfig) -> DescribedStream:
+    """Work out how to store a stream. Channels without a role are stored too, unscaled."""
     rate_hz, sent_format = description.nominal_srate(), _FORMATS[description.channel_format() - 1]
     if not (0 < description.channel_count() <= MAX_CHANNELS and rate_hz <= MAX_RATE_HZ):
         raise LabappError(
@@ -90,7 +103,7 @@ def describe_stream(
     if config.roles and (sent_format == "string" or not rate_hz):
         raise LabappError(
             f'The LSL stream "{config.stream}" carries markers or has no regular rate, so it '
-            "cannot carry a signal. Remove its signal and channels in rig.toml."
+            f"cannot carry a signal. Remove its signal and channels {in_the_rig()}."
         )
     declared = _declared_channels(description)
     assigned = _assign(declared, config)
@@ -104,13 +117,15 @@ def describe_stream(
         ChannelInfo(channel.label, assigned[at].role if at in assigned else "", scalings[at].unit)
         for at, channel in enumerate(declared)
     )
-    unscaled = all((each.factor, each.offset) == (1, 0) for each in scalings)
+    unscaled = all((scaling.factor, scaling.offset) == (1, 0) for scaling in scalings)
     # An hour of EEG takes a gigabyte in single precision, and scaling it adds no digits.
     is_single_eeg = sent_format in ("float32", "int16") and any(c.role == "eeg" for c in channels)
     stored_format = sent_format if unscaled else "float32" if is_single_eeg else "double64"
     info = StreamInfo(config.stream, rate_hz, channels, stored_format, description.type())
-    lines = None if unscaled else np.array([(each.factor, each.offset) for each in scalings]).T
-    return info, lines, sent_format
+    if unscaled:
+        return DescribedStream(info, sent_format)
+    factors, offsets = np.array([(scaling.factor, scaling.offset) for scaling in scalings]).T
+    return DescribedStream(info, sent_format, factors, offsets)
 
 
 def _declared_channels(description: Any) -> list[_Declared]:
@@ -124,10 +139,11 @@ def _declared_channels(description: Any) -> list[_Declared]:
 
 
 def _assign(declared: list[_Declared], config: LslConfig) -> dict[int, LslChannel]:
+    """Return the rig's settings for each channel that has a role, by its index in the stream."""
     assigned = {_position(channel.input, declared, config): channel for channel in config.channels}
     if len(assigned) < len(config.channels):
         raise LabappError(
-            f'A channel of "{config.stream}" is listed twice in rig.toml. List it once.'
+            f'A channel of "{config.stream}" is listed twice {in_the_rig()}. List it once.'
         )
     if config.role is None:
         return assigned
@@ -137,12 +153,13 @@ def _assign(declared: list[_Declared], config: LslConfig) -> dict[int, LslChanne
     if not rest or (len(rest) > 1 and config.role not in ("eeg", OTHER)):
         raise LabappError(
             f'{len(rest)} channels of "{config.stream}" could be {TITLES[config.role]}. Name one '
-            f"among its channels in rig.toml: {', '.join(channel.label for channel in declared)}."
+            f"among its channels {in_the_rig()}: {', '.join(c.label for c in declared)}."
         )
     return assigned | {at: LslChannel(input=at + 1, role=config.role) for at in rest}
 
 
 def _position(wanted: int | str, declared: list[_Declared], config: LslConfig) -> int:
+    """Return the index of the channel that the rig names by label, or by position from 1."""
     labels = [channel.label for channel in declared]
     if isinstance(wanted, int):
         matches = [wanted - 1] if wanted <= len(labels) else []
@@ -151,6 +168,7 @@ def _position(wanted: int | str, declared: list[_Declared], config: LslConfig) -
     if len(matches) != 1:
         raise LabappError(
             f'The LSL stream "{config.stream}" has {len(matches) or "no"} channels {wanted!r}. '
-            f"Give a position from 1 to {len(labels)} in rig.toml, or one of: {', '.join(labels)}."
+            f"Give a position from 1 to {len(labels)} {in_the_rig()}, or one of: "
+            f"{', '.join(labels)}."
         )
     return matches[0]

@@ -1,4 +1,4 @@
-"""The MP150, MP160 and MP36, streamed by the acquisition daemon of BIOPAC's hardware API."""
+"""Recording from an MP150, MP160 or MP36, through the daemon of BIOPAC's hardware API."""
 
 import ctypes
 import threading
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from labapp.acquire.channel_scaling import READ_S, FrameConverter
+from labapp.acquire.channel_scaling import READ_S, AnalogInput, FrameConverter
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources import mpdev
 from labapp.errors import LabappError
@@ -21,13 +21,8 @@ class Mp150Source(Source):
         self._config = config
         self._now = now
         inputs = sorted(config.channels, key=lambda channel: channel.input)
-        self._converter = FrameConverter(
-            [
-                (f"CH{each.input}", each.role, each.scaling(config.delivered_unit))
-                for each in inputs
-            ],
-            config.trigger_lines,
-        )
+        analog = [AnalogInput(c.input, c.role, c.scaling(config.delivered_unit)) for c in inputs]
+        self._converter = FrameConverter(analog, config.trigger_lines)
         self._values = np.empty(max(1, round(READ_S * config.rate_hz)) * self._converter.width)
         self._held = 0  # values of an unfinished frame, at the start of `_values`
         self._library: ctypes.CDLL | None = None  # set while connected
@@ -103,6 +98,6 @@ def _switches(on: Iterable[int]) -> ctypes.Array[ctypes.c_int32]:
 
 
 def _disconnect(library: ctypes.CDLL) -> None:
-    """Either call ends the daemon, and with it a blocked read. A failure changes nothing."""
+    """Stop and disconnect, ignoring errors. Either call also ends a read that is blocked."""
     library.stopAcquisition()
     library.disconnectMPDev()

@@ -4,6 +4,7 @@ import ctypes
 import sys
 from pathlib import Path
 
+from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.link.runtimes import missing_runtime_advice
 
@@ -28,22 +29,22 @@ _ARGUMENTS: dict[str, list[type]] = {
 
 _RESTART = "Switch the unit off and on, wait for its lights to settle, and try again."
 _REINSTALL = "Install BIOPAC's hardware API again."
-_EXPLANATIONS = {  # by the return codes of mpdev.h
+_EXPLANATIONS = {  # by the return codes of mpdev.h; `check` fills in {rig}
     2: "BIOPAC's driver does not answer. Check the cable, or install the driver.",
     3: "Another program is using the unit. Close AcqKnowledge and any other run.",
-    4: "The unit refused a setting. Check the model, rate and inputs in rig.toml.",
-    5: "The unit is not connected. Check its power and cable, and the model in rig.toml.",
+    4: "The unit refused a setting. Check the model, rate and inputs {rig}.",
+    5: "The unit is not connected. Check its power and cable, and the model {rig}.",
     6: f"The unit is idle when it should be sampling. {_RESTART}",
     7: f"The unit is gathering samples ahead of a start trigger. {_RESTART}",
     8: f"The unit is waiting for a start trigger. {_RESTART}",
     9: f"The unit is still sampling for an earlier recording. {_RESTART}",
-    10: "No input is switched on. List at least one channel in rig.toml.",
+    10: "No input is switched on. List at least one channel {rig}.",
     11: "The link to the unit failed. Check its power and cable.",
-    12: "This kind of unit cannot do that. Check the model in rig.toml.",
+    12: "This kind of unit cannot do that. Check the model {rig}.",
     13: "The unit was not found on the network. Switch it on, check its Ethernet cable and the "
-    "serial number in rig.toml, and let Python through the firewall.",
+    "serial number {rig}, and let Python through the firewall.",
     14: "Samples were lost because the computer fell behind the unit. Close other programs, "
-    "give the unit a network card of its own, or lower the rate in rig.toml.",
+    "give the unit a network card of its own, or lower the rate {rig}.",
     15: "BIOPAC's library ran out of memory. Close other programs.",
     16: "The network connection failed. Check the cable and the firewall.",
     17: f"The unit sent fewer samples than it should. Check its cable. {_RESTART}",
@@ -70,8 +71,8 @@ def load_library(path: Path) -> ctypes.CDLL:
 
 
 def _advice(path: Path, error: Exception) -> str:
-    """Windows says "not found" for the library and for anything that it needs, so look for each."""
-    name_it = "Give the full path of the 64-bit mpdev.dll in rig.toml."
+    """Say why the library did not load. Windows says only "not found", whichever file it lacks."""
+    name_it = f"Give the full path of the 64-bit mpdev.dll {in_the_rig()}."
     if sys.platform != "win32":
         return f"It runs on Windows only. {name_it}"
     if not path.is_file():
@@ -86,6 +87,7 @@ def _advice(path: Path, error: Exception) -> str:
 
 
 def check(code: int, model: str) -> None:
+    """Raise LabappError with advice, unless the library's return code means success."""
     if code != SUCCESS:
         unknown = f"BIOPAC's library gave an answer that labapp does not know ({code}). {_RESTART}"
-        raise LabappError(f"{model}: {_EXPLANATIONS.get(code, unknown)}")
+        raise LabappError(f"{model}: {_EXPLANATIONS.get(code, unknown).format(rig=in_the_rig())}")

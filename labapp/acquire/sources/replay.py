@@ -18,13 +18,13 @@ from labapp.roles import JUDGED_ROLES
 from labapp.wording import some_of
 
 _READ_EVERY_S = 0.05
-_GOLDEN_SHARE = (5**0.5 - 1) / 2  # Its multiples never repeat, and stay far apart.
+_GOLDEN_SHARE = (5**0.5 - 1) / 2  # Multiples of this spread evenly, so sessions start far apart.
 
 
 class ReplaySource(Source):
-    """Each session starts at another `offset_s` into the file.
+    """Plays a recording's physiological channels, each at its own rate and in its own loop.
 
-    Each channel keeps its rate, and loops over its own length.
+    Each session number starts at a different `offset_s` into the file.
     """
 
     def __init__(self, path: Path, session: int, now: Callable[[], float]) -> None:
@@ -35,7 +35,9 @@ class ReplaySource(Source):
         self._loops: list[np.ndarray] = []
         for (rate_hz, _), group in together.items():
             loop = np.column_stack([channel.samples for _, channel in group])
-            channels = tuple(ChannelInfo(each.name, role, each.unit) for role, each in group)
+            channels = tuple(
+                ChannelInfo(channel.name, role, channel.unit) for role, channel in group
+            )
             name = f"replay of {'+'.join(dict.fromkeys(role for role, _ in group))}"
             channel_format = "float32" if loop.dtype == np.float32 else "double64"
             self._streams.append(StreamInfo(name, rate_hz, channels, channel_format))
@@ -71,19 +73,22 @@ class ReplaySource(Source):
 
 
 def _physiology(recording: Recording) -> list[tuple[str, RecordedChannel]]:
-    """The file's triggers are left out: they mark another experiment's events."""
-    guesses = {each: guess_role(each) for each in recording.channels if len(each.raw)}
-    found = []
+    """Return the channels to replay, with their roles.
+
+    Triggers are left out, because they mark another experiment's events.
+    """
+    guesses = {channel: guess_role(channel) for channel in recording.channels if len(channel.raw)}
+    chosen = []
     for role in JUDGED_ROLES:
         candidates = tuple(channel for channel, guess in guesses.items() if guess == role)
         try:
             matched = match_channels(replace(recording, channels=candidates))
         except LabappError:  # Several fit, and for a rehearsal any will do.
             matched = match_channels(replace(recording, channels=candidates[:1]))
-        found += [(role, channel) for channel in matched.by_role.get(role, ())]
-    if not found:
+        chosen += [(role, channel) for channel in matched.by_role.get(role, ())]
+    if not chosen:
         raise LabappError(
             f"No channel of {recording.path.name} has a label such as ECG, EDA or RSP, so there "
-            f"is nothing to replay. It has {some_of(each.name for each in recording.channels)}."
+            f"is nothing to replay. It has {some_of(c.name for c in recording.channels)}."
         )
-    return found
+    return chosen

@@ -1,4 +1,4 @@
-"""The `simulated` source: the model participant, live."""
+"""The `simulated` source: a model participant who responds to the run's events as they happen."""
 
 import threading
 from collections.abc import Callable
@@ -16,11 +16,7 @@ _READ_EVERY_S = 0.05
 
 class SimulatedSource(Source):
     def __init__(
-        self,
-        script: Script,
-        participant: str,
-        session: int,
-        now: Callable[[], float],
+        self, script: Script, participant: str, session: int, now: Callable[[], float]
     ) -> None:
         self._script, self._plan, self._now = script, script.plan, now
         self._model = ModelParticipant(script.protocol.roles, participant, session)
@@ -44,7 +40,7 @@ class SimulatedSource(Source):
             onset_s, trial = self._onsets.get()
             affect = bodily_affect(self._script, trial)
             self._model.respond(onset_s - self._origin_s, trial.duration_s, affect)
-        while not self._sounds_s.empty():  # It hears of one a moment after its start.
+        while not self._sounds_s.empty():  # A sound's event arrives just after the sound starts.
             self._model.hear(max(self._sounds_s.get() - self._origin_s, self._model_time_s))
         while not self._requests.empty():
             time_s, request = self._requests.get()
@@ -54,7 +50,8 @@ class SimulatedSource(Source):
         for at, samples in enumerate(self._model.samples_until(self._model_time_s)):
             self._sample_counts[at] += len(samples)
             last_s = (self._sample_counts[at] - 1) / self._model.streams[at].nominal_rate_hz
-            chunks += [Chunk(at, samples, self._origin_s + last_s)] if len(samples) else []
+            if len(samples):
+                chunks.append(Chunk(at, samples, self._origin_s + last_s))
         return chunks
 
     def close(self) -> None:

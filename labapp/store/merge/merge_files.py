@@ -9,9 +9,9 @@ from labapp.store.cache import CACHE_FOLDER
 from labapp.store.merge.report import MergeReport
 from labapp.store.set_aside import OTHER_VERSIONS, keep_beside, set_aside
 
-_NOT_THE_LABS = (CACHE_FOLDER, "__pycache__", "lost+found")
+_SKIPPED_FOLDERS = (CACHE_FOLDER, "__pycache__", "lost+found")
 _SMALL_BYTES = 100_000
-_DATE_STEP_S = 2.0  # of the coarsest file system, FAT
+_DATE_STEP_S = 2.0  # FAT, the coarsest file system, stores dates in steps of 2 s
 
 
 def files_below(
@@ -19,12 +19,12 @@ def files_below(
     skips: Callable[[Path], bool] = lambda _: False,
     on_error: Callable[[OSError], None] | None = None,
 ) -> Iterator[Path]:
-    """Relative to `folder`, without caches, locks, drafts and whatever else is hidden."""
+    """Yield the relative path of each file in `folder`, except caches and hidden files."""
     for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(
             name
             for name in folders
-            if name[0] != "." and name not in _NOT_THE_LABS and not skips(Path(parent, name))
+            if name[0] != "." and name not in _SKIPPED_FOLDERS and not skips(Path(parent, name))
         )
         paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
         yield from (
@@ -32,21 +32,26 @@ def files_below(
         )
 
 
-def is_same(one: Path, other: Path, trusts_dates: bool = False) -> bool:
-    """With `trusts_dates`, large files of one size and date are not read."""
-    first, second = one.stat(), other.stat()
+def is_same(path: Path, other_path: Path, trusts_dates: bool = False) -> bool:
+    """Whether two files are equal. `trusts_dates` compares large ones by size and date only."""
+    first, second = path.stat(), other_path.stat()
     if first.st_size != second.st_size:
         return False
     is_unchanged = abs(first.st_mtime - second.st_mtime) <= _DATE_STEP_S
     if trusts_dates and is_unchanged and first.st_size > _SMALL_BYTES:
         return True
-    return sha256_of(one) == sha256_of(other)
+    return sha256_of(path) == sha256_of(other_path)
 
 
 def merge_file(
-    source: Path, target: Path, source_wins: bool, report: MergeReport, trusts_dates: bool = False
+    source: Path,
+    target: Path,
+    report: MergeReport,
+    *,
+    source_wins: bool,
+    trusts_dates: bool = False,
 ) -> None:
-    """If the two differ, one has the name and the other goes among the other versions."""
+    """Copy `source` to `target`. If the two differ, the loser is kept among the other versions."""
     if not target.exists():
         copy_verified(source, target)
     elif is_same(source, target, trusts_dates):
@@ -60,7 +65,10 @@ def merge_file(
 
 
 def replace_keeping(source: Path, target: Path) -> Path:
-    """Gives where the replaced file went. The name is never free for longer than a rename takes."""
+    """Replace `target` with `source`, and return where the replaced file is now kept.
+
+    The copy is made first, so `target` is missing only between two renames.
+    """
     incoming = keep_beside(source, target)
     earlier = set_aside(target)
     incoming.replace(target)

@@ -7,11 +7,11 @@ from labapp.errors import LabappError, restore_advice
 from labapp.files import copy_verified, is_start_of, sha256_of
 from labapp.store import corrections
 from labapp.store.checksums import take_checksums
-from labapp.store.listing import RECORD_FILE
 from labapp.store.merge.merge_files import files_below, merge_file, replace_keeping
 from labapp.store.merge.report import MergeReport
 from labapp.store.record import Part, SessionRecord, write_record
-from labapp.store.set_aside import keep_beside, set_aside
+from labapp.store.record_json import RECORD_FILE
+from labapp.store.set_aside import keep_beside
 from labapp.store.summary import EVENTS_FILE
 from labapp.wording import listed
 
@@ -23,12 +23,12 @@ _BOOKKEEPING: dict[str, Any] = {
 }
 
 
-def is_one_session(one: SessionRecord, other: SessionRecord) -> bool:
-    """Not if each copy of the study went on with it in its own way."""
-    return one.id == other.id and all(
+def is_one_session(record: SessionRecord, other_record: SessionRecord) -> bool:
+    """Whether two records are of the same session, and were not resumed or saved differently."""
+    return record.id == other_record.id and all(
         ((a.file, a.started_at) == (b.file, b.started_at) or a.was_unlisted or b.was_unlisted)
         and (not (a.checksums and b.checksums) or a.checksums.sha256 == b.checksums.sha256)
-        for a, b in zip(one.every_part, other.every_part, strict=False)
+        for a, b in zip(record.every_part, other_record.every_part, strict=False)
     )
 
 
@@ -39,13 +39,16 @@ def join_session(
     present: SessionRecord | None,
     report: MergeReport,
 ) -> SessionRecord:
-    """Make `target` hold all that either copy has. `present` is its record, if that can be read."""
-    theirs = {part.file for part in incoming.every_part}
-    by_rank = (incoming, present) if report.is_backup else (present, incoming)
-    record = _joined_record([version for version in by_rank if version])
+    """Make `target` hold everything that either copy has, and return the joined record.
+
+    `incoming` is the record in `source`. `present` is the record in `target`, if it can be read.
+    """
+    incoming_files = {part.file for part in incoming.every_part}
+    study_first = (incoming, present) if report.is_backup else (present, incoming)
+    record = _joined_record([version for version in study_first if version])
     for part in record.every_part:
         with report.noting_problems():
-            if part.file in theirs:
+            if part.file in incoming_files:
                 _merge_raw_file(source, target, part, record.state != "running", report)
             elif report.is_backup:
                 report.conflicts.append(
@@ -53,27 +56,31 @@ def join_session(
                 )
     with report.noting_problems():
         _merge_corrections(source, target, report)
-    has_newer_table = present is None or _progress(incoming) > _progress(present)
+    has_newer_table = present is None or _completeness(incoming) > _completeness(present)
     if (source / EVENTS_FILE).exists() and (has_newer_table or not (target / EVENTS_FILE).exists()):
         copy_verified(source / EVENTS_FILE, target / EVENTS_FILE)
     known = {RECORD_FILE, EVENTS_FILE, *_CORRECTION_FILES, *(p.file for p in record.every_part)}
     for name in files_below(source, on_error=report.note_error):
         if str(name) not in known:
-            merge_file(source / name, target / name, False, report)
+            merge_file(source / name, target / name, report, source_wins=False)
     _keep_other_record(source, incoming, target, present, record, report)
     write_record(target, record)
     return record
 
 
-def _progress(record: SessionRecord) -> tuple[int, ...]:
+def _completeness(record: SessionRecord) -> tuple[int, ...]:
+    """Rank a version of a record by how much of the session it describes."""
     parts, is_saved = record.every_part, bool(record.read_back_at)
     listed_count = sum(not part.was_unlisted for part in parts)
     return len(parts), listed_count, is_saved, record.trials_done, record.state != "running"
 
 
 def _joined_record(versions: list[SessionRecord]) -> SessionRecord:
-    """The fullest version. Among equals it is the first, the study's, which may be corrected."""
-    record = max(versions, key=_progress).model_copy(deep=True)
+    """Return the most complete version, with the latest notes and every known checksum.
+
+    Among equals the first wins. That is the study's version, which may have been corrected by hand.
+    """
+    record = max(versions, key=_completeness).model_copy(deep=True)
     for version in versions:
         record.void_reason = record.void_reason or version.void_reason
         for part, other in zip(record.every_part, version.every_part, strict=False):
@@ -94,9 +101,10 @@ def _keep_other_record(
     record: SessionRecord,
     report: MergeReport,
 ) -> None:
+    """Keep each session.json that is damaged, or that says something the joined record does not."""
     path = target / RECORD_FILE
     if present is None and path.exists():
-        report.conflicts.append(f"{path} was damaged, and is kept as {set_aside(path)}.")
+        report.set_aside_damaged(path)
     for folder, version in ((source, incoming), (target, present)):
         if version and (differing := _left_behind(version, record)):
             other = keep_beside(folder / RECORD_FILE, path)
@@ -106,10 +114,10 @@ def _keep_other_record(
 
 
 def _left_behind(version: SessionRecord, record: SessionRecord) -> list[str]:
-    """The keys in which `version` says something else than `record`, and not merely less."""
+    """Return the keys in which `version` contradicts `record`. Being older does not count."""
     keys = [key for key in _TEXTS if getattr(version, key) not in getattr(record, key)]
-    if _progress(version) == _progress(record):
-        theirs, ours = (each.model_dump(exclude=_BOOKKEEPING) for each in (version, record))
+    if _completeness(version) == _completeness(record):
+        theirs, ours = (compared.model_dump(exclude=_BOOKKEEPING) for compared in (version, record))
         keys += [key for key in ours if theirs[key] != ours[key]]
     return keys
 
@@ -117,7 +125,7 @@ def _left_behind(version: SessionRecord, record: SessionRecord) -> list[str]:
 def _merge_raw_file(
     source: Path, target: Path, part: Part, has_ended: bool, report: MergeReport
 ) -> None:
-    """The checksum that was taken at saving says which copy is sound."""
+    """Give `target` a sound copy of a raw file, as judged by the checksum taken at saving."""
     theirs, ours = source / Path(part.file).name, target / Path(part.file).name
     if part.checksums is None:
         _merge_unsaved(theirs, ours)
@@ -144,7 +152,7 @@ def _merge_raw_file(
 
 
 def _merge_unsaved(theirs: Path, ours: Path) -> None:
-    """A copy that was made during the run is the start of the whole file."""
+    """Merge a raw file that has no checksum. The longer copy wins if it begins with the shorter."""
     if not ours.exists() or (theirs.exists() and is_start_of(ours, theirs)):
         copy_verified(theirs, ours)
     elif theirs.exists() and not is_start_of(theirs, ours):
@@ -158,7 +166,7 @@ def _merge_corrections(source: Path, target: Path, report: MergeReport) -> None:
     try:
         theirs = corrections.read_corrections(source)
     except LabappError:
-        # Without the damaged file, the copy would pass for a session that needed no correction.
+        # Without the damaged file, the copy would look like a session that needed no correction.
         for name in _CORRECTION_FILES:
             if (source / name).exists() and not (target / name).exists():
                 copy_verified(source / name, target / name)
@@ -169,9 +177,10 @@ def _merge_corrections(source: Path, target: Path, report: MergeReport) -> None:
         except FileNotFoundError:
             continue
         except LabappError:
-            report.conflicts.append(f"{path} was damaged, and is kept as {set_aside(path)}.")
+            report.set_aside_damaged(path)
     ours = corrections.read_corrections(target)
-    joined, undone = corrections.joined_corrections([target, source])
+    history = corrections.joined_corrections([target, source])
+    joined, undone = history.in_force, history.undone
     if set(joined) - set(ours) and set(joined) - set(theirs):
         report.conflicts.append(
             f"{source} and {target} had each been corrected. The second now has the corrections "

@@ -1,24 +1,21 @@
-"""Finding, in a study, the copy of a session that comes from another; or else a place for it."""
+"""Finding a session's copy in the target of a merge, or else a free folder for the session."""
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from labapp.errors import LabappError, os_error_sentence
 from labapp.files import is_start_of
 from labapp.store.identity import own_raw_files, session_id_of
-from labapp.store.listing import CONFLICT_MARK, session_folders
+from labapp.store.listing import CONFLICT_MARK, VOID_MARK, free_name, session_folders
 from labapp.store.merge.merge_session import is_one_session
 from labapp.store.record import SessionRecord, read_record
 from labapp.study.folder import Study, session_folder_name
 
-_VOID_MARK = ".void-"
-
 
 @dataclass
 class StoredSession:
-    """`record` is None if it cannot be read, and `problem` then says why."""
+    """A session's folder and record. If `record` is None, `problem` says why it cannot be read."""
 
     folder: Path
     record: SessionRecord | None
@@ -35,12 +32,12 @@ class StoredSession:
 
     @property
     def is_stray(self) -> bool:
-        """In a folder that labapp did not name, such as a sync program's "P01 (1)"."""
+        """Whether labapp did not name the folder, as with a sync program's "P01 (1)"."""
         if self.record is None:
             return True
         name, _, rest = self.folder.name.lower().partition(".")
         proper = session_folder_name(self.record.protocol_name, self.record.session).lower()
-        is_marked = f".{rest}".startswith((_VOID_MARK, CONFLICT_MARK))
+        is_marked = f".{rest}".startswith((VOID_MARK, CONFLICT_MARK))
         is_home = self.folder.parent.name.lower() == self.record.participant.lower()
         return not (is_home and name == proper and (is_marked or not rest))
 
@@ -51,10 +48,10 @@ def stored_sessions(study: Study) -> list[StoredSession]:
 
 
 def is_copy_of(study: Study, other: Study) -> bool:
-    """Studies that were made apart are copies of each other once they share a session."""
+    """Whether two studies have the same id, or share a session."""
 
-    def session_ids(of: Study) -> set[str]:
-        return {session.record.id for session in stored_sessions(of) if session.record}
+    def session_ids(copy: Study) -> set[str]:
+        return {session.record.id for session in stored_sessions(copy) if session.record}
 
     return bool(study.id and study.id == other.id) or bool(session_ids(study) & session_ids(other))
 
@@ -64,7 +61,7 @@ def has_sessions(study: Study) -> bool:
 
 
 def same_path(study: Study, folder: Path) -> Path:
-    """Where `study` would have another copy's session folder, if it kept its name."""
+    """Return the path in `study` that matches a session folder of another copy."""
     home = folder.parent.name
     with suppress(LabappError):
         home = study.participant_code(home)
@@ -74,27 +71,33 @@ def same_path(study: Study, folder: Path) -> Path:
 def find_copy(
     incoming: StoredSession, place: Path, present: list[StoredSession], keeps_strays: bool
 ) -> StoredSession | None:
-    """The session in `present` that is the same as `incoming`, which `place` is the path of."""
+    """Return the copy of `incoming` among the `present` sessions, if there is one.
+
+    `place` is the path in the target that matches the folder of `incoming`. With `keeps_strays`, a
+    stray folder matches only the folder of the same name, so that a backup keeps it apart.
+    """
     record = incoming.record
     assert record is not None
     copies = [
-        each
-        for each in present
+        session
+        for session in present
         if (
-            is_one_session(record, each.record)
-            if each.record
-            else each.folder == place and _may_hold(each.folder, incoming.folder, record)
+            is_one_session(record, session.record)
+            if session.record
+            else session.folder == place and _may_hold(session.folder, incoming.folder, record)
         )
     ]
     if keeps_strays and incoming.is_stray:
-        copies = [each for each in copies if each.folder == place]
+        copies = [session for session in copies if session.folder == place]
     elif keeps_strays:
-        copies = [each for each in copies if each.folder == place or not each.is_stray]
-    return min(copies, key=lambda each: (each.is_stray, each.folder != place), default=None)
+        copies = [session for session in copies if session.folder == place or not session.is_stray]
+    return min(
+        copies, key=lambda session: (session.is_stray, session.folder != place), default=None
+    )
 
 
 def _may_hold(folder: Path, source: Path, record: SessionRecord) -> bool:
-    """With its record unreadable, a folder's first raw file says which session it is."""
+    """Whether a folder with an unreadable record may be this session, by its first raw file."""
     for path in own_raw_files(folder).values():
         if session_id := session_id_of(path):
             return session_id == record.id
@@ -103,16 +106,14 @@ def _may_hold(folder: Path, source: Path, record: SessionRecord) -> bool:
 
 
 def place_for(study: Study, record: SessionRecord, folder: Path | None = None) -> Path:
-    """A session's proper folder, or one beside it if that is taken. `folder` is where it is now."""
+    """Return a session's proper folder, or a marked one beside it if that is taken or voided.
+
+    `folder` is where the session is now, if the study has it already.
+    """
     proper = study.session_folder(record.participant, record.protocol_name, record.session)
     if not record.void_reason and (proper == folder or not proper.exists()):
         return proper
-    mark = _VOID_MARK if record.void_reason else CONFLICT_MARK
+    mark = VOID_MARK if record.void_reason else CONFLICT_MARK
     if folder and folder.parent == proper.parent and folder.name.startswith(proper.name + mark):
         return folder
     return free_name(proper, mark)
-
-
-def free_name(folder: Path, mark: str = CONFLICT_MARK) -> Path:
-    names = (folder.with_name(f"{folder.name}{mark}{number}") for number in count(1))
-    return next(name for name in names if not name.exists())

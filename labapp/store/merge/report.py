@@ -1,4 +1,4 @@
-"""What came of bringing one copy of a study into another."""
+"""The result of a backup or a restore."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from labapp.errors import LabappError, os_error_sentence
+from labapp.store.set_aside import set_aside
 
 
 @dataclass
 class MergeReport:
-    """`conflicts` are where two versions met, and both were kept. `problems` were not put right.
+    """What a merge did, and what it could not do.
 
-    `verified` maps each session that now has a sound copy to that copy.
+    `verified` maps each session that now has a sound copy to that copy. `conflicts` describes where
+    two versions differed and both were kept. `problems` describes what could not be copied.
     """
 
     target: Path
@@ -31,7 +33,7 @@ class MergeReport:
 
     @contextmanager
     def noting_problems(self) -> Iterator[None]:
-        """One file that cannot be copied must not keep the others from their copy."""
+        """Note an error as a problem and carry on, so that one bad file does not stop the rest."""
         try:
             yield
         except LabappError as error:
@@ -41,3 +43,7 @@ class MergeReport:
 
     def note_error(self, error: OSError) -> None:
         self.problems.append(os_error_sentence(error))
+
+    def set_aside_damaged(self, path: Path) -> None:
+        """Move a damaged file among the other versions, and note where it went."""
+        self.conflicts.append(f"{path} was damaged, and is kept as {set_aside(path)}.")
