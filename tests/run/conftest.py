@@ -42,9 +42,8 @@ def command(study):
 
     yield start_command
     for process in started:
-        with contextlib.suppress(psutil.Error):
+        with process, contextlib.suppress(psutil.Error):  # Leaving closes its pipe, and waits.
             process.kill()
-        process.stdout.close()
 
 
 @pytest.fixture
