@@ -22,7 +22,7 @@ MISSING_FROM_WINE = ("icu=78.3", "ucrt=10.0.26100.0")
 
 
 def fetch(specs: Sequence[str], folder: Path, cache: Path) -> list[Path]:
-    """Install these packages alone into `folder`. Gives where each lies unpacked in `cache`."""
+    """Install these packages, without their dependencies. Return their folders in `cache`."""
     return asyncio.run(_fetch(specs, folder, cache))
 
 

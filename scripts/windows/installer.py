@@ -85,7 +85,7 @@ def _stage_python() -> Path:
 
 
 def _write_commands(folder: Path, version: str) -> None:
-    """Programs like those that pip makes. A batch file would ask a question after each Ctrl-C."""
+    """Write .exe launchers as pip does. A batch file would ask a question after each Ctrl-C."""
     script = io.BytesIO()
     with zipfile.ZipFile(script, "w") as archive:
         archive.writestr("__main__.py", _COMMAND)
@@ -97,7 +97,7 @@ def _write_commands(folder: Path, version: str) -> None:
 
 
 def _write_removals(path: Path) -> Path:
-    """Each file by name, so that uninstalling spares whatever else is in the folder."""
+    """Write the uninstaller's list of files, so that it spares whatever else is in the folder."""
     lines = []
     for found in sorted(STAGE.rglob("*"), reverse=True):
         name = str(PureWindowsPath(found.relative_to(STAGE))).replace("$", "$$")

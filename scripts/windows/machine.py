@@ -15,10 +15,10 @@ Command = Sequence[str | Path]
 
 
 class Machine:
-    """Windows itself."""
+    """Runs Windows programs directly, on a Windows computer."""
 
     def path(self, path: Path) -> str:
-        """As a Windows program names it."""
+        """Return the path as a Windows program names it."""
         return str(path)
 
     def run(self, command: Command, variables: Mapping[str, str] = {}) -> None:

@@ -23,7 +23,7 @@ _UNUSED_PARTS_OF_PYTHON = (
 
 
 def build_runtime(machine: Machine) -> None:
-    """Unless it was built from these very pins, imports and scripts."""
+    """Build the trimmed Python, unless the pins, imports and scripts are unchanged."""
     imports = "\n".join(trim.imports_of_labapp())
     files = [ROOT / "requirements/pinned.txt", ROOT / "pyproject.toml", HERE / "conda.py"]
     files += [Path(__file__), HERE / "trim.py", HERE / "on_windows/list_loaded.py"]
@@ -71,7 +71,7 @@ def _install_python() -> None:
 
 
 def _keep_packages(names: set[str], for_tests: set[str]) -> None:
-    """Of the others, those that the tests need go to a folder of their own."""
+    """Remove every package but `names`. Those that the tests need move to their own folder."""
     site = RUNTIME / SITE
     files = {name: trim.files_of(package) for name, package in trim.packages_in(site).items()}
     kept = set().union(*(files[name] for name in names))

@@ -29,7 +29,7 @@ def run_tests(machine: Machine, arguments: list[str]) -> int:
 
 
 def build_stand_ins(machine: Machine) -> Path:
-    """BIOPAC's mpdev.dll needs a second library beside it, which needs the 2010 runtime."""
+    """Compile the stand-in DLLs. Like BIOPAC's, mpdev.dll needs one that needs the 2010 runtime."""
     folder = emptied(CACHE / "stand-ins")
     xerces = folder / "xerces-c_3_1.dll"
     machine.compile_dll(xerces, _SOURCES / "xerces.c", "-lmsvcr100")

@@ -23,7 +23,7 @@ _WINDOWS = {"sys_platform": "win32", "platform_system": "Windows", "os_name": "n
 
 
 def imports_of_labapp() -> list[str]:
-    """Every import of another package in labapp's source, also those inside functions."""
+    """Return every import of another package in labapp's source, even inside functions."""
     found = set()
     for file in (ROOT / "labapp").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_bytes())):
@@ -45,7 +45,7 @@ def files_of(package: Distribution) -> set[Path]:
 def with_requirements(
     names: Iterable[str], site: Path, extra: str = "", but_not_those_of: str = ""
 ) -> set[str]:
-    """These packages and all that they require on Windows. `extra` is one of labapp's."""
+    """Return these packages and all that they require on Windows, with labapp's `extra`."""
     packages, waiting, found = packages_in(site), list(names), set()
     while waiting:
         name = canonicalize_name(waiting.pop())
@@ -61,9 +61,9 @@ def with_requirements(
 
 
 def needed_packages(site: Path, loaded: set[Path]) -> set[str]:
-    """Those that labapp declares or loads, with all that they require, except for PsychoPy.
+    """Return the packages that labapp declares or loads, with all that they require.
 
-    Most of its requirements serve its editor, its film player and its eye trackers.
+    PsychoPy's requirements are not followed, because most serve its editor and other unused parts.
     """
     in_use = [name for name, package in packages_in(site).items() if files_of(package) & loaded]
     return with_requirements(["labapp", *in_use], site, but_not_those_of="psychopy")
@@ -98,7 +98,7 @@ def _trim_qt(qt: Path, loaded: set[Path]) -> None:
 
 
 def _check_libraries(runtime: Path, names_before: set[str]) -> None:
-    """Running cannot show this: Wine, and a developer's Windows, have runtimes of their own."""
+    """Fail if a needed DLL is missing. A trial run would find Wine's or the developer's copy."""
     binaries = [file for file in runtime.rglob("*") if file.suffix in (".dll", ".pyd")]
     present = {file.name.lower() for file in binaries}
     for file in binaries:

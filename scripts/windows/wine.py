@@ -27,7 +27,7 @@ _VIRTUAL_SCREEN = ("xvfb-run", "--server-args=-screen 0 1366x768x24 -noreset")
 
 
 class Wine(Machine):
-    """`prefix` is the folder that stands for one Windows computer. It is made if need be."""
+    """Runs Windows programs on Linux. The folder `prefix` stands for one Windows computer."""
 
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix

@@ -26,9 +26,10 @@ def warm_up() -> None:
 
 
 def set_path(is_on: bool) -> None:
-    """Ours goes last, so that `labapp` still means the version that a study began with.
+    """Add this version's commands to the user's path, or remove them.
 
-    NSIS itself would cut a path off at 1,024 characters.
+    They go last, so that `labapp` still means the version that a study began with. This is done in
+    Python because NSIS would cut the path off at 1,024 characters.
     """
     with winreg.CreateKey(winreg.HKEY_CURRENT_USER, "Environment") as key:
         path, kind = "", winreg.REG_EXPAND_SZ

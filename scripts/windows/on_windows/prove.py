@@ -49,7 +49,7 @@ def use_labapp() -> None:
 
 
 def note_kernels() -> None:
-    """Importing every module also shows that none lacks a library."""
+    """Store what Numba compiled. Importing every module also shows that none lacks a library."""
     kernels = []
     for found in pkgutil.walk_packages(labapp.__path__, "labapp."):
         for name, each in vars(import_module(found.name)).items():
