@@ -3,6 +3,7 @@
     python scripts/launch.py demo          see it work
     python scripts/launch.py test          lint, type checks and tests (arguments go to pytest)
     python scripts/launch.py bench         the benchmarks, beside the peers
+    python scripts/launch.py reference     write the manual's generated pages, in docs/reference/
     python scripts/launch.py installer     build the Windows installer, in dist/
     python scripts/launch.py test-windows  the tests on what that installs; under Wine on Linux
     python scripts/launch.py ...           any labapp command; none opens the console
@@ -77,7 +78,7 @@ def install_system_libraries(packages: str = DEBIAN_PACKAGES) -> None:
 
 
 def find_uv() -> str:
-    """An installed uv, or a copy of our own inside the environment's folder."""
+    """Return the path of uv. If none is installed, put a copy inside the environment's folder."""
     folder = VENV / "bootstrap"
     own = folder / "bin" / ("uv.exe" if ON_WINDOWS else "uv")
     uv = shutil.which("uv")
@@ -90,14 +91,14 @@ def find_uv() -> str:
 
 
 def compile_ahead(*folders: Path) -> None:
-    """A first session must not wait for this, nor every process where bytecode is not kept."""
+    """Compile bytecode now, so that neither a first session nor each new process waits for it."""
     never_run = r"site-packages.*[\\/](tests|demos|examples)[\\/]"
     command = [str(PYTHON), "-m", "compileall", "-qq", "-j0", "-x", never_run, *map(str, folders)]
     subprocess.run(command, capture_output=True)
 
 
 def install(name: str, *extra_arguments: str) -> None:
-    """Install requirements/NAME.txt, unless that has been done for these very files and path."""
+    """Install requirements/NAME.txt, unless neither they nor the checkout's path has changed."""
     requirements = f"requirements/{name}.txt"
     inputs = [(ROOT / file).read_bytes() for file in (requirements, "pyproject.toml")]
     fingerprint = hashlib.sha256(b"".join([*inputs, os.fsencode(ROOT)])).hexdigest()
@@ -167,6 +168,8 @@ def main(arguments: list[str]) -> int:
         return test(rest)
     if first == ["bench"]:
         return call(with_display([str(PYTHON), "-m", "benchmarks", *rest]), ROOT)
+    if first == ["reference"]:
+        return call([str(PYTHON), "-m", "reference_pages"], ROOT / "scripts")
     if is_for_windows:
         return call([str(PYTHON), "-m", "windows", *arguments], ROOT / "scripts")
     labapp = [str(PYTHON), "-P", "-m", "labapp", *arguments]
