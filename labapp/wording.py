@@ -28,9 +28,10 @@ def some_of(names: Iterable[object], limit: int = 5) -> str:
 def folded(name: str) -> str:
     """Return the form in which names are compared, whatever their case or Unicode spelling.
 
-    An ü can be one character, or a u and an accent, which is how macOS names files.
+    An ü can be one character, or a u and an accent, which is how macOS names files. A space
+    that was copied from a web page may be a no-break space.
     """
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def natural_order(code: str) -> tuple[list[object], str]:

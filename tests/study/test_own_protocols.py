@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 import tomlkit
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from labapp import load_session
@@ -69,7 +69,19 @@ def protocols(draw):
     }
 
 
+ENDS_IN_A_FIXATION = {
+    "title": "A step after the last one that stores data",
+    "roles": ["sc"],
+    "design": {},
+    "conditions": {"c0": {"count": 2}},
+    "trial": [{"step": "picture", "seconds": 1}, {"step": "fixation", "name": "s0", "seconds": 1}],
+    "before": [],
+    "after": [],
+}
+
+
 @settings(max_examples=25)
+@example(declared=ENDS_IN_A_FIXATION, seed=0, session=1, is_shown=True)
 @given(protocols(), st.integers(0, 999), st.integers(1, 2), st.booleans())
 def test_a_session_holds_what_its_protocol_declares(
     qapp, tmp_path_factory, declared, seed, session, is_shown

@@ -241,3 +241,32 @@ def test_names_match_in_either_unicode_spelling(study, tmp_path):
         save_picture(folder / f"{name}.jpg", number)
     (kept,) = read_manifest(pick_stimuli(study, folder.parent, "birds", ["möwe"]).manifest)
     assert (kept.stimulus, kept.condition) == ("Amsel", typed)
+
+
+def test_an_infinite_rating_is_refused_by_its_picture(tmp_path):
+    (tmp_path / "norms.csv").write_text("id,valence,arousal\n1019,3.9,8.1\n1440,inf,4.6\n")
+    with pytest.raises(LabappError, match="1440 has an infinite rating"):
+        read_norms(tmp_path / "norms.csv")
+
+
+@pytest.mark.parametrize(
+    ("order", "ids"),
+    [
+        (["", "Theme", "Valence_mean", "Arousal_mean"], ["I1", "I2"]),
+        (["Arousal_mean", "Valence_mean", "Theme", ""], ["I1", "I2"]),
+        (["Arousal_mean", "Valence_mean", "Theme"], ["Acorns 1", "Acorns 2"]),
+        (["Category", "Theme", "Valence_mean", "Arousal_mean"], ["Acorns 1", "Acorns 2"]),
+    ],
+)
+def test_oasis_ids_are_found_in_any_order_of_columns(tmp_path, order, ids):
+    table = pd.DataFrame(
+        {"": ["I1", "I2"], "Theme": ["Acorns 1", "Acorns 2"], "Category": "Object"}
+    )
+    table = table.assign(Valence_mean=[4.6, 4.5], Arousal_mean=[2.3, 2.2])
+    table[order].to_csv(tmp_path / "oasis.csv", index=False)
+    assert [picture.stimulus for picture in read_norms(tmp_path / "oasis.csv")[0]] == ids
+
+
+def test_a_rating_is_never_taken_for_a_description(tmp_path):
+    (tmp_path / "norms.csv").write_text("valmn,what,IAPS,aromn\n3.9,Snake,1019,5.7\n")
+    assert read_norms(tmp_path / "norms.csv")[0][0].description == "Snake"

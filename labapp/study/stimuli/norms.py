@@ -1,8 +1,10 @@
 """Reading normative ratings of pictures, onto the 1 to 9 scale."""
 
+import re
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from labapp.errors import LabappError, OptionError
@@ -69,6 +71,10 @@ def read_norms(
     rated = ratings.dropna()
     if rated.empty:
         raise LabappError(f"{path.name} has no row with an id, a valence and an arousal.")
+    if len(endless := rated[np.isinf(rated[["valence", "arousal"]]).any(axis=1)]):
+        raise LabappError(
+            f"In {path.name}, {endless['stimulus'].iloc[0]} has an infinite rating. Correct it."
+        )
     low, high = scale or _known_scale(columns, rated, path)
     _check_scale(rated, low, high, path)
     slides = rated.groupby("stimulus").agg(
@@ -96,12 +102,12 @@ def _find_columns(table: pd.DataFrame, named: NormColumns, path: Path) -> NormCo
         return next((present[key] for key in keys if key in present), "")
 
     found = NormColumns(*map(find, _USUAL_NAMES, astuple(named)))
-    first = table.columns[0]
-    # OASIS leaves its first header cell empty, and the IAPS table has control words in it.
     if not found.id and not named.id and found.description == "Theme":
-        found = replace(found, id=first if first != "Theme" else "Theme")
-    if not found.description and not named.description and found.id == "IAPS" != first:
-        found = replace(found, description=first)
+        found = replace(found, id=_oasis_id_column(table))
+    # In the IAPS table, RTF control words spoil the header of the descriptions, before the ids.
+    if not found.description and not named.description and found.id == "IAPS":
+        before_ids = table.loc[:, :"IAPS"].iloc[:, :-1].select_dtypes(exclude="number")
+        found = replace(found, description=next(iter(before_ids), ""))
     for what, column, name in zip(_USUAL_NAMES, astuple(found), astuple(named), strict=True):
         if not column and (name or what != "description"):
             raise OptionError(
@@ -110,6 +116,16 @@ def _find_columns(table: pd.DataFrame, named: NormColumns, path: Path) -> NormCo
                 f"Name it with --{what}-column.",
             )
     return found
+
+
+def _oasis_id_column(table: pd.DataFrame) -> str:
+    """Find OASIS's ids, whose header cell is empty. A table without them uses its themes."""
+    unnamed = [column for column in table if re.fullmatch(r"column_\d+", column)]
+    for column in (*unnamed, table.columns[0]):
+        is_rating = pd.api.types.is_float_dtype(table[column]) and (table[column] % 1).any()
+        if not is_rating and table["Theme"].groupby(table[column]).nunique().max() == 1:
+            return column
+    return "Theme"
 
 
 def _known_scale(columns: NormColumns, rated: pd.DataFrame, path: Path) -> Scale:
