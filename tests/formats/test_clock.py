@@ -3,6 +3,7 @@ import pytest
 import pyxdf
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linprog
 
 from labapp.formats.clock.fit import Stretch, fit_stretches
 from testbed.standins.arrivals import DELIVERIES, LEAST_DELAY_S, arrivals
@@ -72,8 +73,9 @@ def test_exact_stamps_show_a_single_lost_sample():
     assert [stretch.first_index for stretch in fit_every(times_s, 250)] == [0, 5000, 19_989]
 
 
-def test_packets_lost_twice_a_second_are_gaps_and_not_a_slower_rate():
-    kept = np.repeat(np.random.default_rng(0).random(6000) > 0.02, 10)
+@pytest.mark.parametrize("packet_size", [1, 10])
+def test_packets_lost_many_times_a_second_are_gaps_and_not_a_slower_rate(packet_size):
+    kept = np.repeat(np.random.default_rng(0).random(6000) > 0.02, packet_size)
     times_s = 900 + np.flatnonzero(kept) / 1000.1
     np.testing.assert_allclose(times_of(fit_every(times_s)), times_s, 0, 1e-6)
 
@@ -94,6 +96,36 @@ def test_a_short_stretch_after_a_known_break_borrows_its_rate():
     truth = arrivals(301, gaps=((300, 0.002),))
     stretches = fit_stretches(truth.last, truth.arrived_s, 301_000, 1000, truth.after_gaps)
     assert [stretch.rate_hz for stretch in stretches] == pytest.approx([1000.1] * 2, abs=0.001)
+
+
+def test_long_stretches_keep_their_own_rates():
+    times_s = np.append(np.arange(9000) / 100, 95 + np.arange(9000) / 100.02)
+    assert [each.rate_hz for each in fit_every(times_s, 100, [9000])] == [100, 100.02]
+
+
+def test_a_stretch_without_stamps_follows_on_from_the_one_before():
+    stretches = fit_stretches(np.arange(200), 50 + np.arange(200) / 100, 300, 100, [200])
+    assert stretches == [Stretch(0, 200, 50, 100), Stretch(200, 100, pytest.approx(52), 100)]
+
+
+def test_three_stamps_give_their_own_rate():
+    stretches = fit_stretches(np.array([0, 950, 1900]), np.array([50.0, 60, 70]), 1901, 100)
+    assert stretches == [Stretch(0, 1901, 50, 95)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_line_is_the_closest_one_under_all_stamps(seed):
+    indices = np.arange(40) * 500.0
+    times_s = indices / 100 + np.random.default_rng(seed).uniform(0, 0.004, 40)
+    under = np.column_stack([indices, np.ones(40)])
+    period_s, start_s = linprog(-under.sum(axis=0), under, times_s, bounds=(None, None)).x
+    (stretch,) = fit_stretches(indices.astype(int), times_s, 20_000, 0)
+    assert (1 / stretch.rate_hz, stretch.start_s) == pytest.approx((period_s, start_s), abs=1e-9)
+
+
+def test_a_wireless_link_s_delay_may_shift_by_less_than_half_a_packet():
+    late_s = np.random.default_rng(0).exponential(0.003, 240) + 0.1 * (np.arange(240) >= 120)
+    assert len(fit_every(np.arange(12_000) / 100 + late_s.repeat(50), 100)) == 1
 
 
 def test_no_stamp_one_stamp_and_no_sample():
