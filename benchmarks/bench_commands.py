@@ -17,6 +17,7 @@ from benchmarks.measure import Result, best_time_s
 from labapp.console.importing import import_tasks
 from labapp.console.work import menu_tasks
 from labapp.console.work.jobs import Job, Worker
+from labapp.console.work.protocol_tasks import StimuliRequest, build_stimuli
 from labapp.console.work.worker import Task
 from labapp.exchange.options import ImportOptions
 from labapp.progress import silent
@@ -62,9 +63,11 @@ def run(scratch: Path) -> Iterator[Result]:
                 )
     worker.close()
     app.processEvents()
-    for what, own in times_s.items():
-        each = (f"{name} {own[name, 1]:.1f} and {own[name, 10]:.1f} s" for name in interfaces)
-        yield Result(what, max(own[name, 1] for name in interfaces), "s", "; ".join(each))
+    for what, taken_s in times_s.items():
+        parts = (
+            f"{name} {taken_s[name, 1]:.1f} and {taken_s[name, 10]:.1f} s" for name in interfaces
+        )
+        yield Result(what, max(taken_s[name, 1] for name in interfaces), "s", "; ".join(parts))
     yield from _start_up(study)
 
 
@@ -86,12 +89,12 @@ def _commands(study: Study, inputs: Path, size: int) -> Iterator[Command]:
     yield Command(
         "`stimuli build`, 410 pictures",
         ("stimuli", "build", norms, "--images", pictures),
-        partial(menu_tasks.build_pictures, study, {}, {"norms": norms, "images": pictures}),
+        partial(build_stimuli, study, StimuliRequest("iaps", "norms", pictures, norms=norms)),
     )
     yield Command(
         "`stimuli clips`, 6 clips of 30 s",
         ("stimuli", "clips", clips, "--per-session", 2),
-        partial(menu_tasks.build_clips, study, {"folder": clips, "per_session": 2}),
+        partial(build_stimuli, study, StimuliRequest("scenes", "clips", clips, count=2)),
     )
     yield Command(
         "`features`, two sessions of 40 trials",
@@ -143,10 +146,8 @@ def _make_inputs(folder: Path, size: int) -> Path:
     for number in range(6 * size - 1):
         # Bytes after the end make each file another, without the cost of encoding it.
         clip.with_name(f"{number}.mp4").write_bytes(clip.read_bytes() + bytes(number + 1))
-    model, length_s = (
-        ModelParticipant(["ecg", "cor", "zyg", "sc", "rsp"], "bench", size),
-        1200 * size,
-    )
+    model = ModelParticipant(["ecg", "cor", "zyg", "sc", "rsp"], "bench", size)
+    length_s = 1200 * size
     samples = np.vstack([model.samples_until(end_s)[0] for end_s in range(10, length_s + 1, 10)])
     signal = (model.streams[0], samples, np.arange(len(samples)) / 1000)
     onsets_s = range(10, length_s - 20, 23)

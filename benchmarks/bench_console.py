@@ -25,6 +25,7 @@ from labapp.store.session import load_session
 from labapp.store.signal import Signal
 from labapp.study.folder import Study
 from labapp.workflows.run_session import back_out, prepare_run, start_run
+from labapp.workflows.run_steps import ArrivalAnswers
 from labapp.workflows.simulate import simulate
 
 # Both programs end at their first paint.
@@ -60,7 +61,7 @@ class Watch(QObject):
 
     def eventFilter(self, viewport: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
-            self.frames.add(viewport.parent().picture.end_s)
+            self.frames.add(viewport.parent().contents.end_s)
         return False
 
     def during(self, act: Callable[[], object], until: Callable[[], object]) -> float:
@@ -121,11 +122,9 @@ def run(scratch: Path) -> Iterator[Result]:
 
 
 def _crowd(scratch: Path, session: Path, count: int) -> Study:
-    """Records only: the grid has to open without the raw files."""
-    study, record = (
-        Study.create(scratch / f"crowd-{count}"),
-        (session / "session.json").read_text("utf-8"),
-    )
+    """Make a study of session records alone, because the grid must open without raw files."""
+    study = Study.create(scratch / f"crowd-{count}")
+    record = (session / "session.json").read_text("utf-8")
     for person in range(count):
         for number in range(1, 6):
             folder = study.sessions / f"P{person:03d}" / f"iaps-{number:02d}"
@@ -162,7 +161,7 @@ def _menus(window: MainWindow) -> Iterator[Result]:
     watch.during(lambda: None, lambda: len(window.page.grid.usable) == 2)
     for name in (*_DIALOGS, "Start, resume or watch", "Run the analysis"):
         watch.for_a_while(0.3, window.entries[name].trigger)
-        (dialog,) = (each for each in window.findChildren(QDialog) if each.isVisible())
+        (dialog,) = filter(QDialog.isVisible, window.findChildren(QDialog))
         if name != "Run the analysis":
             dialog.reject()
     yield watch.result("opening each dialog")
@@ -212,7 +211,7 @@ def _review(window: MainWindow, folder: Path) -> Iterator[Result]:
 def _live(window: MainWindow, request: RunRequest, name: str) -> Iterator[Result]:
     run = start_run(prepare_run(window.study, request))
     try:
-        watch, page = Watch(), CheckPage(window, run, "Benchmark", {})
+        watch, page = Watch(), CheckPage(window, run, "Benchmark", ArrivalAnswers())
         window.show_page(page)
         watch.for_a_while(WINDOW_S)  # until the traces fill the plot
         page.traces.plot.viewport().installEventFilter(watch)

@@ -1,10 +1,10 @@
 """The main window: its menus, and which view is shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtGui import QAction, QCloseEvent
+from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QDialog, QFileDialog, QMenu
 
 from labapp.console.analysis.analysis_dialogs import (
@@ -15,19 +15,21 @@ from labapp.console.analysis.analysis_dialogs import (
 )
 from labapp.console.importing.import_dialog import ImportDialog
 from labapp.console.parts import settings
-from labapp.console.parts.dialogs import Waiting
+from labapp.console.parts.dialogs import WaitingDialog
+from labapp.console.parts.menus import Menus, always
+from labapp.console.parts.other_programs import HELP_KEY, open_in_desktop, open_manual
 from labapp.console.parts.protocol_choice import protocol_choice
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.view import View
 from labapp.console.parts.widgets import (
     STRETCH,
     Label,
-    View,
+    as_widget,
     button,
     column,
-    given,
-    holding,
-    open_in_desktop,
+    literal,
+    not_none,
 )
 from labapp.console.protocol.protocol_page import edit_protocol, new_protocol
 from labapp.console.session.run_page import watch
@@ -65,18 +67,22 @@ SIZE = (1340, 690)  # leaves room for a title bar and a task bar at 1366 × 768
 
 
 class MainWindow(Shell):
+    """The console's window. It opens on the study in `folder`, or else on the welcome view."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._folder = folder.absolute()
-        self.entries: dict[str, QAction] = {}
-        self._conditions: dict[QAction, Callable[[], object]] = {}
+        self._menus = Menus(usually=lambda: self.opened)
+        self.setMenuBar(self._menus)
+        self.entries = self._menus.entries
         self.setWindowTitle("labapp")
-        room = given(self.screen()).availableSize()
+        room = not_none(self.screen()).availableSize()
         self.resize(min(SIZE[0], room.width()), min(SIZE[1], room.height()))
-        given(self.statusBar()).setSizeGripEnabled(False)
+        not_none(self.statusBar()).setSizeGripEnabled(False)
         self._add_study_menu()
         self._add_people_menus()
-        self._add_analysis_menus()
+        self._add_analysis_menu()
+        self._add_help_menu()
         self.home_wanted.connect(self._show_home)
         self.page_changed.connect(self._enable_entries)
         self.resume_wanted.connect(self._resume)
@@ -92,7 +98,7 @@ class MainWindow(Shell):
             )
         study = self.opened = Study.open(folder)
         self._folder, self.selected_code = study.root, ""
-        self.shows_rehearsals = all(is_rehearsal_code(study, c) for c in study.participant_codes())
+        self.shows_rehearsals = all(_are_rehearsals(study))
         last = settings.last_protocol(study.root)
         self.protocol_name = last if last in study.protocol_files() else DEFAULT_PROTOCOL
         settings.remember_study(study.root)
@@ -102,7 +108,7 @@ class MainWindow(Shell):
         self.ask(self.page, partial(session_tasks.runs_under_way, study), self._watch_first)
 
     def _watch_first(self, runs: dict[str, RunFolder]) -> None:
-        """A console that was closed or killed during a session goes straight back to it."""
+        """Go straight back to a session that was left running when the console closed."""
         if runs and not self.findChild(QDialog):
             watch(self, next(iter(runs.values())))
 
@@ -113,8 +119,9 @@ class MainWindow(Shell):
         dialog.windowed.setChecked(briefing.windowed)
 
     def _show_home(self) -> None:
+        """Show the grid of participants, or the set-up steps if the grid would be empty."""
         study, wanted = self.study, self.shows_rehearsals
-        has_rows = any(is_rehearsal_code(study, c) == wanted for c in study.participant_codes())
+        has_rows = wanted in _are_rehearsals(study)
         if wanted and not has_rows:
             self.show_grid(of_rehearsals=False)
             return
@@ -122,36 +129,19 @@ class MainWindow(Shell):
             page: View = HomePage(self) if has_rows else SetupPage(self)
         except LabappError as error:
             page = View(study.root.name, "This protocol cannot be used as it is.")
+            page.help_page = "protocols"
             problem = column(Label(kind="banner").say(error.plain, "bad"), STRETCH)
             correct = button("Correct it…", partial(edit_protocol, self), "primary")
-            page.lay_out([protocol_choice(self), correct], holding(problem))
+            page.lay_out([protocol_choice(self), correct], as_widget(problem))
         if isinstance(page, HomePage):
             page.selection_changed.connect(self._enable_entries)
         self.show_page(page)
 
-    def _menu(self, title: str) -> QMenu:
-        return given(given(self.menuBar()).addMenu(title))
-
-    def _add(
-        self,
-        menu: QMenu,
-        text: str,
-        keys: str,
-        act: Callable[[], object],
-        when: Callable[[], object] | None = None,
-    ) -> None:
-        action = given(menu.addAction(text))
-        action.setShortcut(keys)
-        action.triggered.connect(lambda: act())
-        self.entries[text.replace("&", "").rstrip("…")] = action
-        self._conditions[action] = when or (lambda: self.opened)
-
     def _add_study_menu(self) -> None:
-        menu = self._menu("&Study")
-        add = partial(self._add, menu)
-        add("&New study…", "Ctrl+Shift+N", self._new_study, lambda: True)
-        add("&Open a study…", "Ctrl+O", self._browse, lambda: True)
-        recent = given(menu.addMenu("Open a r&ecent study"))
+        menu, add = self._menus.start_menu("&Study"), self._menus.add
+        add("&New study…", "Ctrl+Shift+N", self._new_study, always)
+        add("&Open a study…", "Ctrl+O", self._browse, always)
+        recent = not_none(menu.addMenu("Open a r&ecent study"))
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         menu.addSeparator()
         add("&Participants", "F5", partial(self.show_grid, False))
@@ -164,14 +154,9 @@ class MainWindow(Shell):
         add("&Fields and daily questions…", "", lambda: self.show_page(FieldsPage(self)))
         menu.addSeparator()
         add("&Back up now", "Ctrl+B", self._back_up)
-        add(
-            "Res&tore from a backup…",
-            "",
-            lambda: RestoreDialog(self, self.open_study),
-            lambda: True,
-        )
+        add("Res&tore from a backup…", "", partial(RestoreDialog, self, self.open_study), always)
         menu.addSeparator()
-        add("&Quit", "Ctrl+Q", self.close, lambda: True)
+        add("&Quit", "Ctrl+Q", self.close, always)
 
     def _add_people_menus(self) -> None:
         def person_who(condition: Callable[[Participant], object]) -> Callable[[], bool]:
@@ -181,9 +166,10 @@ class MainWindow(Shell):
         takes_part = person_who(lambda person: not person.has_left)
 
         def code() -> str:
-            return given(self._person()).code
+            return not_none(self._person()).code
 
-        add = partial(self._add, self._menu("&Participant"))
+        add = self._menus.add
+        self._menus.start_menu("&Participant")
         add("&Add a participant…", "Ctrl+N", partial(ParticipantDialog, self))
         add("De&tails…", "Ctrl+E", lambda: ParticipantDialog(self, self._person()), takes_part)
         add("Read &from a table…", "", partial(ParticipantTableDialog, self))
@@ -194,21 +180,30 @@ class MainWindow(Shell):
         add("Record that they &rejoin…", "", lambda: RejoinDialog(self, code()), may_rejoin)
         add("&Erase their data…", "", lambda: EraseDialog(self, code()), has_withdrawn)
         add("&Simulate a participant…", "", partial(SimulateDialog, self))
-        add = partial(self._add, self._menu("Sess&ion"))
+        self._menus.start_menu("Sess&ion")
         add(
             "&Start, resume or watch…",
             "Ctrl+R",
-            lambda: given(self._home()).start_session(),
+            lambda: not_none(self._home()).start_session(),
             takes_part,
         )
         add("Re&hearse…", "Ctrl+Shift+R", partial(rehearse, self))
-        add("&Review", "Ctrl+Shift+V", lambda: given(self._home()).review(), self._ended)
-        add("&Notes…", "", lambda: NotesDialog(self, given(self._ended()).folder), self._ended)
-        add("&Void…", "", lambda: VoidDialog(self, given(self._ended())), self._ended)
+        add("&Review", "Ctrl+Shift+V", lambda: not_none(self._home()).review(), self._ended_session)
+        add(
+            "&Notes…",
+            "",
+            lambda: NotesDialog(self, not_none(self._ended_session()).folder),
+            self._ended_session,
+        )
+        add(
+            "&Void…",
+            "",
+            lambda: VoidDialog(self, not_none(self._ended_session())),
+            self._ended_session,
+        )
 
-    def _add_analysis_menus(self) -> None:
-        menu = self._menu("&Analysis")
-        add = partial(self._add, menu)
+    def _add_analysis_menu(self) -> None:
+        menu, add = self._menus.start_menu("&Analysis"), self._menus.add
         add("&Run the analysis…", "Ctrl+Shift+A", partial(AnalysisDialog, self))
         add("Extract &features…", "Ctrl+Shift+F", partial(FeaturesDialog, self))
         add("&Estimate ratings of new clips…", "", partial(TagDialog, self))
@@ -216,10 +211,17 @@ class MainWindow(Shell):
         menu.addSeparator()
         add("&Import a recording…", "Ctrl+I", partial(ImportDialog, self))
         add("Export as &BIDS…", "Ctrl+Shift+B", partial(BidsDialog, self))
-        add = partial(self._add, self._menu("He&lp"))
-        add("&System check…", "F1", partial(SystemCheckDialog, self))
-        add("Save a &problem report", "", self._save_problem_report, lambda: True)
-        add("Open the &log folder", "", lambda: _open_folder(log_folder()), lambda: True)
+
+    def _add_help_menu(self) -> None:
+        menu, add = self._menus.start_menu("He&lp"), self._menus.add
+        add_page = partial(add, when=always, keeps_the_view=True)
+        add_page("&Help on this view", HELP_KEY, lambda: open_manual(self.page.help_page))
+        add_page("&Manual", "", partial(open_manual, "index"))
+        add_page("Session &checklist to print", "", partial(open_manual, "checklist"))
+        menu.addSeparator()
+        add("&System check…", "", partial(SystemCheckDialog, self))
+        add("Save a &problem report", "", self._save_problem_report, always)
+        add("Open the &log folder", "", lambda: _open_folder(log_folder()), always)
 
     def _home(self) -> HomePage | None:
         return self.page if isinstance(self.page, HomePage) else None
@@ -228,15 +230,12 @@ class MainWindow(Shell):
         home = self._home()
         return home.person.participant if home and home.person else None
 
-    def _ended(self) -> SessionEntry | None:
+    def _ended_session(self) -> SessionEntry | None:
         entry = home.entry if (home := self._home()) else None
         return entry if entry and entry.can_be_read else None
 
     def _enable_entries(self) -> None:
-        is_free = not (self.page.holds_the_keyboard or self.page.locks_the_menus)
-        given(self.menuBar()).setEnabled(is_free)
-        for action, condition in self._conditions.items():
-            action.setEnabled(is_free and bool(condition()))
+        self._menus.enable_for(self.page)
 
     def _new_study(self) -> None:
         NewStudyDialog(self, self._folder, self.open_study)
@@ -248,24 +247,26 @@ class MainWindow(Shell):
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
         for folder in settings.recent_studies():
-            menu.addAction(str(folder).replace("&", "&&"), partial(self.open_study, folder))
+            menu.addAction(literal(str(folder)), partial(self.open_study, folder))
 
     def _back_up(self) -> None:
         if load_rig(self.study.rig_file).backup is None:
             raise LabappError("No backup folder is set. Choose one under Study ▸ Rig.")
         task = partial(menu_tasks.back_up, self.study)
-        Waiting(self, "Backing up", self.worker, task, partial(show_result, self))
+        WaitingDialog(self, "Backing up", self.worker, task, partial(show_result, self))
 
     def _save_problem_report(self) -> None:
-        """The problem may be that no study opens."""
+        """Save a problem report, even with no study open, because that may be the problem."""
         task = partial(
             menu_tasks.save_problem_report, self.opened or Study(log_folder()), log_folder()
         )
-        Waiting(self, "Saving a problem report", self.worker, task, partial(show_result, self))
+        WaitingDialog(
+            self, "Saving a problem report", self.worker, task, partial(show_result, self)
+        )
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         if not self.page.may_close():
-            given(event).ignore()
+            not_none(event).ignore()
             return
         self.hide()
         self.page.leave()
@@ -276,7 +277,10 @@ class MainWindow(Shell):
             worker.close()
 
 
+def _are_rehearsals(study: Study) -> Iterator[bool]:
+    return (is_rehearsal_code(study, code) for code in study.participant_codes())
+
+
 def _open_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    if not open_in_desktop(folder):
-        raise LabappError(f"No file manager could be started. The folder is {folder}.")
+    open_in_desktop(folder)

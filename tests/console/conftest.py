@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QScroll
 from labapp.console.app import show_window
 from labapp.console.study.home import HomePage
 from labapp.console.work.log import LOG_FILE, log_folder
+from labapp.controls import CONSOLE, FRONT_END_VARIABLE
 from labapp.link.run_folder import active_run_folders
 from labapp.run.handle import Run
 from tests.console.hands import Hands
@@ -81,9 +82,9 @@ class Driver:
     def see(self, words):
         self.wait(lambda: words in self.text())
 
-    def look(self, name):
+    def look(self, name, shown=None):
         """Every view and dialog must fit a small screen, and show no internal name."""
-        shown = (self.dialogs() or [self.window])[-1]
+        shown = shown or (self.dialogs() or [self.window])[-1]
         self.qtbot.wait(50)
         if folder := os.environ.get("CONSOLE_SCREENSHOTS"):
             shown.grab().save(str(Path(folder) / f"{name}.png"))
@@ -122,6 +123,7 @@ def console(qtbot, qapp, tmp_path, monkeypatch):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "ini"))
     monkeypatch.setattr("labapp.console.work.log._study_logs", tmp_path / "logs")
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setenv(FRONT_END_VARIABLE, CONSOLE)
     windows = []
 
     def open_on(folder):

@@ -10,8 +10,8 @@ import pytest
 from pydantic import Field
 from PyQt6.QtWidgets import QWidget
 
-from labapp.console.forms.builder import Builder
-from labapp.console.forms.slot import Hints, Root
+from labapp.console.forms.builder import FormBuilder
+from labapp.console.forms.slot import FormHints, RootSlot
 from labapp.console.protocol.protocol_page import ProtocolPage
 from labapp.console.study.rig_page import RigPage
 from labapp.console.study.setup_page import SetupPage
@@ -139,8 +139,8 @@ def test_a_setting_that_is_added_to_a_model_gets_its_field(qtbot):
     class Later(Scoring):
         blink_s: tuple[float, float] = Field(default=(0.02, 0.12), title="Blink window")
 
-    values, builder = {}, Builder(Hints())
-    qtbot.addWidget(form := builder.form(Root(values, lambda: None), Later))
+    values, builder = {}, FormBuilder(FormHints())
+    qtbot.addWidget(form := builder.form(RootSlot(values, lambda: None), Later))
     assert "Blink window" in words_on(form) and values == {}
     builder.field_at(("blink_s",)).focusProxy().setText("0,03")
     assert Later(**values).blink_s == (0.03, 0.12) and list(values) == ["blink_s"]

@@ -86,17 +86,17 @@ def test_a_flag_is_found_blind_and_decisions_reach_the_features(lab, folder):
     condition = load_session(folder).trials["condition"][1]
 
     def labels():
-        return " ".join(span.label for span in page.plot.picture.spans)
+        return " ".join(span.label for span in page.plot.contents.spans)
 
     lab.press("Next")
-    assert (page.trial.currentData(), page.role.currentData()) == (2, "all")
+    assert (page.decisions.trial.currentData(), page.decisions.role.currentData()) == (2, "all")
     lab.see("Left out (cough)")
     lab.press("Restore")
     lab.type(lab.dialog().reason, "a small one")
     lab.press("Restore")
     lab.see("Used (restored)")
     page.flags.setCurrentRow(1)
-    assert (page.trial.currentData(), page.role.currentData()) == (2, "cor")
+    assert (page.decisions.trial.currentData(), page.decisions.role.currentData()) == (2, "cor")
     assert "flat" in labels() and "cough" in labels()
     assert condition not in labels() + lab.text()
     lab.look("review")
@@ -110,8 +110,8 @@ def test_a_flag_is_found_blind_and_decisions_reach_the_features(lab, folder):
     lab.look("reason")
     lab.press("Restore")
     lab.see("Used (restored)")
-    page.trial.setCurrentIndex(2)
-    page.role.setCurrentIndex(page.role.findData("sc"))
+    page.decisions.trial.setCurrentIndex(2)
+    page.decisions.role.setCurrentIndex(page.decisions.role.findData("sc"))
     lab.press("Reject")
     lab.type(lab.dialog().reason, "moved the hand")
     lab.press("Reject")
@@ -129,7 +129,7 @@ def test_a_flag_is_found_blind_and_decisions_reach_the_features(lab, folder):
 
 
 def test_a_whole_trial_is_rejected_in_one_step(lab, folder):
-    lab.window.page.trial.setCurrentIndex(3)
+    lab.window.page.decisions.trial.setCurrentIndex(3)
     lab.press("Reject the whole trial")
     lab.type(lab.dialog().reason, "looked away")
     lab.press("Reject")

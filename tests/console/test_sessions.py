@@ -99,7 +99,7 @@ def test_a_real_session_needs_consent_and_a_reason_to_override(console, brief_st
         start()
         traces = reach_the_check(lab).traces
         assert list(traces.plot.lanes) == ["sc", "eeg", "Grip"]
-        assert traces.plot.picture.outlines["eeg"].rows.shape[0] == 8
+        assert traces.plot.contents.outlines["eeg"].rows.shape[0] == 8
         assert [role for role, found in traces.check.problems.items() if found] == ["sc"]
         lab.look("check-eeg")
         lab.press("Begin")

@@ -5,14 +5,12 @@ import sys
 from datetime import date, timedelta
 
 import pandas as pd
-import pytest
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import QApplication, QComboBox
 
 from labapp import load_session
 from labapp.console.analysis.review_page import ReviewPage
-from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.result_page import ResultPage
 from labapp.console.study.study_pages import WelcomePage
 from labapp.simulation.generated_clips import stand_in_clip
@@ -154,18 +152,6 @@ def test_a_real_recording_is_imported_measured_and_exported(console, study, shar
     assert list((study.reports / "bids").rglob("sub-P07*_events.tsv"))
 
 
-@pytest.mark.parametrize(
-    ("sentence", "said"),
-    [
-        ("Then run `labapp backup`.", "Then run “Study ▸ Back up now”."),
-        ("Say it with --channel ROLE=NAME, please.", "Say it with “Channels”, please."),
-        ("C:\\data--channel\\a.acq is empty.", "C:\\data--channel\\a.acq is empty."),
-    ],
-)
-def test_advice_names_menu_entries_and_fields(sentence, said):
-    assert in_console_words(sentence, {"--channel": "Channels"}) == said
-
-
 def test_recall_is_simulated_reviewed_with_its_eeg_and_analysed(console, brief_study):
     path = brief_study.protocols / "recall.toml"
     text = path.read_text(encoding="utf-8").replace("condition = 100", "condition = 12")
@@ -177,13 +163,13 @@ def test_recall_is_simulated_reviewed_with_its_eeg_and_analysed(console, brief_s
     lab.press("Simulate")
     lab.home()
     lab.menu("Review")
-    assert len(lab.page(ReviewPage).plot.picture.outlines["eeg"].rows) == 8
+    assert len(lab.page(ReviewPage).plot.contents.outlines["eeg"].rows) == 8
     lab.look("review-eeg")
     lab.wait(lab.form("Run the analysis").people.count)
     lab.press("Analyse")
     result = lab.page(ResultPage).result
     lab.look("result-recall")
-    assert "EEG" in result.opens[0][1].read_text(encoding="utf-8")
+    assert "EEG" in result.opens[0].path.read_text(encoding="utf-8")
 
 
 def test_the_system_check_and_the_backup_report_what_they_found(console, brief_study, tmp_path):

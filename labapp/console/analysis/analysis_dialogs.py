@@ -1,4 +1,4 @@
-"""Features, the analysis, estimates for new clips, and BIDS export."""
+"""The dialogs for the analysis, the feature table, estimates for new clips and BIDS export."""
 
 from functools import partial
 from typing import ClassVar
@@ -16,10 +16,10 @@ from labapp.console.parts.widgets import (
     Label,
     Part,
     button,
-    choice,
     column,
+    drop_down,
     form,
-    given,
+    not_none,
     row,
 )
 from labapp.console.work import menu_tasks, session_tasks
@@ -31,7 +31,12 @@ _CODE = Qt.ItemDataRole.UserRole
 
 
 class _ParticipantsDialog(Dialog):
-    """Starts with the real participants ticked, or the rehearsals if there are no others."""
+    """A dialog with a list of participants to tick.
+
+    The real participants start ticked, or the rehearsals if there are no real ones.
+    """
+
+    help_page = "results"
 
     def __init__(self, shell: Shell, title: str, action: str, *more: Part) -> None:
         super().__init__(shell, title, action)
@@ -51,11 +56,16 @@ class _ParticipantsDialog(Dialog):
 
     def _list(self, everyone: list[Attendance]) -> None:
         name = self._shell.protocol_name
-        people = [p for p in everyone if p.under(name) and not p.participant.withdrawn_on]
+        people = [
+            person
+            for person in everyone
+            if person.under(name) and not person.participant.withdrawn_on
+        ]
         has_real = not all(person.is_rehearsal for person in people)
         for person in people:
             code, sessions = person.participant.code, counted(len(person.under(name)), "session")
-            item = QListWidgetItem(f"{code}  –  {sessions}" + ", rehearsal" * person.is_rehearsal)
+            text = f"{code}  –  {sessions}"
+            item = QListWidgetItem(f"{text}, rehearsal" if person.is_rehearsal else text)
             item.setData(_CODE, code)
             _tick(item, person.is_rehearsal != has_real)
             self.people.addItem(item)
@@ -63,7 +73,7 @@ class _ParticipantsDialog(Dialog):
         self._about.setText(f"Participants with sessions of {name}:" if people else nobody)
 
     def _items(self) -> list[QListWidgetItem]:
-        return [given(self.people.item(at)) for at in range(self.people.count())]
+        return [not_none(self.people.item(at)) for at in range(self.people.count())]
 
     def _tick_all(self, is_on: bool) -> None:
         for item in self._items():
@@ -114,12 +124,12 @@ class TagDialog(Dialog):
         super().__init__(shell, "Estimate ratings of new clips", "Estimate")
         self._shell = shell
         codes = shell.study.participant_codes()
-        self.code = choice(((code, code) for code in codes), shell.selected_code)
+        self.code = drop_down(((code, code) for code in codes), shell.selected_code)
         self.folder = PathField("folder of clips", "folder")
         self.out = PathField(
             "CSV file to write", "save", shell.study.reports / "clip-estimates.csv"
         )
-        text = "From sound and picture, by a model of the scenes that one participant rated."
+        text = "A model of one participant's ratings works from each clip's sound and picture."
         fields = form(
             ("&Participant", self.code), ("&Folder of clips", self.folder), ("&Save as", self.out)
         )
@@ -134,6 +144,7 @@ class TagDialog(Dialog):
 
 
 class BidsDialog(Dialog):
+    help_page = "import-export"
     _INCLUDES: ClassVar = {
         "rehearsals": "Rehearsals",
         "dates": "The date of each session",

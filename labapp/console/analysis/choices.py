@@ -7,11 +7,11 @@ from labapp.console.parts.widgets import (
     STRETCH,
     DropDown,
     Label,
+    as_widget,
     button,
-    choice,
     column,
+    drop_down,
     form,
-    holding,
     row,
 )
 from labapp.errors import LabappError
@@ -23,10 +23,12 @@ _SIGNS = (("is", "="), ("is not", "!="), ("is below", "<"), ("is above", ">"))
 
 
 class RuleRow(QWidget):
+    """One rule for leaving out trials: a column, a comparison and a value."""
+
     def __init__(self, columns: dict[str, list[str]]) -> None:
         super().__init__()
         self._columns = columns
-        self.column, self.sign = choice((name, name) for name in columns), choice(_SIGNS)
+        self.column, self.sign = drop_down((name, name) for name in columns), drop_down(_SIGNS)
         self.value, self.and_next = DropDown(), QCheckBox("and the next")
         self.and_next.setToolTip("Also leave out the trial that follows each such trial.")
         self.value.setEditable(True)
@@ -39,9 +41,9 @@ class RuleRow(QWidget):
             )
             box.setMinimumContentsLength(8)
         self.column.currentIndexChanged.connect(self._list_values)
-        layout = row(self.column, self.sign, self.value, self.and_next, self.remover, spacing=6)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(
+            row(self.column, self.sign, self.value, self.and_next, self.remover, spacing=6, grows=0)
+        )
         self._list_values()
 
     def _list_values(self) -> None:
@@ -57,7 +59,7 @@ class RuleRow(QWidget):
 
 
 class AnalysisChoices(QWidget):
-    """Until `offer` has been called, nothing is chosen, and the protocol's plan holds."""
+    """The fields for factors and rules. Until `offer` fills them, the protocol's plan applies."""
 
     resized = pyqtSignal()
 
@@ -74,11 +76,12 @@ class AnalysisChoices(QWidget):
         self.adder = button("Lea&ve out trials where…", self.add_rule)
         fields = form(*((text, row(*self.factors[key])) for key, text in _CAPTIONS.items()))
         about = Label("The condition is always a factor.", "help")
-        adding = holding(row(self.adder, STRETCH))
+        adding = as_widget(row(self.adder, STRETCH))
         self.setLayout(column(fields, about, adding, self._rows, self._planned))
         self.setEnabled(False)
 
     def offer(self, options: Options) -> None:
+        """Fill the fields with the factors and columns that the study's sessions have."""
         self._options, plan = options, options.plan
         for key, boxes in self.factors.items():
             names = getattr(options, key)
@@ -123,13 +126,17 @@ class AnalysisChoices(QWidget):
         }
 
     def chosen(self) -> dict[str, list[str]]:
-        """The arguments of `analyze`. Factors that were left as offered are not among them."""
+        """Return the keyword arguments for `analyze`, without factors that were left as offered."""
         if self._options is None:
             return {}
         factors = {
-            key: x or [NONE] for key, x in self._factors().items() if x != self._offered[key]
+            key: names or [NONE]
+            for key, names in self._factors().items()
+            if names != self._offered[key]
         }
         return factors | {
-            "leave_out": [each.rule() for each in self.rules],
-            "leave_out_after": [each.rule() for each in self.rules if each.and_next.isChecked()],
+            "leave_out": [rule_row.rule() for rule_row in self.rules],
+            "leave_out_after": [
+                rule_row.rule() for rule_row in self.rules if rule_row.and_next.isChecked()
+            ],
         }

@@ -1,4 +1,7 @@
-"""Reviewing a session blind: go from flag to flag, correct marks, and reject or restore trials."""
+"""The review of a session: go from flag to flag, correct marks, and reject or restore trials.
+
+The conditions are hidden unless asked for, so that the reviewer's decisions are blind.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,26 +12,24 @@ from PyQt6.QtGui import QFocusEvent, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QCheckBox, QFrame, QLineEdit, QListWidget, QScrollBar
 
 from labapp.console.analysis.review_plot import BLINK, HEART_RATE, PERIODS, ReviewPlot
-from labapp.console.parts.console_words import clock_time
-from labapp.console.parts.dialogs import Dialog, ReasonDialog, Waiting
+from labapp.console.analysis.trial_decisions import TrialDecisions, title_of_role
+from labapp.console.parts.dialogs import Dialog, WaitingDialog
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.time_words import clock_time
+from labapp.console.parts.view import SIDE_WIDTH, View
 from labapp.console.parts.widgets import (
-    SIDE_WIDTH,
     STRETCH,
     Label,
-    View,
     button,
     card,
-    choice,
     column,
-    given,
+    not_none,
     row,
 )
 from labapp.console.plots.signal_lanes import Lane, Traces
 from labapp.console.work import session_tasks
 from labapp.console.work.session_tasks import Reviewed
-from labapp.roles import ARBITRARY_UNIT, JUDGED_ROLES, TITLES
-from labapp.store.corrections import EVERY_ROLE
+from labapp.roles import ARBITRARY_UNIT, TITLES
 from labapp.wording import counted
 from labapp.workflows.review_marks import Marks
 
@@ -40,7 +41,7 @@ _HELP = (
 _PERIOD_LANE_PX = 44
 _AROUND_PROBE_S = (-0.3, 0.3)
 _FLAG_CONTEXT_S = 5.0
-_TITLES = TITLES | {EVERY_ROLE: "Whole trial"}
+_MESSAGE_MS = 8000
 
 
 def open_review(shell: Shell, folder: Path) -> None:
@@ -48,12 +49,12 @@ def open_review(shell: Shell, folder: Path) -> None:
         shell.show_page(ReviewPage(shell, folder, reviewed))
 
     task = partial(session_tasks.open_review, folder)
-    Waiting(shell, "Opening the session", shell.worker, task, show)
+    WaitingDialog(shell, "Opening the session", shell.worker, task, show)
 
 
 class _FlagList(QListWidget):
     def focusInEvent(self, event: QFocusEvent | None) -> None:
-        """A list would select its first row, and the view would jump there after each dialog."""
+        """Do not select the first row, or the plot would jump there after each dialog."""
         QFrame.focusInEvent(self, event)
 
 
@@ -71,7 +72,7 @@ class _PeriodDialog(Dialog):
         self.name.setAccessibleName("Name")
         self.name.setPlaceholderText("Such as: speech")
         times = " to ".join(map(clock_time, span_s))
-        words = f"{times}. It gets its own measures, such as heart rate and its variability."
+        words = f"{times}. A period gets its own measures, such as heart rate and its variability."
         self.present(Label(words), self.name)
         self.name.setFocus()
 
@@ -81,6 +82,8 @@ class _PeriodDialog(Dialog):
 
 
 class ReviewPage(View):
+    help_page = "review"
+
     def __init__(self, shell: Shell, folder: Path, reviewed: Reviewed) -> None:
         super().__init__(f"Review of {folder.parent.name}, {folder.name}")
         self._shell, self._folder = shell, folder
@@ -101,14 +104,12 @@ class ReviewPage(View):
         plot.period_drawn.connect(
             lambda *span_s: _PeriodDialog(self, shell, span_s, self._show_marks)
         )
-        plot.clicked.connect(self._select_at)
         self._probe = Label(wrap=False)
-        left = column(traces, self._position, Label(_HELP, "muted"), spacing=4)
+        left = column(traces, self._position, Label(_HELP, "muted"), spacing=4, grows=0)
         if reviewed.marks.probes:
             back = button("Previous probe  (Shift+B)", partial(self._step_probe, -1))
             forth = button("Next probe  (B)", partial(self._step_probe, 1))
             left.insertLayout(2, row(back, forth, self._probe, STRETCH))
-        left.setStretch(0, 1)
         buttons = [self.conditions, self.undo_button, button("&Done", shell.go_home, "primary")]
         self.lay_out(buttons, self.message, row(left, self._side(reviewed), spacing=12))
         self._add_keys()
@@ -124,32 +125,19 @@ class ReviewPage(View):
         self.flags.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.flags.currentRowChanged.connect(self._go_to_flag)
         self._flag_count, self._advice = Label(kind="heading"), Label(kind="muted")
-        analysed = [trial.trial for trial in reviewed.marks.trials if not trial.skipped]
-        self.trial = choice((f"Trial {number}", number) for number in analysed)
-        self.trial.setAccessibleName("Trial")
-        self.trial.activated.connect(self._go_to_trial)
-        self.trial.currentIndexChanged.connect(self._show_decision)
-        self._roles = [EVERY_ROLE, *(r for r in reviewed.channels if r in JUDGED_ROLES)]
-        self.role = choice((_TITLES[role], role) for role in self._roles)
-        self.role.setAccessibleName("Channel")
-        self.role.currentIndexChanged.connect(self._show_decision)
-        self._decision = Label()
-        self.reject_button = button("&Reject…", partial(self._decide, usable=False))
-        self.restore_button = button("Rest&ore…", partial(self._decide, usable=True))
-        self.reject_whole_button = button(
-            "Reject the &whole trial…", partial(self._decide, usable=False, role=EVERY_ROLE)
-        )
+        self.decisions = TrialDecisions(reviewed)
+        self.decisions.edit_wanted.connect(self._correct)
+        self.decisions.trial.activated.connect(self._go_to_trial)
+        self.decisions.trial.currentIndexChanged.connect(self._highlight_trial)
+        self.plot.selected_trial = self.decisions.trial.currentData()
+        self.plot.clicked.connect(self.decisions.select_at)
         self.next_button = button("Next  (N)", partial(self._step_flag, 1))
         return card(
             self._flag_count,
             self.flags,
             self._advice,
             row(button("Previous  (P)", partial(self._step_flag, -1)), self.next_button),
-            Label("Decide on a trial", "heading"),
-            row(self.trial, self.role),
-            self._decision,
-            row(self.reject_button, self.restore_button),
-            self.reject_whole_button,
+            self.decisions,
             width=SIDE_WIDTH - 20,
         )
 
@@ -178,8 +166,8 @@ class ReviewPage(View):
             self._shell.ask(self, partial(session_tasks.close_review, self._folder), lambda _: None)
 
     def _say(self, sentence: str) -> None:
-        """In the status bar, since a banner would move the beats from under the pointer."""
-        given(self._shell.statusBar()).showMessage(f"▲  {sentence}", 8000)
+        """Show a hint in the status bar, because a banner would move the plot under the pointer."""
+        not_none(self._shell.statusBar()).showMessage(f"▲  {sentence}", _MESSAGE_MS)
 
     def _correct(self, action: str, arguments: tuple) -> None:
         task = partial(session_tasks.correct, action, arguments)
@@ -195,10 +183,10 @@ class ReviewPage(View):
         with QSignalBlocker(self.flags):
             self.flags.clear()
             self.flags.addItems(
-                f"{clock_time(flag.start_s)}  {_TITLES[flag.role]}: {flag.reason}"
+                f"{clock_time(flag.start_s)}  {title_of_role(flag.role)}: {flag.reason}"
                 for flag in marks.flags
             )
-        self._show_decision()
+        self.decisions.set_flags(marks.flags)
         self._show_probe()
 
     def _step_probe(self, direction: int) -> None:
@@ -206,8 +194,8 @@ class ReviewPage(View):
             start = max(self._probe_at, 0) if direction < 0 else self._probe_at
             self._probe_at = (start + direction) % len(probes)
             time_s, (before_s, after_s) = probes[self._probe_at].time_s, _AROUND_PROBE_S
-            self.trial.setCurrentIndex(-1)  # A probe between the trials is no part of the last one.
-            self._select_at(time_s, "orbicularis")
+            self.decisions.trial.setCurrentIndex(-1)  # A probe may lie between trials.
+            self.decisions.select_at(time_s, "orbicularis")
             self.plot.show_view(time_s + before_s, after_s - before_s)
             self._show_probe()
 
@@ -222,7 +210,7 @@ class ReviewPage(View):
             self._probe.setText(f"{counted(len(probes), 'probe')}, {rejected} rejected")
 
     def _step_flag(self, direction: int) -> None:
-        """From the selected flag or, once an edit has renewed the list, from where that was."""
+        """Go to the next or previous flag. After an edit, count from where the last flag was."""
         at = self.flags.currentRow() + direction
         if self.flags.currentRow() < 0:
             before = sum(flag.start_s <= self._last_flag_s for flag in self.plot.marks.flags)
@@ -234,49 +222,20 @@ class ReviewPage(View):
         flag = self.plot.marks.flags[at]
         self._last_flag_s = flag.start_s
         self._advice.setText(flag.advice)
-        self._select_at(flag.start_s, flag.role)
+        self.decisions.select_at(flag.start_s, flag.role)
         self._frame(flag.start_s, flag.end_s)
 
     def _go_to_trial(self) -> None:
-        trial = next(t for t in self.plot.marks.trials if t.trial == self.trial.currentData())
+        number = self.decisions.trial.currentData()
+        trial = next(trial for trial in self.plot.marks.trials if trial.trial == number)
         self._frame(trial.start_s, trial.end_s)
 
     def _frame(self, start_s: float, end_s: float) -> None:
         self.plot.show_view(start_s - _FLAG_CONTEXT_S, end_s - start_s + 2 * _FLAG_CONTEXT_S)
 
-    def _select_at(self, time_s: float, role: str) -> None:
-        for trial in self.plot.marks.trials:
-            if trial.start_s <= time_s <= trial.end_s and not trial.skipped:
-                self.trial.setCurrentIndex(self.trial.findData(trial.trial))
-        if role in self._roles:
-            self.role.setCurrentIndex(self._roles.index(role))
-
-    def _show_decision(self) -> None:
-        chosen = self.trial.currentData(), self.role.currentData()
-        flags = {f.role: f for f in self.plot.marks.flags if f.trial == chosen[0] is not None}
-        flag, whole = flags.get(chosen[1]) or flags.get(EVERY_ROLE), flags.get(EVERY_ROLE)
-        self.reject_whole_button.setEnabled(
-            chosen[0] is not None and (whole is None or whole.usable)
-        )
-        is_usable, exists = flag is None or flag.usable, None not in chosen
-        words = ("Used" if is_usable else "Left out") + (f" ({flag.reason})" if flag else "")
-        self._decision.say(words * exists, "good" if is_usable else "bad")
-        self.reject_button.setEnabled(exists and is_usable)
-        self.restore_button.setEnabled(exists and not is_usable)
-        self.plot.selected_trial = chosen[0]
+    def _highlight_trial(self) -> None:
+        self.plot.selected_trial = self.decisions.trial.currentData()
         self.plot.redraw()
-
-    def _decide(self, usable: bool, role: str = "") -> None:
-        trial, role = self.trial.currentData(), role or self.role.currentData()
-        verb, is_whole = "Restore" if usable else "Reject", role == EVERY_ROLE
-        others = "" if is_whole else "The trial's other channels stay as they are. "
-        ReasonDialog(
-            self,
-            f"{verb} trial {trial}" if is_whole else f"{verb} {TITLES[role]} in trial {trial}",
-            f"{others}The reason is stored with the session.",
-            verb,
-            lambda reason: self._correct("decide", (trial, role, usable, reason)),
-        )
 
     def _show_conditions(self, is_on: bool) -> None:
         self.plot.shows_conditions = is_on

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QMouseEvent, QWheelEvent
 
 from labapp.console.parts.theme import Tone
 from labapp.console.plots.decimation import Zoomable
-from labapp.console.plots.signal_lanes import Dots, LaneContents, Plot, Span
+from labapp.console.plots.signal_lanes import WHEEL_NOTCH, Dots, LaneContents, Plot, Span
 from labapp.console.work.session_tasks import Reviewed
 from labapp.store.corrections import EVERY_ROLE
 from labapp.workflows.review_marks import HeartMarks, Marks, ProbeMark
@@ -23,10 +23,16 @@ _MOST_DOTS = 250
 _LOWEST_RATE_BPM = 12  # Below this it is a stretch without signal, not a missed beat.
 _RATE_LANE_HZ = 20
 _ZOOM_PER_NOTCH = 1.3
+_PAN_PER_NOTCH = 0.1  # of the width in view
+_LONGEST_CLICK_PX = 4  # A pointer that moved further was dragged.
 
 
 class Handle(NamedTuple):
-    """A dot that can be dragged. `key_s` names its beat or response to the review's methods."""
+    """A dot that can be dragged or deleted.
+
+    `move` and `delete` name the methods of `Review` that do so, and `key_s` tells them which beat
+    or response is meant.
+    """
 
     role: str
     key_s: float
@@ -35,6 +41,8 @@ class Handle(NamedTuple):
 
 
 class ReviewPlot(Plot):
+    """Draws a session with its marks, and emits `edit_wanted` for each edit with the mouse."""
+
     view_changed = pyqtSignal()
     edit_wanted = pyqtSignal(str, tuple)
     clicked = pyqtSignal(float, str)
@@ -74,11 +82,12 @@ class ReviewPlot(Plot):
         self.view_changed.emit()
 
     def zoom(self, factor: float, share: float = 0.5) -> None:
-        """The time at `share` of the width stays where it is."""
+        """Multiply the width in view by `factor`, around the point at `share` of that width."""
         width_s = min(max(self.width_s * factor, SHORTEST_VIEW_S), self.duration_s)
         self.show_view(self.start_s + share * (self.width_s - width_s), width_s)
 
     def pan(self, share: float) -> None:
+        """Scroll by a share of the width in view."""
         self.show_view(self.start_s + share * self.width_s, self.width_s)
 
     def redraw(self) -> None:
@@ -89,20 +98,23 @@ class ReviewPlot(Plot):
             if key in self._signals
         }
         spans = list(self._spans(start_s, end_s))
-        self.show_picture(
+        self.show_contents(
             LaneContents(start_s, end_s, outlines, spans, list(self._dots(start_s, end_s)))
         )
 
     def _spans(self, start_s: float, end_s: float) -> Iterator[Span]:
         for trial in self.marks.trials:
             if trial.start_s < end_s and trial.end_s > start_s:
-                label = f"Trial {trial.trial}" + ", skipped" * trial.skipped
-                label += f": {trial.condition}" * self.shows_conditions
+                label = f"Trial {trial.trial}"
+                if trial.skipped:
+                    label += ", skipped"
+                if self.shows_conditions:
+                    label += f": {trial.condition}"
                 is_selected = trial.trial == self.selected_trial
                 yield Span(trial.start_s, trial.end_s, label, "accent" if is_selected else "muted")
         drawn_to_s: dict[str, float] = {}
         for flag in self.marks.flags:
-            # Of flags that would fall on the same pixels, the first stands for all.
+            # Where several flags would fall on the same pixels, only the first is drawn.
             if max(start_s, drawn_to_s.get(flag.role, 0)) < flag.end_s and flag.start_s < end_s:
                 drawn_to_s[flag.role] = max(flag.start_s + 4 * self.width_s / self.width(), 0)
                 tone: Tone = "warn" if flag.usable else "bad"
@@ -135,20 +147,27 @@ class ReviewPlot(Plot):
                 yield Dots(lane, times_s, self._signals[lane].values_at(times_s), tone, radius)
 
     def _dot_times(self) -> Iterator[tuple[str, np.ndarray, Tone, float]]:
+        """Yield the lane, times, tone and radius in pixels of each kind of dot."""
         for role, times_s in self.marks.breaths_s.items():
             yield role, times_s, "accent", 3
         for role, heart in self.marks.hearts.items():
             yield role, heart.beats_s, "accent", 3
             yield role, heart.edited_s, "good", 5
-        for role, own in self.marks.responses.items():
-            for times_s, radius in ((own.feet_s, 2.5), (own.peaks_s, 4)):
+        for role, responses in self.marks.responses.items():
+            for times_s, radius in ((responses.feet_s, 2.5), (responses.peaks_s, 4)):
                 yield role, times_s, "muted", radius
-                yield role, times_s[own.is_scored], "accent", radius
-                yield role, times_s[own.is_drawn], "good", radius + 1
+                yield role, times_s[responses.is_scored], "accent", radius
+                yield role, times_s[responses.is_drawn], "good", radius + 1
         if self.marks.probes:
-            yield BLINK, np.array([s for x in self.marks.probes for s in x.blink_s]), "accent", 3
+            yield (
+                BLINK,
+                np.array([time_s for probe in self.marks.probes for time_s in probe.blink_s]),
+                "accent",
+                3,
+            )
 
     def _handle_at(self, point: QPointF) -> Handle | None:
+        """Return the beat or response under the pointer, if the view is close enough to edit."""
         role, time_s = self.lane_at(point.y()), self.time_at(point.x())
         times_s, reach_px = np.empty(0), float(_GRAB_PX)
         if heart := self.marks.hearts.get(role):
@@ -159,7 +178,7 @@ class ReviewPlot(Plot):
             times_s = np.append(responses.feet_s, responses.peaks_s)
         if not times_s.size or self.width_s > LONGEST_EDIT_VIEW_S:
             return None
-        # Of two responses with one peak, the scored one is meant.
+        # If two responses share a peak, the scored one is chosen.
         nudges_s = 0 if heart else 1e-6 * np.tile(self.marks.responses[role].is_scored, 2)
         at = int((np.abs(times_s - time_s) - nudges_s).argmin())
         if abs(self.x_of(times_s[at]) - point.x()) > reach_px:
@@ -172,12 +191,13 @@ class ReviewPlot(Plot):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         notches = event.angleDelta()
-        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier or abs(notches.x()) > abs(
-            notches.y()
-        ):
-            self.pan(-(notches.x() or notches.y()) / 1200)
+        is_sideways = abs(notches.x()) > abs(notches.y())
+        if is_sideways or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.pan(-(notches.x() or notches.y()) / WHEEL_NOTCH * _PAN_PER_NOTCH)
         else:
-            self.zoom(_ZOOM_PER_NOTCH ** (-notches.y() / 120), event.position().x() / self.width())
+            self.zoom(
+                _ZOOM_PER_NOTCH ** (-notches.y() / WHEEL_NOTCH), event.position().x() / self.width()
+            )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position()
@@ -187,7 +207,9 @@ class ReviewPlot(Plot):
         self._held = self._handle_at(point) if is_left else None
         if event.button() != Qt.MouseButton.RightButton:
             return
-        names = [name for name, a, b in self.marks.periods if a <= self._pressed_s <= b]
+        names = [
+            name for name, from_s, to_s in self.marks.periods if from_s <= self._pressed_s <= to_s
+        ]
         if handle := self._handle_at(point):
             self.edit_wanted.emit(handle.delete, (handle.role, handle.key_s))
         elif lane == PERIODS and names:
@@ -217,7 +239,7 @@ class ReviewPlot(Plot):
         point, time_s = event.position(), self.time_at(event.position().x())
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        if abs(point.x() - self._pressed_at.x()) < 4:
+        if abs(point.x() - self._pressed_at.x()) < _LONGEST_CLICK_PX:
             self.clicked.emit(time_s, self.lane_at(point.y()))
         elif held:
             self.edit_wanted.emit(held.move, (held.role, held.key_s, time_s))
@@ -238,7 +260,7 @@ class ReviewPlot(Plot):
 
 
 def _blink_signal(probes: Sequence[ProbeMark], duration_s: float) -> Zoomable:
-    """The envelope that is scored, around each probe."""
+    """Return the scored EMG envelope around each probe, as one signal at 1000 Hz."""
     values = np.full(round(1000 * duration_s), np.nan, np.float32)
     for probe in probes:
         if (first := round(1000 * probe.envelope_start_s)) >= 0:
@@ -248,7 +270,7 @@ def _blink_signal(probes: Sequence[ProbeMark], duration_s: float) -> Zoomable:
 
 
 def _rate_signal(heart: HeartMarks, duration_s: float) -> Zoomable:
-    """Every interval as it stands, since a missed or false beat shows best here."""
+    """Return the unsmoothed heart rate, in which a missed or false beat is easiest to see."""
     times_s = np.arange(0, duration_s, 1 / _RATE_LANE_HZ)
     rates_bpm = np.concatenate([[np.nan], heart.rates_bpm, [np.nan]])
     rates_bpm[rates_bpm < _LOWEST_RATE_BPM] = np.nan

@@ -1,28 +1,29 @@
-"""A view that edits one settings file: its outline, the form of one part, and what is wrong."""
+"""The base class of the views that edit one settings file."""
 
 import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QApplication, QPlainTextEdit
 
-from labapp.console.forms.builder import Builder
+from labapp.console.forms.builder import FormBuilder
 from labapp.console.forms.section_list import Entry, SectionList
-from labapp.console.forms.slot import Hints, Root, Slot, Values
+from labapp.console.forms.slot import FormHints, RootSlot, Slot, Values
 from labapp.console.parts.collapsible import mark_wrong, point_to
 from labapp.console.parts.dialogs import QuestionDialog
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.view import View
 from labapp.console.parts.widgets import (
     STRETCH,
     Label,
     Part,
-    View,
+    as_widget,
     button,
     card,
     column,
-    given,
-    holding,
+    delayed,
+    not_none,
     row,
     scrolling,
 )
@@ -34,50 +35,47 @@ _AFTER_TYPING_MS = 350
 
 
 class EditorPage(View):
-    """The values are checked whenever typing pauses, and nothing is written until Save.
+    """A list of the file's sections, the form of the selected one, and the first mistake.
 
-    A subclass gives the `entries` and `save`, and ends its `__init__` with `present`.
+    The values are checked whenever typing pauses, and nothing is written until Save. A subclass
+    implements `entries` and `save`, and ends its `__init__` with `present`.
     """
 
     locks_the_menus = True
 
     def __init__(
-        self, shell: Shell, title: str, path: Path, model: Model, values: Values, hints: Hints
+        self, shell: Shell, title: str, path: Path, model: Model, values: Values, hints: FormHints
     ) -> None:
         super().__init__(title)
         self.shell, self.path, self.model, self.hints = shell, path, model, hints
         self.values, self.stored = values, copy.deepcopy(values)
-        self.builder, self.outline = Builder(hints), SectionList(f"Parts of: {title}")
+        self.builder, self.outline = FormBuilder(hints), SectionList(f"Parts of: {title}")
         self.wrong_paths: list[KeyPath] = []
         self.problem = Label(kind="banner")
         self._pointer = button("Show me", self.show_mistake)
         self._scroller = scrolling()
         self._is_leaving = False
-        self._pause = QTimer(self)
-        self._pause.setSingleShot(True)
-        self._pause.setInterval(_AFTER_TYPING_MS)
-        self._pause.timeout.connect(self.check)
-        self.root = Root(self.values, self._pause.start)
+        self._pause = delayed(_AFTER_TYPING_MS, self, self.check)
+        self.root = RootSlot(self.values, self._pause.start)
         self.save_button = button("&Save", self.try_save, "primary")
 
     def entries(self) -> list[Entry]:
+        """Return the sections to list, for the values as they are now."""
         raise NotImplementedError
 
     def save(self) -> None:
-        """Called only with values that fit the model."""
+        """Write the values. This is called only when they fit the model."""
         raise NotImplementedError
 
     def checked(self) -> None:
-        """Called after each check, which has set `wrong_paths`."""
+        """React to a check of the values, which has just set `wrong_paths`."""
 
     def opened(self) -> None:
-        """Called when another entry's form is shown."""
+        """React to another section's form being shown."""
 
     def present(self, *above: Part, beside: Sequence[Part] = ()) -> None:
-        problem = row(self.problem, self._pointer)
-        problem.setStretch(0, 1)
-        body = row(self.outline, card(self._scroller, problem), *beside, spacing=12)
-        body.setStretch(1, 1)
+        problem = row(self.problem, self._pointer, grows=0)
+        body = row(self.outline, card(self._scroller, problem), *beside, spacing=12, grows=1)
         self.lay_out([button("Cancel", self._cancel), self.save_button], *above, body)
         self.outline.currentRowChanged.connect(self._show_form)
         self.setFocusProxy(self.outline)
@@ -90,21 +88,24 @@ class EditorPage(View):
     def has_changes(self) -> bool:
         return self.values != self.stored
 
-    def slot_at(self, path: KeyPath) -> Slot | Root:
-        slot: Slot | Root = self.root
+    def slot_at(self, path: KeyPath) -> Slot | RootSlot:
+        slot: Slot | RootSlot = self.root
         for depth, key in enumerate(path):
             top = settings_of(self.model).get(str(key)) if depth == 0 else None
             slot = Slot(slot, key, top.default if top else None)
         return slot
 
     def check(self) -> None:
+        """Check the values against the model, and mark the sections and fields that are wrong."""
         self._pause.stop()
         try:
             check_model(self.values, self.model, self.path)
-        except FileMistakes as found:
-            paths = (place_of(self.model, self.values, each.path).path for each in found.mistakes)
-            self.wrong_paths, (first, *others) = list(paths), found.sentences
-            self.say_problem(first + f" ({len(others)} more after that.)" * bool(others))
+        except FileMistakes as error:
+            paths = (
+                place_of(self.model, self.values, mistake.path).path for mistake in error.mistakes
+            )
+            self.wrong_paths, (first, *others) = list(paths), error.sentences
+            self.say_problem(f"{first} ({len(others)} more after that.)" if others else first)
         else:
             self.wrong_paths = []
             self.say_problem("")
@@ -118,15 +119,14 @@ class EditorPage(View):
         self._pointer.setVisible(bool(self.wrong_paths))
 
     def show_entry(self, path: KeyPath) -> None:
-        """After the outline has changed: open the entry that has this value."""
+        """Renew the list of sections, and open the one that has the value at `path`."""
         self.check()
-        self.outline.blockSignals(True)
-        self.outline.setCurrentRow(_entry_with(self.outline.entries, path))
-        self.outline.blockSignals(False)
+        with QSignalBlocker(self.outline):
+            self.outline.setCurrentRow(_entry_with(self.outline.entries, path))
         self._show_form()
 
     def show_new_entry(self, path: KeyPath) -> None:
-        """Ready for typing: what it started with is selected, and its first field has the keys."""
+        """Open a section that was just added, ready for typing over its starting text."""
         self.show_entry(path)
         fields = list(self.builder.fields().values())
         for field in fields:
@@ -145,25 +145,30 @@ class EditorPage(View):
             point_to(field)
 
     def _show_form(self) -> None:
-        entry, self.builder = self.outline.entry, Builder(self.hints)
+        entry, self.builder = self.outline.entry, FormBuilder(self.hints)
         actions = [button(text, act) for text, act in entry.actions]
         parts: list[Part] = [row(Label(entry.title, "heading", wrap=False), STRETCH, *actions)]
         parts += [Label(entry.note, "muted")] if entry.note else []
         parts += [entry.above()] if entry.above else []
         if entry.is_heading:
             parts.append(
-                row(column(*(button(*each) for each in entry.additions), spacing=6), STRETCH)
+                row(
+                    column(*(button(text, add) for text, add in entry.additions), spacing=6),
+                    STRETCH,
+                )
             )
         if entry.model:
             table = self.slot_at(entry.path)
-            first = next(each for each in self.outline.entries if each.path == entry.path)
-            if entry.keys is not None and first is entry:
+            first_of_table = next(
+                other for other in self.outline.entries if other.path == entry.path
+            )
+            if entry.keys is not None and first_of_table is entry:
                 parts.append(self.builder.strays(table, entry.model))
             parts.append(self.builder.form(table, entry.model, entry.keys))
-        content = holding(column(*parts, STRETCH, spacing=12))
-        given(content.layout()).setContentsMargins(0, 0, 8, 0)
+        content = as_widget(column(*parts, STRETCH, spacing=12))
+        not_none(content.layout()).setContentsMargins(0, 0, 8, 0)
         if old := self._scroller.takeWidget():
-            old.setParent(self)  # A button in it may be what was pressed.
+            old.setParent(self)  # Delete it later, because one of its buttons may be calling.
             old.hide()
             old.deleteLater()
         self._scroller.setWidget(content)
@@ -180,9 +185,9 @@ class EditorPage(View):
         self.if_right(self.save)
 
     def if_right(self, act: Callable[[], object]) -> None:
-        """Otherwise, go to the first mistake."""
+        """Call `act` if the values have no mistake, and otherwise go to the first mistake."""
         if focused := QApplication.focusWidget():
-            focused.clearFocus()  # which settles a name that is being typed
+            focused.clearFocus()  # This stores a name that is still being typed.
         self.check()
         if self.wrong_paths:
             self.show_mistake()
@@ -205,6 +210,7 @@ class EditorPage(View):
         return self._is_leaving or not self.has_changes
 
     def _once_changes_may_go(self, act: Callable[[], object]) -> None:
+        """Call `act`, after asking the user if that would discard changes."""
         if self.has_changes:
             text = "What you have changed here has not been saved."
             QuestionDialog(self, "Leave without saving?", text, "Discard the changes", act)
@@ -216,9 +222,12 @@ class EditorPage(View):
 
 
 def _entry_with(entries: Sequence[Entry], path: KeyPath) -> int:
-    """The closest. A key that no form has is shown with the first entry of its table."""
+    """Return the index of the section that has the value at `path`.
+
+    A key that no form has belongs to the first section of its table.
+    """
     closeness = [entry.closeness_to(path) for entry in entries]
     if max(closeness) >= 0:
         return closeness.index(max(closeness))
     tables = (path, path[:-1], ())
-    return next(at for table in tables for at, e in enumerate(entries) if e.path == table)
+    return next(at for table in tables for at, entry in enumerate(entries) if entry.path == table)

@@ -1,28 +1,39 @@
-"""An editor for each shape of plain value. Each writes to its slot as it is changed.
+"""A widget for each shape of plain value. Each writes to its slot as it is changed.
 
-What cannot be read is stored as it was typed, and the model then says what is wrong with it.
+Text that cannot be read is stored as it was typed, so that the model can say what is wrong.
 """
 
 import csv
-import io
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from labapp.console.forms.slot import Hints, Slot
-from labapp.console.parts.form_fields import PathField, line
-from labapp.console.parts.widgets import STRETCH, Label, button, choice, column, given, holding, row
+from labapp.console.forms.slot import FormHints, Slot
+from labapp.console.parts.form_fields import PathField, line_edit
+from labapp.console.parts.widgets import (
+    STRETCH,
+    Label,
+    as_widget,
+    button,
+    column,
+    drop_down,
+    literal,
+    not_none,
+    row,
+)
 from labapp.study.shapes import Setting, Shape, value_at
 
-_PAGE_CHARACTERS = 1000
-_NUMBER_WIDTH = 70
-_TICKS_ACROSS, _SHORT_CAPTION = 3, 18
+_PAGE_CHARACTERS = 1000  # A text that may be this long gets a box of several lines.
+_CHARACTERS_PER_LINE, _MOST_LINES = 70, 14
+_NUMBER_WIDTH = 70  # pixels
+_TICKS_ACROSS, _SHORT_CAPTION = 3, 18  # Ticks share a row if no caption has more characters.
 
 
-def editor_for(setting: Setting, slot: Slot, hints: Hints) -> QWidget:
+def editor_for(setting: Setting, slot: Slot, hints: FormHints) -> QWidget:
     shape, key = setting.shape, setting.key
     if key in hints.choices:
         offered = hints.choices[key](slot.siblings)
@@ -45,7 +56,7 @@ def _shown(value: Any) -> str:
 
 
 def _read(text: str, shape: Shape) -> Any:
-    """A decimal may have a comma, unless that could as well set off thousands."""
+    """Turn typed text into a value. A decimal comma is accepted, unless it could mean thousands."""
     text = text.strip()
     if shape.kind in ("number", "word") and re.fullmatch(r"-?[0-9]{1,15}", text):
         return int(text)
@@ -60,7 +71,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 class _NumberLine(QLineEdit):
-    """A click selects the number, since one is replaced far more often than it is edited."""
+    """A field in which a click selects the number, because it is usually replaced whole."""
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if self.hasSelectedText():
@@ -80,7 +91,7 @@ def _line_for(value: Any, shape: Shape) -> QLineEdit:
 def _typed(slot: Slot, shape: Shape) -> QWidget:
     if (shape.longest or 0) >= _PAGE_CHARACTERS:
         text = _shown(slot.get())
-        lines = min(2 + len(text) // 70 + text.count("\n"), 14)
+        lines = min(2 + len(text) // _CHARACTERS_PER_LINE + text.count("\n"), _MOST_LINES)
         page = _lines(text, lines, lambda typed: slot.set(typed.strip() or None))
         page.setProperty("is_wide", True)
         return page
@@ -99,14 +110,15 @@ def _lines(text: str, count: int, changed: Callable[[str], object]) -> QPlainTex
 
 
 def _tick(slot: Slot, title: str) -> QWidget:
-    box = QCheckBox(title.replace("&", "&&"))
+    box = QCheckBox(literal(title))
     box.setChecked(slot.get() is True)
     box.toggled.connect(slot.set)
     return box
 
 
 def _as_offered(value: Any, offered: Mapping[Any, str]) -> Any:
-    return next((each for each in offered if str(each).lower() == str(value).lower()), value)
+    """Return the offered value that differs from `value` only in letter case, or else `value`."""
+    return next((known for known in offered if str(known).lower() == str(value).lower()), value)
 
 
 def _drop_down(slot: Slot, shape: Shape) -> QWidget:
@@ -116,24 +128,24 @@ def _drop_down(slot: Slot, shape: Shape) -> QWidget:
         options.insert(0, ("None" if shape.is_optional else "Choose…", None))
     if current not in (value for _, value in options):
         options.append((str(current), current))
-    box = choice(options, current)
+    box = drop_down(options, current)
     box.currentIndexChanged.connect(lambda: slot.set(box.currentData()))
     return box
 
 
 def _open_choice(slot: Slot, shape: Shape, offered: Callable[[], Mapping[Any, str]]) -> QWidget:
-    box = choice(())
+    """Make a drop-down of suggestions, in which any other value can be typed."""
+    box = drop_down(())
     box.setEditable(True)
     box.setCompleter(None)  # It would turn a typed 500 into 5000.
     box.setInsertPolicy(box.InsertPolicy.NoInsert)
     box.setMinimumWidth(110)
 
     def offer_anew() -> None:
-        box.blockSignals(True)
-        box.clear()
-        box.addItems(offered().values())
-        box.setCurrentText(_shown(slot.get()))
-        box.blockSignals(False)
+        with QSignalBlocker(box):
+            box.clear()
+            box.addItems(offered().values())
+            box.setCurrentText(_shown(slot.get()))
 
     offer_anew()
     box.opening.connect(offer_anew)
@@ -149,25 +161,25 @@ def _path(slot: Slot, field: PathField) -> QWidget:
 
 
 def _row(slot: Slot, shape: Shape) -> QWidget:
-    """Two numbers are a range, of which the second may be left out for a single value."""
+    """Make a field for each part of a tuple. In a pair of numbers, the second may stay empty."""
     values = _as_list(slot.get())
     edits = [_line_for(value_at(values, (at,)), part) for at, part in enumerate(shape.parts)]
     is_pair = [part.kind for part in shape.parts] == ["number", "number"]
 
     def store() -> None:
         read = [_read(edit.text(), part) for edit, part in zip(edits, shape.parts, strict=True)]
-        if all(each is None for each in read[is_pair:]):
+        if all(value is None for value in (read[1:] if is_pair else read)):
             slot.set(read[0])
         else:
-            slot.set(["" if each is None else each for each in read])
+            slot.set(["" if value is None else value for value in read])
 
     for edit in edits:
         edit.textChanged.connect(store)
     between = Label("to" if shape.is_range else "", "muted", wrap=False)
     if shape.parts[0].kind == "text":
-        return _group(holding(column(*edits, spacing=4)), edits[0])
+        return _group(as_widget(column(*edits, spacing=4)), edits[0])
     parts = (edits[0], between, edits[1], STRETCH) if is_pair else edits
-    return _group(holding(row(*parts, spacing=6)), edits[0])
+    return _group(as_widget(row(*parts, spacing=6)), edits[0])
 
 
 def _group(widget: QWidget, first: QWidget) -> QWidget:
@@ -176,15 +188,13 @@ def _group(widget: QWidget, first: QWidget) -> QWidget:
 
 
 def _list(setting: Setting, slot: Slot) -> QWidget:
-    """Short things go on one line, with commas. Those that may be long get a line each."""
+    """Make a list's editor: one line with commas for short values, or a line each for long ones."""
     part, values = setting.shape.parts[0], _as_list(slot.get())
     if part.kind == "choice" and setting.is_required:
         return _ticks(slot, part.choices)
     if part.longest:
         return _list_of_lines(setting, slot)
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerow(map(_shown, values))
-    shown = re.sub(r'("[^"]*")|,', lambda found: found[1] or ", ", text.getvalue().strip())
-    edit = line("separated by commas", shown)
+    edit = line_edit("separated by commas", ", ".join(_quoted(_shown(value)) for value in values))
 
     def store(typed: str) -> None:
         cells = next(csv.reader([" ".join(typed.split())], skipinitialspace=True), [])
@@ -194,9 +204,14 @@ def _list(setting: Setting, slot: Slot) -> QWidget:
     return edit
 
 
+def _quoted(text: str) -> str:
+    """Quote a value that has a comma or a quotation mark, as CSV does."""
+    return '"' + text.replace('"', '""') + '"' if re.search('[,"\n]', text) else text
+
+
 def _list_of_lines(setting: Setting, slot: Slot) -> QWidget:
     def store(typed: str) -> None:
-        slot.set([each.strip() for each in typed.rstrip().splitlines()])
+        slot.set([text.strip() for text in typed.rstrip().splitlines()])
 
     def browse() -> None:
         for file in QFileDialog.getOpenFileNames(edit, setting.title)[0]:
@@ -207,25 +222,27 @@ def _list_of_lines(setting: Setting, slot: Slot) -> QWidget:
     if setting.shape.parts[0].kind != "file":
         return edit
     edit.setLineWrapMode(edit.LineWrapMode.NoWrap)
-    return _group(holding(row(edit, column(button("Browse…", browse), STRETCH), spacing=6)), edit)
+    return _group(as_widget(row(edit, column(button("Browse…", browse), STRETCH), spacing=6)), edit)
 
 
 def _ticks(slot: Slot, offered: Mapping[Any, str]) -> QWidget:
-    """A value that is not on offer is shown too, so that it can be taken out."""
-    chosen = [_as_offered(_shown(each), offered) for each in _as_list(slot.get())]
+    """Make a tick for each offered value, and for any other stored one so that it can go."""
+    chosen = [_as_offered(_shown(stored), offered) for stored in _as_list(slot.get())]
     grid = QGridLayout()
     grid.setSpacing(4)
     longest = max(map(len, offered.values()), default=0)
 
     def toggle(value: Any, is_on: bool) -> None:
-        chosen[:] = [each for each in chosen if each != value] + [value] * is_on
+        chosen[:] = [other for other in chosen if other != value]
+        if is_on:
+            chosen.append(value)
         slot.set(list(chosen))
 
     for at, value in enumerate(dict.fromkeys([*offered, *chosen])):
-        box = QCheckBox(offered.get(value, str(value)).replace("&", "&&"))
+        box = QCheckBox(literal(offered.get(value, str(value))))
         box.setChecked(value in chosen)
         box.toggled.connect(lambda is_on, value=value: toggle(value, is_on))
         grid.addWidget(box, *divmod(at, _TICKS_ACROSS if longest <= _SHORT_CAPTION else 1))
-    widget = holding(grid)
+    widget = as_widget(grid)
     widget.setProperty("is_wide", True)
-    return _group(widget, given(given(grid.itemAt(0)).widget())) if grid.count() else widget
+    return _group(widget, not_none(not_none(grid.itemAt(0)).widget())) if grid.count() else widget

@@ -8,27 +8,27 @@ from PyQt6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from labapp.console.forms.slot import Slot
 from labapp.console.parts.collapsible import Fold
-from labapp.console.parts.form_fields import line
+from labapp.console.parts.form_fields import line_edit
 from labapp.console.parts.widgets import (
     STRETCH,
     Label,
+    as_widget,
     button,
     card,
     column,
-    holding,
     menu_button,
     row,
 )
 from labapp.study.shapes import Model, Setting, tag_of, title_of
 
 if TYPE_CHECKING:
-    from labapp.console.forms.builder import Builder
+    from labapp.console.forms.builder import FormBuilder
 
 
-class Repeated(QWidget):
-    """A row for each table, or a card for each where they differ in kind or hold tables."""
+class RepeatedTables(QWidget):
+    """Shows each table as a row, or as a card if they differ in kind or are too wide."""
 
-    def __init__(self, builder: "Builder", setting: Setting, slot: Slot) -> None:
+    def __init__(self, builder: "FormBuilder", setting: Setting, slot: Slot) -> None:
         super().__init__()
         self._builder, self._slot, self._item = builder, slot, setting.shape.parts[0]
         self._kind: type = dict if setting.shape.kind == "named" else list
@@ -90,14 +90,16 @@ class Repeated(QWidget):
             frame = card(row(title, STRETCH, self._remover(item)), fields)
             layout.addWidget(self._builder.remember(item, frame))
             self._firsts.append(fields.findChild(QLineEdit) or frame)
-        return holding(layout)
+        return as_widget(layout)
 
     def _grid(self, items: list[Slot]) -> QWidget:
         builder, model, grid = self._builder, self._item.models[0], QGridLayout()
         grid.setSpacing(6)
         for y, item in zip(count(1, 2), items):
             slots = builder.slots(item, model)
-            rare = [each for each in slots if builder.hints.is_rare(model, each[0])]
+            rare = [
+                (setting, slot) for setting, slot in slots if builder.hints.is_rare(model, setting)
+            ]
             cells: list[tuple[str, str, QWidget]] = []
             cells += [("Name", "", self._name(item))] if self._kind is dict else []
             cells += [
@@ -113,14 +115,14 @@ class Repeated(QWidget):
                     grid.addWidget(Label(title, "muted", wrap=False), 0, x)
             below = builder.strays(item, model)
             if rare:
-                title = "More" + " •" * any(slot.has_value for _, slot in rare)
-                more = Fold(title, holding(builder.rows(rare), 8), opener_is_elsewhere=True)
+                title = "More •" if any(slot.has_value for _, slot in rare) else "More"
+                more = Fold(title, as_widget(builder.rows(rare), 8), opener_is_elsewhere=True)
                 grid.addWidget(more.opener, y, len(cells))
                 below.addWidget(more)
             grid.addWidget(self._remover(item), y, len(cells) + 1)
             grid.addLayout(below, y + 1, 0, 1, -1)
             self._firsts.append(builder.remember(item, cells[0][2]))
-        return holding(grid)
+        return as_widget(grid)
 
     def _remover(self, item: Slot) -> QPushButton:
         remover = button("✕", partial(self._remove, item), "quiet")
@@ -129,7 +131,7 @@ class Repeated(QWidget):
         return remover
 
     def _name(self, item: Slot) -> QLineEdit:
-        edit = line(text=str(item.key))
+        edit = line_edit(text=str(item.key))
         edit.setAccessibleName("Name")
         edit.setMinimumWidth(110)
         edit.textChanged.connect(partial(self._rename, item))
@@ -142,23 +144,25 @@ class Repeated(QWidget):
             item.key = name
             self._slot.changed()
 
-    def _free_name(self, wanted: str, own: object) -> str:
-        return free_name(wanted or self._noun, set(self._slot.get() or ()) - {own})
+    def _free_name(self, wanted: str, present_name: object) -> str:
+        return free_name(wanted or self._noun, set(self._slot.get() or ()) - {present_name})
 
 
 def _share_of_width(editor: QWidget) -> int:
+    """Return a column's stretch factor: none for a fixed width, and most for free text."""
     if editor.minimumWidth() == editor.maximumWidth():
         return 0
     return 3 if isinstance(editor, QLineEdit) else 2
 
 
 def free_name(wanted: str, taken: Any) -> str:
+    """Return `wanted`, or else the first of wanted_2, wanted_3, … that is not taken."""
     names = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
     return next(name for name in names if name not in taken)
 
 
 def rename_key(table: dict[Any, Any], old: object, new: str) -> None:
-    """It keeps its place."""
+    """Rename a key in place, keeping the order of the keys."""
     items = [(new if key == old else key, value) for key, value in table.items()]
     table.clear()
     table.update(items)

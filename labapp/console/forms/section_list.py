@@ -1,4 +1,4 @@
-"""The list at the left of an editor, of which each entry opens one part of the file."""
+"""The list at the left of an editor, in which each entry opens one section of the file."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from labapp.console.parts.widgets import Action, Label, holding, menu_button, row
+from labapp.console.parts.widgets import (
+    Action,
+    Label,
+    as_widget,
+    menu_button,
+    row,
+)
 from labapp.study.shapes import KeyPath, Model
 
 _DETAIL_WIDTH = 95
@@ -14,10 +20,10 @@ _DETAIL_WIDTH = 95
 
 @dataclass(frozen=True)
 class Entry:
-    """The form of the table at `path`: all of its `model`, or only `keys`.
+    """One section: the form of the table at `path`, for all of its `model` or only for `keys`.
 
-    `actions` are the buttons above it. A heading has `additions`, and no form. `shows` is what the
-    preview has, if that is not the table itself. `above` makes a widget to go before the form.
+    `actions` are the buttons above the form, and `above` makes a widget to go before it. A heading
+    has `additions` instead of a form. `shows` is the path to preview, if that is not `path`.
     """
 
     title: str
@@ -34,10 +40,11 @@ class Entry:
 
     @property
     def identity(self) -> tuple[object, ...]:
+        """What tells this section from the others when the list is filled again."""
         return self.shows or self.path, self.keys and self.keys[:1]
 
     def closeness_to(self, path: KeyPath) -> int:
-        """How many of the keys that lead to a value it has; -1 if the value is not in its form."""
+        """Count the keys of `path` that lead into this section, or return -1 if it lies outside."""
         depth = len(self.path)
         if path[:depth] != self.path:
             return -1
@@ -62,10 +69,10 @@ class SectionList(QListWidget):
         return self.entries[max(self.currentRow(), 0)]
 
     def fill(self, entries: list[Entry], wrong: set[int]) -> None:
-        """The selection stays where it was, and no signal is sent."""
+        """List the sections and mark the `wrong` ones, keeping the selection without a signal."""
         selected = self.entry.identity if self.entries else None
         self.entries = entries
-        drawn = [(e.identity, e.title, e.detail) for e in entries], wrong
+        drawn = [(entry.identity, entry.title, entry.detail) for entry in entries], wrong
         if drawn == self._drawn:
             return
         self._drawn = drawn
@@ -81,14 +88,12 @@ class SectionList(QListWidget):
             is_idle = entry.is_heading and not entry.additions
             usual = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
             item.setFlags(Qt.ItemFlag.NoItemFlags if is_idle else usual)
-            self.setItemWidget(item, self._row_of(at, at in wrong))
-        self.setCurrentRow(self.row_of(selected))
+            self.setItemWidget(item, self._row_widget(at, at in wrong))
+        identities = [entry.identity for entry in entries]
+        self.setCurrentRow(identities.index(selected) if selected in identities else 0)
         self.blockSignals(False)
 
-    def row_of(self, identity: object) -> int:
-        return next((at for at, e in enumerate(self.entries) if e.identity == identity), 0)
-
-    def _row_of(self, at: int, is_wrong: bool) -> QWidget:
+    def _row_widget(self, at: int, is_wrong: bool) -> QWidget:
         entry = self.entries[at]
         title = Label(kind="section" if entry.is_heading else "", wrap=False)
         title.say(entry.title, "bad" if is_wrong else None)
@@ -96,12 +101,11 @@ class SectionList(QListWidget):
         detail = self.fontMetrics().elidedText(
             entry.detail, Qt.TextElideMode.ElideRight, _DETAIL_WIDTH
         )
-        layout = row(title, Label(detail, "muted", wrap=False), spacing=4)
-        layout.setStretch(0, 1)
+        layout = row(title, Label(detail, "muted", wrap=False), spacing=4, grows=0)
         if entry.additions:
             adder = menu_button("+ Add", entry.additions, "quiet")
             adder.setAccessibleName(f"Add to {entry.title}")
             layout.addWidget(adder)
-        widget = holding(layout)
+        widget = as_widget(layout)
         layout.setContentsMargins(*((8, 6, 2, 0) if entry.is_heading else (18, 0, 8, 0)))
         return widget

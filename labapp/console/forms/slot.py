@@ -9,16 +9,17 @@ from labapp.study.shapes import KeyPath, Model, Setting, value_at
 
 Values = dict[str, Any]
 Offer = Callable[[Values], Mapping[Any, str]]
-"""From the other values of a setting's table to its likely values, each with its title."""
+"""A function that takes a setting's table, and returns values to offer with their titles."""
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What the models do not say. Settings are named by their key, or as in "Picture.file".
+class FormHints:
+    """What a form needs to know beyond the model. Settings are named as "file" or "Picture.file".
 
-    `rare` settings are out of the way until they have a value. `choices` are the only values that
-    a setting can have just now, and `suggestions` are some. `folders` are paths that name no file,
-    and `cards` are lists that are too wide for a row each. `new` gives an added table its values.
+    `rare` settings are folded away until they have a value. `choices` offers the only values that a
+    setting can have just now, and `suggestions` offers some likely ones. `folders` are paths that
+    name a folder, not a file. `cards` are lists that are too wide for a row each. `new` returns the
+    starting values of an added table.
     """
 
     rare: Collection[str] = ()
@@ -33,8 +34,8 @@ class Hints:
         return not setting.is_required and not names.isdisjoint(self.rare)
 
 
-class Root:
-    """The values as the file has them: a setting that nobody touches stays out of it."""
+class RootSlot:
+    """The top table of a file's values. A setting that nobody changes stays out of it."""
 
     path: KeyPath = ()
 
@@ -48,11 +49,13 @@ class Root:
         return self._values
 
     def tidy(self) -> None:
-        """Nothing is above it."""
+        """Do nothing, because the top table is never removed."""
 
 
 class Slot:
-    def __init__(self, parent: "Slot | Root", key: str | int, default: Any = None) -> None:
+    """The value under one key of a table or list, or its default if the key is missing."""
+
+    def __init__(self, parent: "Slot | RootSlot", key: str | int, default: Any = None) -> None:
         self.parent, self.key, self.default = parent, key, default
         self.changed: Callable[[], object] = parent.changed
         self._was_stored = self._stored() is not None
@@ -67,14 +70,14 @@ class Slot:
 
     @property
     def has_value(self) -> bool:
-        """One that was given, and that differs from the default."""
+        """Whether a value is stored that differs from the default."""
         return self._stored() not in (None, self.default)
 
     def get(self) -> Any:
         return self.default if (value := self._stored()) is None else value
 
     def set(self, value: Any) -> None:
-        """None leaves the key out, so that its default applies."""
+        """Store a value. None removes the key, so that its default applies."""
         container = self.parent.container(list if isinstance(self.key, int) else dict)
         if value is None or (value == self.default and not self._was_stored):
             container.pop(self.key, None)
@@ -84,7 +87,7 @@ class Slot:
         self.changed()
 
     def container(self, kind: type) -> Any:
-        """Its own table or list, which is made from the default when it is first written to."""
+        """Return this slot's table or list for writing, and make it from the default if need be."""
         parent = self.parent.container(list if isinstance(self.key, int) else dict)
         if not isinstance(value_at(parent, (self.key,)), kind):
             is_of_kind = isinstance(self.default, kind)
@@ -92,6 +95,7 @@ class Slot:
         return parent[self.key]
 
     def tidy(self) -> None:
+        """Remove a table that the file did not have, once it equals its default again."""
         if not self._was_stored and self.default is not None and self._stored() == self.default:
             self.parent.container(dict).pop(self.key, None)
             self.parent.tidy()

@@ -1,7 +1,7 @@
-"""The import dialog's work, as the worker runs it. Each imports its workflow when called."""
+"""The worker's tasks for the import dialog."""
 
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from labapp.console.work.menu_tasks import TaskResult
 from labapp.errors import LabappError
@@ -10,10 +10,21 @@ from labapp.progress import Progress
 from labapp.study.folder import Study
 from labapp.workflows.import_views import ImportPreview
 
-Row = tuple[str, str, str, str]
+_HELP_PAGE = "import-export"
+_FAILURES_SHOWN = 3  # above the table, which has them all
+
+
+class FileRow(NamedTuple):
+    """One row of the dialog's table of matching files."""
+
+    participant: str
+    session: str
+    recording: str
+    table: str
 
 
 def kept(study: Study, protocol: str, _: Progress) -> tuple[Path, ImportOptions] | None:
+    """Return the pattern and options that the study keeps for a protocol, if any."""
     from labapp.workflows.import_choices import kept_choices
 
     return kept_choices(study).get(protocol)
@@ -27,21 +38,21 @@ def patterns_like(paths: list[Path], code: str, session: int | None, _: Progress
 
 def preview(
     study: Study, path: Path, code: str, options: ImportOptions, row: int, _: Progress
-) -> tuple[list[Row], ImportPreview]:
-    """A row for each matching file, and the preview of one of them."""
+) -> tuple[list[FileRow], ImportPreview]:
+    """Return a row for each matching file, and the preview of the file in `row`."""
     from labapp.workflows.import_patterns import is_pattern, match_files
     from labapp.workflows.import_preview import preview_import
 
     # One file can be looked at before its participant is typed.
     files = match_files(path, code or (None if is_pattern(path) else "new"), options).recordings
     rows = [
-        (
-            each.participant if code or is_pattern(path) else "",
-            str(each.session or "next"),
-            each.path.name,
-            " or ".join(log.name for log in each.logs) or ("(missing)" if each.problem else ""),
+        FileRow(
+            file.participant if code or is_pattern(path) else "",
+            str(file.session or "next"),
+            file.path.name,
+            " or ".join(log.name for log in file.logs) or ("(missing)" if file.problem else ""),
         )
-        for each in files
+        for file in files
     ]
     return rows, preview_import(study, files[min(max(row, 0), len(files) - 1)], options)
 
@@ -57,16 +68,19 @@ def import_files(
     if not is_pattern(path):
         if not code:
             raise LabappError("Give the participant's code.")
-        one = import_one(study, path, code, options, progress)
-        return TaskResult(
-            "Recording imported", [line.strip() for line in one.summary], one.warnings
-        )
+        imported = import_one(study, path, code, options, progress)
+        lines = [line.strip() for line in imported.summary]
+        return TaskResult("Recording imported", lines, imported.warnings, help_page=_HELP_PAGE)
     done = import_study(study, path, match_files(path, code or None, options), options, progress)
     lines = [done.summary]
     if done.choices_kept:
         lines.append("The study keeps these choices, so new files need only one click.")
-    ordered = sorted(done.outcomes, key=lambda each: each.result != "failed")
-    failures = [f"{x.file.path.name}: {x.remark}" for x in ordered[:3] if x.result == "failed"]
-    result = TaskResult("Recordings imported", lines, [*failures, *done.warnings])
-    title = "Some recordings were not imported" if failures else result.title
-    return replace(result, title=title, header=HEADER, rows=[each.row for each in ordered])
+    ordered = sorted(done.outcomes, key=lambda outcome: outcome.result != "failed")
+    failures = [
+        f"{outcome.file.path.name}: {outcome.remark}"
+        for outcome in ordered[:_FAILURES_SHOWN]
+        if outcome.result == "failed"
+    ]
+    title = "Some recordings were not imported" if failures else "Recordings imported"
+    warnings, rows = [*failures, *done.warnings], [outcome.row for outcome in ordered]
+    return TaskResult(title, lines, warnings, header=HEADER, rows=rows, help_page=_HELP_PAGE)

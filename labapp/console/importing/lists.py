@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QWheelEvent
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QWidget
+from PyQt6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from labapp.console.parts.widgets import Label, given
+from labapp.console.parts.widgets import (
+    DropDown,
+    Label,
+    literal,
+    not_none,
+)
 from labapp.roles import OTHER, STORED_UNITS, TITLES
 from labapp.workflows.import_views import ImportPreview
 
@@ -26,14 +30,20 @@ FIELD_TITLES = {
 }
 _TIMES = ("onset", "duration", "response_time", "baseline_onset")
 _TIME_UNITS = (("As named", ""), ("seconds", "_s"), ("ms", "_ms"), ("samples", "_samples"))
+_USUAL_UNITS = {
+    "mV": ("mV", "µV", "V"),
+    "µV": ("µV", "mV", "V"),
+    "°C": ("°C", "°F"),
+    "µS": ("µS", "kΩ"),
+}
 _CLASSES = ("positive", "negative", "high", "low")
 _MOST_LABELS = 30
 
 Changed = Callable[[], object]
 
 
-class Pick(QComboBox):
-    """A list whose choice outlives its entries. The first entry's value is always empty."""
+class KeptChoice(DropDown):
+    """A drop-down that keeps its `value` when its entries change. The first entry is no choice."""
 
     def __init__(self, name: str, changed: Changed, editable: bool = False) -> None:
         super().__init__()
@@ -46,7 +56,7 @@ class Pick(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.activated.connect(self._take)
         if editable:
-            given(self.lineEdit()).editingFinished.connect(self._take)
+            not_none(self.lineEdit()).editingFinished.connect(self._take)
 
     def offer(self, entries: Iterable[tuple[str, str]]) -> None:
         if self.hasFocus() and self._shown_value() != self.value:
@@ -59,9 +69,6 @@ class Pick(QComboBox):
         self.setCurrentIndex(self.findData(self.value))
         if edit := self.lineEdit():
             edit.setCursorPosition(0)
-
-    def wheelEvent(self, event: QWheelEvent | None) -> None:
-        given(event).ignore()  # Scrolling the form must not change a choice.
 
     def _shown_value(self) -> str:
         at = self.findText(self.currentText())
@@ -89,17 +96,28 @@ class _Rows(QWidget):
                 self._grid.addWidget(widget, y, x)
 
 
-def _values(picks: Mapping[str, Pick]) -> dict[str, str]:
+def _values(picks: Mapping[str, KeptChoice]) -> dict[str, str]:
     return {key: pick.value for key, pick in picks.items() if pick.value}
 
 
+def _channel_title(key: str, label: str, unit: str) -> str:
+    """Name a channel of the file, with its number if its label alone would not identify it."""
+    title = f"{label} ({unit})" if unit else label
+    return f"{title} {key}" if key.startswith("#") else title
+
+
 class ChannelList(_Rows):
+    """A row for each role, with the file's channel and that channel's unit."""
+
     def __init__(self, changed: Changed) -> None:
         super().__init__("Signal", "Channel in the file", "Its unit")
         self.picks = {
-            role: Pick(f"Channel of {t}", changed, role == OTHER) for role, t in TITLES.items()
+            role: KeptChoice(f"Channel of {title}", changed, role == OTHER)
+            for role, title in TITLES.items()
         }
-        self.units = {role: Pick(f"Unit of {TITLES[role]}", changed, True) for role in STORED_UNITS}
+        self.units = {
+            role: KeptChoice(f"Unit of {TITLES[role]}", changed, True) for role in STORED_UNITS
+        }
         for role, pick in self.picks.items():
             self._add(Label(TITLES[role], wrap=False), pick, self.units.get(role))
 
@@ -113,35 +131,41 @@ class ChannelList(_Rows):
 
     def offer(self, preview: ImportPreview) -> None:
         channels = [
-            (label + f" ({unit})" * bool(unit) + f" {key}" * key.startswith("#"), key)
-            for key, label, unit in preview.channels
+            (_channel_title(key, label, unit), key) for key, label, unit in preview.channels
         ]
         for role, pick in self.picks.items():
-            found = preview.roles.get(role, ())
-            shown = f"{len(found)} channels" if len(found) > 1 else "".join(found) or "none"
+            labels = preview.roles.get(role, ())
+            shown = f"{len(labels)} channels" if len(labels) > 1 else "".join(labels) or "none"
             first = "By its label" if pick.value else f"By its label: {shown}"
             pick.offer([(first, ""), ("Leave out", "none"), *channels])
         for role, pick in self.units.items():
-            usual = {"mV": ("mV", "µV", "V"), "µV": ("µV", "mV", "V"), "°C": ("°C", "°F")}
-            units = usual.get(STORED_UNITS[role], ("µS", "kΩ"))
+            units = _USUAL_UNITS[STORED_UNITS[role]]
             pick.offer([("As stated", ""), *((unit, unit) for unit in units)])
             pick.setEnabled(role in preview.roles or bool(pick.value))
 
 
 class ColumnList(_Rows):
+    """A row for each field of a trial, with the table's column and, for a time, its unit."""
+
     def __init__(self, changed: Changed) -> None:
         super().__init__("Holds", "Column of the table", "Its unit")
-        self.picks = {field: Pick(title, changed, True) for field, title in FIELD_TITLES.items()}
-        self.units = {field: Pick(f"Unit of {FIELD_TITLES[field]}", changed) for field in _TIMES}
-        self._found: Mapping[str, list[str]] = {}
+        self.picks = {
+            field: KeptChoice(title, changed, True) for field, title in FIELD_TITLES.items()
+        }
+        self.units = {
+            field: KeptChoice(f"Unit of {FIELD_TITLES[field]}", changed) for field in _TIMES
+        }
+        self._recognised: Mapping[str, list[str]] = {}
         self._others: dict[str, str] = {}
         for field, pick in self.picks.items():
             self._add(Label(FIELD_TITLES[field], wrap=False), pick, self.units.get(field))
 
     def chosen(self) -> dict[str, str]:
         names, units = _values(self.picks), _values(self.units)
-        names = {field: ",".join(self._found.get(field, ())) for field in units} | names
-        return self._others | {f + units.get(f, ""): name for f, name in names.items() if name}
+        names = {field: ",".join(self._recognised.get(field, ())) for field in units} | names
+        return self._others | {
+            field + units.get(field, ""): name for field, name in names.items() if name
+        }
 
     def choose(self, columns: Mapping[str, str]) -> None:
         self._others = dict(columns)
@@ -153,22 +177,24 @@ class ColumnList(_Rows):
                         self.units[field].value = unit
 
     def offer(self, preview: ImportPreview) -> None:
-        self._found = preview.fields or self._found
+        self._recognised = preview.fields or self._recognised
         for field, pick in self.picks.items():
-            found = ", ".join(preview.fields.get(field, ())) or "none"
-            first = "By its name" if pick.value else f"By its name: {found}"
-            pick.offer([(first, ""), ("Leave out", "none"), *((c, c) for c in preview.columns)])
+            recognised = ", ".join(preview.fields.get(field, ())) or "none"
+            first = "By its name" if pick.value else f"By its name: {recognised}"
+            pick.offer(
+                [(first, ""), ("Leave out", "none"), *((name, name) for name in preview.columns)]
+            )
         for pick in self.units.values():
             pick.offer(_TIME_UNITS)
         self.setEnabled(bool(preview.columns))
 
 
 class ConditionList(_Rows):
-    """A row for each label of the file. `used` is told the labels that stay ticked."""
+    """A row for each label in the file. `used` is called with the labels that stay ticked."""
 
     def __init__(self, changed: Changed, used: Callable[[list[str]], object]) -> None:
         super().__init__("Labels that mark a trial", "Condition")
-        self.picks: dict[str, Pick] = {}
+        self.picks: dict[str, KeptChoice] = {}
         self.ticks: dict[str, QCheckBox] = {}
         self._names: dict[str, str] = {}
         self._changed, self._used = changed, used
@@ -187,7 +213,9 @@ class ConditionList(_Rows):
             for widget in (*self.picks.values(), *self.ticks.values()):
                 widget.hide()
                 widget.deleteLater()
-            self.picks = {x: Pick(f"Condition of {x}", self._changed, True) for x in labels}
+            self.picks = {
+                label: KeptChoice(f"Condition of {label}", self._changed, True) for label in labels
+            }
             self.ticks = {label: QCheckBox() for label in labels}
             for label, pick in self.picks.items():
                 pick.value = self._names.get(label.lower(), "")
@@ -195,7 +223,7 @@ class ConditionList(_Rows):
                 self._add(self.ticks[label], pick)
         names = [(name, name) for name in dict.fromkeys((*preview.conditions, *_CLASSES))]
         for label, count in labels.items():
-            self.ticks[label].setText(f"{label[:24]} ({count})".replace("&", "&&"))
+            self.ticks[label].setText(literal(f"{label[:24]} ({count})"))
             self.ticks[label].setChecked(label in preview.labels_used)
             self.picks[label].offer([("Keep its name", ""), *names])
         self.setVisible(bool(labels))

@@ -5,16 +5,17 @@ from PyQt6.QtGui import QColor, QPainter, QWheelEvent
 
 from labapp.console.parts.theme import colours
 from labapp.console.plots.decimation import Zoomable
-from labapp.console.plots.signal_lanes import Lane, LaneContents, Plot, Span, Traces
+from labapp.console.plots.signal_lanes import WHEEL_NOTCH, Lane, LaneContents, Plot, Span, Traces
 from labapp.workflows.import_views import ImportPreview
 
 _SHORTEST_VIEW_S = 2.0
 _ZOOM_PER_NOTCH = 1.4
 _TRIALS_IN_CLOSE_VIEW = 3
+_MARGIN_S = 3.0
 
 
 class PreviewPlot(Plot):
-    """The wheel zooms around the pointer."""
+    """The preview's plot, in which the mouse wheel zooms around the pointer."""
 
     def __init__(self) -> None:
         self._signals: dict[str, Zoomable] = {}
@@ -26,10 +27,17 @@ class PreviewPlot(Plot):
 
     def show_preview(self, preview: ImportPreview) -> None:
         traces = {str(at): trace for at, trace in enumerate(preview.traces)}
-        self.frame.set_lanes({key: Lane(t.title[:20], t.unit) for key, t in traces.items()})
-        self._signals = {key: Zoomable(t.samples[None], t.rate_hz) for key, t in traces.items()}
-        self._spans = [Span(s, s + length, name, "accent") for s, length, name in preview.trials]
-        whole_s = max((len(t.samples) / t.rate_hz for t in preview.traces), default=1.0)
+        self.frame.set_lanes(
+            {key: Lane(trace.title[:20], trace.unit) for key, trace in traces.items()}
+        )
+        self._signals = {
+            key: Zoomable(trace.samples[None], trace.rate_hz) for key, trace in traces.items()
+        }
+        self._spans = [
+            Span(onset_s, onset_s + length_s, name, "accent")
+            for onset_s, length_s, name in preview.trials
+        ]
+        whole_s = max((len(trace.samples) / trace.rate_hz for trace in preview.traces), default=1.0)
         if whole_s != self._whole_s:
             self._whole_s, self._view_s = whole_s, (0.0, whole_s)
         self.resized.emit()  # The lanes have their heights only once they are laid out.
@@ -38,10 +46,11 @@ class PreviewPlot(Plot):
         self._show(0, self._whole_s)
 
     def show_trials(self, last: bool = False) -> None:
-        """A wrong clock shows at the ends."""
+        """Zoom to the first or last few trials, where a wrong clock is easiest to see."""
         spans = self._spans[-_TRIALS_IN_CLOSE_VIEW:] if last else self._spans
         if spans := spans[:_TRIALS_IN_CLOSE_VIEW]:
-            self._show(spans[0].start_s - 3, spans[-1].end_s - spans[0].start_s + 6)
+            start_s = spans[0].start_s - _MARGIN_S
+            self._show(start_s, spans[-1].end_s + _MARGIN_S - start_s)
 
     def drawBackground(self, painter: QPainter, box: QRectF) -> None:
         if self.lanes:
@@ -52,7 +61,7 @@ class PreviewPlot(Plot):
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event is not None:
             (start_s, end_s), at_s = self._view_s, self.time_at(event.position().x())
-            factor = _ZOOM_PER_NOTCH ** (-event.angleDelta().y() / 120)
+            factor = _ZOOM_PER_NOTCH ** (-event.angleDelta().y() / WHEEL_NOTCH)
             self._show(at_s - (at_s - start_s) * factor, (end_s - start_s) * factor)
 
     def _show(self, start_s: float, width_s: float) -> None:
@@ -63,6 +72,9 @@ class PreviewPlot(Plot):
 
     def _redraw(self) -> None:
         start_s, end_s = self._view_s
-        outlines = {k: s.outline(start_s, end_s, self.width()) for k, s in self._signals.items()}
+        outlines = {
+            key: signal.outline(start_s, end_s, self.width())
+            for key, signal in self._signals.items()
+        }
         spans = [span for span in self._spans if span.start_s < end_s and span.end_s > start_s]
-        self.show_picture(LaneContents(start_s, end_s, outlines, spans[: self.width()]))
+        self.show_contents(LaneContents(start_s, end_s, outlines, spans[: self.width()]))

@@ -1,19 +1,31 @@
 """Keeping rarely used fields out of the way, and leading the user to a field that is wrong."""
 
-from PyQt6.QtCore import Qt, QTimer
+from functools import partial
+
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
-from labapp.console.parts.widgets import STRETCH, button, column, given, holding, row
+from labapp.console.parts.widgets import (
+    STRETCH,
+    as_widget,
+    button,
+    column,
+    delayed,
+    restyle,
+    row,
+)
+
+_LAYOUT_MS = 30  # for a field that was just unfolded to get its place
 
 
 class Fold(QWidget):
-    """`content` is hidden until its `opener` is pressed."""
+    """A widget whose `content` is hidden until its `opener` button is pressed."""
 
     def __init__(self, title: str, content: QWidget, opener_is_elsewhere: bool = False) -> None:
         super().__init__()
         self.opener = button(f"▸ {title}", lambda: None, "quiet")
         self.opener.setCheckable(True)
-        above = [] if opener_is_elsewhere else [holding(row(self.opener, STRETCH))]
+        above = [] if opener_is_elsewhere else [as_widget(row(self.opener, STRETCH))]
         self.setLayout(column(*above, content, spacing=6))
         folded = self if opener_is_elsewhere else content
         folded.hide()
@@ -26,22 +38,19 @@ class Fold(QWidget):
 
 
 def mark_wrong(field: QWidget, is_wrong: bool) -> None:
+    """Colour a field as wrong, or remove that colour."""
     target = field.focusProxy() or field
     if bool(target.property("wrong")) != is_wrong:
-        target.setProperty("wrong", is_wrong)
-        given(target.style()).polish(target)
+        restyle(target, "wrong", is_wrong)
 
 
 def point_to(field: QWidget) -> None:
-    """Unfold it, scroll to it, and give it the keyboard."""
+    """Unfold a field, scroll to it, and give it the keyboard."""
     holder = field.parentWidget()
     while holder:
         if isinstance(holder, Fold):
             holder.opener.setChecked(True)
         elif isinstance(holder, QScrollArea):
-            later = QTimer(field)  # once it has been laid out
-            later.setSingleShot(True)
-            later.timeout.connect(lambda area=holder: area.ensureWidgetVisible(field))
-            later.start(30)
+            delayed(_LAYOUT_MS, field, partial(holder.ensureWidgetVisible, field)).start()
         holder = holder.parentWidget()
-    field.setFocus(Qt.FocusReason.TabFocusReason)  # which selects its text
+    field.setFocus(Qt.FocusReason.TabFocusReason)  # This reason also selects its text.

@@ -1,52 +1,76 @@
-"""Dialogs. None runs an event loop of its own, so live traces and alarms go on behind them."""
+"""The base class of dialogs, and a few simple ones.
+
+No dialog runs an event loop of its own, so live traces and alarms go on behind it.
+"""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from labapp.console.parts.collapsible import point_to
-from labapp.console.parts.console_words import in_console_words
-from labapp.console.parts.widgets import STRETCH, Bar, Label, Part, button, column, given, row
+from labapp.console.parts.other_programs import HELP_KEY, open_manual
+from labapp.console.parts.widgets import (
+    STRETCH,
+    Bar,
+    Label,
+    Part,
+    button,
+    column,
+    not_none,
+    row,
+)
 from labapp.console.work.jobs import Job, Worker
 from labapp.console.work.worker import Failure, Task, failure_of
 from labapp.errors import LabappError
 
 
 class Dialog(QDialog):
-    """Stays open, with the reason, when `submit` raises a LabappError or its job fails."""
+    """A dialog with an action button and Cancel, which can run a task with a progress bar.
 
-    FIELDS: ClassVar[dict[str, str]] = {}
-    """The captions that stand for command-line options in a workflow's messages."""
+    A subclass ends its `__init__` with `present`, and overrides `submit`. If `submit` raises a
+    `LabappError`, or its task fails, the dialog stays open and shows the reason.
+    """
+
+    help_page = ""
+    """The page of the manual that F1 and a Help button open. Most dialogs have none."""
 
     def __init__(self, parent: QWidget, title: str, action: str, kind: str = "primary") -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        behind = given(parent.window()).windowHandle()
+        behind = not_none(parent.window()).windowHandle()
         no_focus = Qt.WindowType.WindowDoesNotAcceptFocus
         if behind and behind.flags() & no_focus:  # The keyboard is the participant's.
             self.setWindowFlag(no_focus)
             self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.problem = Label(kind="banner")
-        self.action = button(action, self._try_submit, kind)
+        self.action = button(action, lambda: self._attempt(self.submit), kind)
         self.cancel = button("Cancel", self.reject)
         # Enter must never confirm what cannot be undone.
         (self.cancel if kind == "danger" else self.action).setDefault(True)
         self._step, self._bar = Label(kind="muted"), Bar()
         self._running: tuple[Worker, Job] | None = None
         self.settings: dict[str, tuple[str, QWidget]] = {}
-        """The caption and the field of each setting that a workflow's error may name."""
+        """The caption and field of each setting that an `OptionError` may point to."""
 
     def present(self, *parts: Part, width: int = 520) -> None:
+        """Lay the parts out between the title and the buttons, and show the dialog."""
+        buttons = row(STRETCH, self.cancel, self.action)
+        if self.help_page:
+            helper = button("Help", lambda: self._attempt(partial(open_manual, self.help_page)))
+            buttons.insertWidget(0, helper)
+            QShortcut(QKeySequence(HELP_KEY), self).activated.connect(helper.click)
         layout = column(
             Label(self.windowTitle(), "heading"),
             *parts,
             self.problem,
             self._step,
             self._bar,
-            row(STRETCH, self.cancel, self.action),
+            buttons,
             spacing=12,
         )
         layout.setContentsMargins(20, 18, 20, 18)
@@ -57,10 +81,11 @@ class Dialog(QDialog):
         self.open()
 
     def submit(self) -> None:
+        """Do what the action button stands for."""
         self.accept()
 
     def work(self, worker: Worker, task: Task, done: Callable[[Any], object]) -> None:
-        """Run a task with a progress bar; on success, close and hand on its result."""
+        """Run a task with a progress bar. If it succeeds, close and pass its result to `done`."""
 
         def finished(result: object) -> None:
             self._show_running(None)
@@ -73,6 +98,7 @@ class Dialog(QDialog):
         self._show_running((worker, job))
 
     def reject(self) -> None:
+        """Close the dialog or, while a task runs, cancel that task first."""
         if self._running is None:
             super().reject()
             return
@@ -84,24 +110,28 @@ class Dialog(QDialog):
         had_focus = self.isActiveWindow()
         super().done(result)
         if had_focus:  # Not every desktop hands the keyboard back.
-            given(self.parentWidget()).activateWindow()
+            not_none(self.parentWidget()).activateWindow()
 
     def show_problem(self, sentence: str) -> None:
-        self.problem.say(in_console_words(sentence, self.FIELDS), "bad")
+        self.problem.say(sentence, "bad")
         self.fit()
 
-    def _try_submit(self) -> None:
+    def _attempt(self, act: Callable[[], object]) -> None:
         self.problem.say("")
         try:
-            self.submit()
+            act()
         except LabappError as error:
-            self._failed(failure_of(error))
+            self._show_failure(failure_of(error))
 
     def _failed(self, failure: Failure) -> None:
         self._show_running(None)
         if failure.cancelled:
             self.reject()
-        elif failure.setting in self.settings:
+        else:
+            self._show_failure(failure)
+
+    def _show_failure(self, failure: Failure) -> None:
+        if failure.setting in self.settings:
             caption, field = self.settings[failure.setting]
             point_to(field)
             self.show_problem(f"{failure.sentence}\nSee “{caption}” above.")
@@ -120,13 +150,15 @@ class Dialog(QDialog):
         self.fit()
 
     def fit(self) -> None:
-        """Take the height that the contents need now."""
+        """Resize the dialog to the height that its contents need now."""
         if layout := self.layout():
             layout.activate()
             self.resize(self.width(), layout.totalHeightForWidth(self.width()))
 
 
 class QuestionDialog(Dialog):
+    """Asks before a risky step, and calls `then` if the user agrees. Enter cancels."""
+
     def __init__(
         self, parent: QWidget, title: str, text: str, action: str, then: Callable[[], object]
     ) -> None:
@@ -137,14 +169,16 @@ class QuestionDialog(Dialog):
 
 
 class Notice(Dialog):
+    """A message with an OK button."""
+
     def __init__(self, parent: QWidget, title: str, text: str) -> None:
         super().__init__(parent, title, "OK")
         self.cancel.hide()
         self.present(Label(text))
 
 
-class Waiting(Dialog):
-    """Progress and Cancel for a task that needs no form."""
+class WaitingDialog(Dialog):
+    """Shows the progress of a task that needs no form, with Cancel."""
 
     def __init__(
         self,
@@ -157,7 +191,7 @@ class Waiting(Dialog):
     ) -> None:
         super().__init__(parent, title, "Try again")
         self._start = lambda: self.work(worker, task, done)
-        self.present(*[Label(text)] * bool(text))
+        self.present(*([Label(text)] if text else []))
         self.submit()
 
     def submit(self) -> None:

@@ -11,7 +11,7 @@ from labapp.errors import LabappError
 
 
 class PathField(QWidget):
-    """A path that is typed, pasted or browsed for."""
+    """A field for a path that is typed, pasted or browsed for. `what` names it in messages."""
 
     def __init__(
         self, what: str, mode: Literal["open", "save", "folder"], start: Path | str = ""
@@ -45,8 +45,8 @@ class PathField(QWidget):
             self.edit.editingFinished.emit()
 
 
-class Number(QSpinBox):
-    """A count that can be left to the protocol or the file; `unset` is what it says then."""
+class OptionalCount(QSpinBox):
+    """A field for a count that may be left open. It then shows the text `unset`."""
 
     def __init__(self, unset: str, most: int) -> None:
         super().__init__()
@@ -58,6 +58,7 @@ class Number(QSpinBox):
 
 
 def typed_number(edit: QLineEdit, what: str) -> float | None:
+    """Read a number with a decimal point or comma. An empty field returns None."""
     try:
         return float(edit.text().replace(",", ".")) if edit.text().strip() else None
     except ValueError:
@@ -65,17 +66,20 @@ def typed_number(edit: QLineEdit, what: str) -> float | None:
 
 
 def typed_list(edit: QLineEdit) -> list[str]:
+    """Read terms that are separated by commas or semicolons."""
     return [term.strip() for term in re.split("[,;]", edit.text()) if term.strip()]
 
 
 def typed_scale(edit: QLineEdit) -> tuple[float, float] | None:
+    """Read the two ends of a rating scale, as in "1 to 9". An empty field returns None."""
     ends = re.findall(r"(?<!\d)-?\d+(?:\.\d+)?", edit.text())
     if edit.text().strip() and len(ends) != 2:
         raise LabappError("Give both ends of the rating scale, as in 1 to 9.")
     return (float(ends[0]), float(ends[1])) if ends else None
 
 
-def line(hint: str = "", text: str = "") -> QLineEdit:
+def line_edit(hint: str = "", text: str = "") -> QLineEdit:
+    """Make a one-line text field, which shows `hint` while it is empty."""
     edit = QLineEdit(text)
     edit.setPlaceholderText(hint)
     return edit

@@ -3,11 +3,11 @@
 from PyQt6.QtWidgets import QHBoxLayout
 
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Label, choice, row
+from labapp.console.parts.widgets import Label, drop_down, row
 
 
 def protocol_choice(shell: Shell) -> QHBoxLayout:
-    box = choice(
+    box = drop_down(
         ((name, name) for name in sorted(shell.study.protocol_files())), shell.protocol_name
     )
     box.setMinimumWidth(130)

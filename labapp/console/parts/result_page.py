@@ -1,25 +1,25 @@
-"""What a command has done: its headline, its warnings, and buttons to open what it wrote."""
+"""The view of a finished task: its headline, its warnings, and buttons to open what it wrote."""
 
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
 
-from labapp.console.parts.console_words import in_console_words
+from labapp.console.parts.other_programs import open_in_desktop
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.theme import Tone
+from labapp.console.parts.view import View
 from labapp.console.parts.widgets import (
     Label,
     TableWidget,
-    View,
     button,
     card,
     column,
     form,
-    open_in_desktop,
     scrolling,
 )
 from labapp.console.work.menu_tasks import TaskResult
+from labapp.errors import LabappError
 
 _MOST_WARNINGS = 12
 _TONES: dict[str, Tone] = {"ok": "good", "warning": "warn", "failed": "bad"}
@@ -31,15 +31,16 @@ def show_result(shell: Shell, result: TaskResult) -> None:
 
 class ResultPage(View):
     def __init__(self, shell: Shell, result: TaskResult) -> None:
-        super().__init__(result.title, str(result.opens[0][1]) if result.opens else "")
-        self.result, self._problem = result, Label(kind="banner")
+        super().__init__(result.title, str(result.opens[0].path) if result.opens else "")
+        self.result, self.help_page = result, result.help_page
+        self._problem = Label(kind="banner")
         buttons = [
             button(text, partial(self._open, path), "" if at else "primary")
             for at, (text, path) in enumerate(result.opens)
         ]
         back = button("&Back", shell.go_home)
-        lines = [Label(in_console_words(text), "lead") for text in result.lines]
-        warnings = [in_console_words(text) for text in result.warnings]
+        lines = [Label(text, "lead") for text in result.lines]
+        warnings = list(result.warnings)
         # Hundreds of separate banners would hold up the window.
         warnings[_MOST_WARNINGS:] = filter(None, ["\n".join(warnings[_MOST_WARNINGS:])])
         texts = [*lines, *(Label(kind="banner").say(text, "warn") for text in warnings)]
@@ -47,7 +48,7 @@ class ResultPage(View):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         findings = form(
             *(
-                (topic, Label().say(in_console_words(found), _TONES[verdict]))
+                (topic, Label().say(found, _TONES[verdict]))
                 for verdict, topic, found in result.findings
             )
         )
@@ -60,5 +61,7 @@ class ResultPage(View):
         self.setFocusProxy(buttons[0] if buttons else back)
 
     def _open(self, path: Path) -> None:
-        if not open_in_desktop(path):
-            self._problem.say(f"No program could be started for {path}. Open it by hand.", "warn")
+        try:
+            open_in_desktop(path)
+        except LabappError as error:
+            self._problem.say(error.plain, "warn")

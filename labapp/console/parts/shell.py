@@ -7,9 +7,9 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtWidgets import QDialog, QMainWindow
 
 from labapp.console.parts import settings
-from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.dialogs import Notice
-from labapp.console.parts.widgets import View, given
+from labapp.console.parts.view import View
+from labapp.console.parts.widgets import not_none
 from labapp.console.work.jobs import Job, Worker
 from labapp.console.work.worker import Failure, Task
 from labapp.errors import LabappError
@@ -21,7 +21,10 @@ _MESSAGE_MS = 20_000
 
 
 class Shell(QMainWindow):
-    """`worker` does what the user waits for. `background` does what can wait, at low priority."""
+    """The main window as the views see it: the open study, the current view and the workers.
+
+    `worker` runs the tasks that the user waits for. `background` runs the others, at low priority.
+    """
 
     home_wanted = pyqtSignal()
     page_changed = pyqtSignal()
@@ -38,8 +41,8 @@ class Shell(QMainWindow):
 
     @property
     def study(self) -> Study:
-        """Refuses a folder that has gone: writing to it would start a second, empty study."""
-        study = given(self.opened)
+        """The open study. A folder that has gone is refused, as writing would start a new study."""
+        study = not_none(self.opened)
         if not study.root.is_dir():
             raise LabappError(
                 f"The study's folder {study.root} is gone. Reconnect its drive and try again, "
@@ -61,6 +64,7 @@ class Shell(QMainWindow):
         self.home_wanted.emit()
 
     def show_grid(self, of_rehearsals: bool) -> None:
+        """Go to the grid of the real participants, or of the rehearsals."""
         self.shows_rehearsals = of_rehearsals
         self.go_home()
 
@@ -70,7 +74,11 @@ class Shell(QMainWindow):
         self.go_home()
 
     def pause_counting(self, until_rejected: QDialog) -> None:
-        """Counting writes a cache into each session's folder, which must not be moved meanwhile."""
+        """Stop counting usable trials while a dialog that may move a session is open.
+
+        Counting writes a cache into each session's folder, so the folder must stay in place
+        meanwhile.
+        """
         self.background.close()
         until_rejected.rejected.connect(self.go_home)
 
@@ -81,12 +89,12 @@ class Shell(QMainWindow):
         done: Callable[[Any], object],
         failed: Callable[[Failure], object] | None = None,
     ) -> None:
-        """Run a short task with no dialog."""
+        """Run a short task without a dialog, and pass its result to `done` if `owner` exists."""
         self.worker.submit(Job(owner, task, done, failed or self.tell_failure))
 
     def tell_failure(self, failure: Failure) -> None:
-        sentence = in_console_words(failure.sentence)
+        """Show a failure in a dialog or, during a run, in the status bar."""
         if self.page.holds_the_keyboard:
-            given(self.statusBar()).showMessage(f"✕  {sentence}", _MESSAGE_MS)
+            not_none(self.statusBar()).showMessage(f"✕  {failure.sentence}", _MESSAGE_MS)
         elif not self.findChild(Notice):  # A fault that repeats must not bury the window.
-            Notice(self, "That did not work", sentence)
+            Notice(self, "That did not work", failure.sentence)

@@ -1,11 +1,11 @@
-"""The console's colours and type, for light and dark desktops."""
+"""The console's colours and fonts, for light and dark desktops."""
 
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QGuiApplication, QPalette
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QColor, QGuiApplication, QPainter, QPalette, QPen
+from PyQt6.QtWidgets import QApplication, QStyle, QStyleOptionViewItem
 
 Tone = Literal["good", "warn", "bad", "accent", "muted"]
 # Every state has a sign as well as a colour.
@@ -27,19 +27,40 @@ class Colours:
     trace: str
 
     def tint(self, tone: str, strength: float = 0.12) -> QColor:
-        """The card's colour, moved a little towards a tone."""
+        """Return the card's colour, moved towards a tone by the share `strength`."""
         start, end = QColor(self.card).getRgb(), QColor(getattr(self, tone)).getRgb()
-        mixed = (round(a + (b - a) * strength) for a, b in zip(start, end, strict=True))
+        mixed = (
+            round(base + (target - base) * strength)
+            for base, target in zip(start, end, strict=True)
+        )
         return QColor(*mixed)
 
 
 LIGHT = Colours(
-    *("#f3f4f6", "#ffffff", "#d5d9df", "#1b2330", "#5a6472", "#1f5fbf", "#ffffff"),
-    *("#17703c", "#8f5600", "#b3261e", "#24456e"),
+    window="#f3f4f6",
+    card="#ffffff",
+    line="#d5d9df",
+    text="#1b2330",
+    muted="#5a6472",
+    accent="#1f5fbf",
+    on_accent="#ffffff",
+    good="#17703c",
+    warn="#8f5600",
+    bad="#b3261e",
+    trace="#24456e",
 )
 DARK = Colours(
-    *("#1b1e23", "#252930", "#3d434d", "#e7eaee", "#a2abb8", "#7fb0ff", "#10151c"),
-    *("#6fd09a", "#f0b95a", "#ff8f87", "#b4cff2"),
+    window="#1b1e23",
+    card="#252930",
+    line="#3d434d",
+    text="#e7eaee",
+    muted="#a2abb8",
+    accent="#7fb0ff",
+    on_accent="#10151c",
+    good="#6fd09a",
+    warn="#f0b95a",
+    bad="#ff8f87",
+    trace="#b4cff2",
 )
 
 _STYLE = """
@@ -100,10 +121,23 @@ QLabel[kind="banner"][tone="{tone}"] {{
 
 
 def colours() -> Colours:
+    """Return the colours that are in use now."""
     return DARK if QGuiApplication.palette().window().color() == QColor(DARK.window) else LIGHT
 
 
+def paint_tile(painter: QPainter, option: QStyleOptionViewItem, fill: QColor) -> QRect:
+    """Paint the rounded background of an item, outlined if it is selected, and return its box."""
+    box = option.rect.adjusted(3, 3, -3, -3)
+    is_selected = option.state & QStyle.StateFlag.State_Selected
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(colours().accent), 2) if is_selected else QPen(Qt.PenStyle.NoPen))
+    painter.setBrush(fill)
+    painter.drawRoundedRect(box, 5, 5)
+    return box
+
+
 def follow_desktop_theme(app: QApplication) -> None:
+    """Apply the light or dark theme that the desktop has, now and whenever it changes."""
     hints = app.styleHints()
     assert hints is not None
 

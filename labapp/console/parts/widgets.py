@@ -1,11 +1,10 @@
-"""The small parts that every view is built from. All of them show text as plain text."""
+"""Small widgets and layouts. They show all text as plain text, never as HTML."""
 
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
-from PyQt6.QtCore import Qt, QUrl, pyqtSignal
-from PyQt6.QtGui import QDesktopServices, QWheelEvent
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -28,8 +27,7 @@ from PyQt6.QtWidgets import (
 from labapp.console.parts.theme import SIGNS, Tone
 
 STRETCH = None
-PAGE_MARGIN = 18
-SIDE_WIDTH = 330
+"""In a row or column, an empty space that takes up the spare room."""
 
 Part = QWidget | QLayout | None
 Action = tuple[str, Callable[[], object]]
@@ -37,14 +35,43 @@ Box = TypeVar("Box", bound=QBoxLayout)
 Present = TypeVar("Present")
 
 
-def given(value: Present | None) -> Present:
-    """Qt's accessors are typed as optional, even those that always give an object."""
+def not_none(value: Present | None) -> Present:
+    """Return a value that cannot be None. Qt's accessors are typed as optional even then."""
     assert value is not None
     return value
 
 
+def literal(text: str) -> str:
+    """Escape text for a button or menu, where Qt would take & to mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects by, and apply the style again."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        not_none(widget.style()).polish(widget)
+
+
+def repeat_every(interval_ms: int, owner: QObject, act: Callable[[], object]) -> QTimer:
+    """Start a timer that calls `act` again and again, for as long as `owner` exists."""
+    timer = QTimer(owner)
+    timer.timeout.connect(act)
+    timer.start(interval_ms)
+    return timer
+
+
+def delayed(delay_ms: int, owner: QObject, act: Callable[[], object]) -> QTimer:
+    """Make a timer that calls `act` once, `delay_ms` after its latest `start()`."""
+    timer = QTimer(owner)
+    timer.setSingleShot(True)
+    timer.setInterval(delay_ms)
+    timer.timeout.connect(act)
+    return timer
+
+
 class Label(QLabel):
-    """`kind` is title, heading, lead, strong, section, muted, help or banner.
+    """A text whose `kind` is title, heading, lead, strong, section, muted, help or banner.
 
     An empty banner takes no room.
     """
@@ -59,10 +86,9 @@ class Label(QLabel):
             self.hide()
 
     def say(self, text: str, tone: Tone | None = None) -> "Label":
+        """Show a text, with the sign and colour of a tone if one is given. Returns the label."""
         self.setText(f"{SIGNS[tone]}  {text}" if tone and text else text)
-        if self.property("tone") != tone:
-            self.setProperty("tone", tone)
-            given(self.style()).polish(self)
+        restyle(self, "tone", tone)
         if self.property("kind") == "banner":
             # Showing a widget that has no parent yet would flash it as a window.
             if self.parent() or not text:
@@ -82,6 +108,8 @@ class BigNumber(QWidget):
 
 
 class Bar(QProgressBar):
+    """A thin progress bar."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setTextVisible(False)
@@ -102,8 +130,8 @@ class TableWidget(QTableWidget):
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
-        given(self.verticalHeader()).hide()
-        header = given(self.horizontalHeader())
+        not_none(self.verticalHeader()).hide()
+        header = not_none(self.horizontalHeader())
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -123,15 +151,16 @@ class TableWidget(QTableWidget):
 
 
 def button(text: str, pressed: Callable[[], object], kind: str = "") -> QPushButton:
-    """`kind` is primary, danger, quiet or nothing."""
-    made = QPushButton(text)
-    made.setProperty("kind", kind)
-    made.setAutoDefault(False)
-    made.clicked.connect(lambda: pressed())
-    return made
+    """Make a button that calls `pressed`. Its `kind` is primary, danger, quiet or empty."""
+    push_button = QPushButton(text)
+    push_button.setProperty("kind", kind)
+    push_button.setAutoDefault(False)
+    push_button.clicked.connect(lambda: pressed())
+    return push_button
 
 
 def menu_button(text: str, actions: Iterable[Action], kind: str = "") -> QPushButton:
+    """Make a button that opens a menu of (text, function) pairs."""
     opener = button(text, lambda: None, kind)
     menu = QMenu(opener)
     for title, act in actions:
@@ -141,6 +170,8 @@ def menu_button(text: str, actions: Iterable[Action], kind: str = "") -> QPushBu
 
 
 class DropDown(QComboBox):
+    """A drop-down that emits `opening` before it shows its list."""
+
     opening = pyqtSignal()
 
     def showPopup(self) -> None:
@@ -148,12 +179,12 @@ class DropDown(QComboBox):
         super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
-        """The wheel scrolls the page. It must not change a choice that happens to be under it."""
-        given(event).ignore()
+        """Leave the wheel to the page, so that scrolling never changes a choice."""
+        not_none(event).ignore()
 
 
-def choice(options: Iterable[tuple[str, object]], current: object = None) -> DropDown:
-    """A drop-down of (text, value) pairs."""
+def drop_down(options: Iterable[tuple[str, object]], current: object = None) -> DropDown:
+    """Make a drop-down of (text, value) pairs, with the value `current` selected."""
     box = DropDown()
     for text, value in options:
         box.addItem(text, value)
@@ -161,15 +192,17 @@ def choice(options: Iterable[tuple[str, object]], current: object = None) -> Dro
     return box
 
 
-def row(*parts: Part, spacing: int = 10) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), parts, spacing)
+def row(*parts: Part, spacing: int = 10, grows: int | None = None) -> QHBoxLayout:
+    """Lay parts out from left to right. The part at index `grows` takes the spare width."""
+    return _filled(QHBoxLayout(), parts, spacing, grows)
 
 
-def column(*parts: Part, spacing: int = 10) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, spacing)
+def column(*parts: Part, spacing: int = 10, grows: int | None = None) -> QVBoxLayout:
+    """Lay parts out from top to bottom. The part at index `grows` takes the spare height."""
+    return _filled(QVBoxLayout(), parts, spacing, grows)
 
 
-def _filled(box: Box, parts: Iterable[Part], spacing: int) -> Box:
+def _filled(box: Box, parts: Iterable[Part], spacing: int, grows: int | None) -> Box:
     box.setContentsMargins(0, 0, 0, 0)
     box.setSpacing(spacing)
     for part in parts:
@@ -179,23 +212,27 @@ def _filled(box: Box, parts: Iterable[Part], spacing: int) -> Box:
             box.addLayout(part)
         else:
             box.addWidget(part)
+    if grows is not None:
+        box.setStretch(grows, 1)
     return box
 
 
 def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    """Lay out (caption, field) pairs in rows. An & in a caption marks its shortcut key."""
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(10)
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for caption, field in fields:
         label = Label(caption, wrap=False)
-        first = field if isinstance(field, QWidget) else given(field.itemAt(0)).widget()
+        first = field if isinstance(field, QWidget) else not_none(field.itemAt(0)).widget()
         label.setBuddy(first)
         layout.addRow(label, field)
     return layout
 
 
-def holding(layout: QLayout, margin: int = 0) -> QWidget:
+def as_widget(layout: QLayout, margin: int = 0) -> QWidget:
+    """Wrap a layout in a widget."""
     widget = QWidget()
     layout.setContentsMargins(margin, margin, margin, margin)
     widget.setLayout(layout)
@@ -203,6 +240,7 @@ def holding(layout: QLayout, margin: int = 0) -> QWidget:
 
 
 def card(*parts: Part, width: int | None = None) -> QFrame:
+    """Put parts into a column with a rounded frame."""
     frame = QFrame()
     frame.setProperty("kind", "card")
     layout = column(*parts)
@@ -214,46 +252,13 @@ def card(*parts: Part, width: int | None = None) -> QFrame:
 
 
 def scrolling(*parts: Part) -> QScrollArea:
-    """For text of any length, which must not push the buttons off a small screen."""
-    area, content = QScrollArea(), holding(column(*parts, STRETCH))
+    """Put parts into a scrolling column, so that long text cannot push buttons off the screen."""
+    area, content = QScrollArea(), as_widget(column(*parts, STRETCH))
     area.setWidget(content)
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    for layer in (content, given(area.viewport())):
+    for layer in (content, not_none(area.viewport())):
         layer.setAutoFillBackground(False)
     return area
-
-
-class View(QWidget):
-    """One view of the main window: a title and its buttons, over a body."""
-
-    holds_the_keyboard = False
-    """During a run, the participant's keys arrive here too: no menu or message may take them."""
-    locks_the_menus = False
-    """So that changes which have not been saved are not left behind by accident."""
-
-    def __init__(self, title: str = "", subtitle: str = "") -> None:
-        super().__init__()
-        self.title, self.subtitle = Label(title, "title"), Label(subtitle, "muted")
-
-    def lay_out(self, buttons: Sequence[Part], *body: Part) -> None:
-        """The last part of the body takes the spare height."""
-        header = row(column(self.title, self.subtitle, spacing=2), *buttons)
-        header.setStretch(0, 1)
-        layout = column(header, *body, spacing=12)
-        layout.setStretch(len(body), 1)
-        layout.setContentsMargins(PAGE_MARGIN, 12, PAGE_MARGIN, 6)
-        self.setLayout(layout)
-
-    def may_close(self) -> bool:
-        """A view that says no asks the user, and closes the window itself."""
-        return True
-
-    def leave(self) -> None:
-        """Called once, when another view takes this one's place or the window closes."""
-
-
-def open_in_desktop(path: Path) -> bool:
-    return QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))

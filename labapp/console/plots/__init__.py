@@ -1,1 +1,6 @@
-"""Drawing signals, live and in review."""
+"""Drawing signals, for the live view, the review and an import's preview.
+
+`decimation.Zoomable` reduces a signal to about one lowest and one highest value for each pixel.
+`signal_lanes.Plot` draws those outlines in lanes over one time axis, with shaded spans and dots.
+`signal_lanes.Traces` is the frame that puts a caption beside each lane.
+"""

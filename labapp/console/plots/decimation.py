@@ -10,21 +10,25 @@ _COARSEST_LENGTH = 20_000
 
 @dataclass(frozen=True)
 class Outline:
-    """`rows` is channels × points."""
+    """The points to draw of a signal. `rows` is channels × points."""
 
     times_s: np.ndarray
     rows: np.ndarray
 
 
 class Zoomable:
-    """Channels × samples. `first` is the index of the first sample on the time line."""
+    """A signal that can be drawn at any zoom.
+
+    `samples` is channels × samples, `rate` is in Hz, and `first` is the index of the first sample
+    on the time line.
+    """
 
     def __init__(self, samples: np.ndarray, rate: float, first: int = 0) -> None:
         self.samples, self.rate, self._first = samples, rate, first
         self._levels: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def with_levels(self) -> "Zoomable":
-        """Keep coarser copies, so that an hour draws as quickly as a second."""
+        """Add coarser copies, so that an hour draws as quickly as a second. Returns the signal."""
         size, lows, highs = 1, self.samples, self.samples
         while lows.shape[1] > _COARSEST_LENGTH:
             size *= _LEVEL_FACTOR
@@ -32,7 +36,7 @@ class Zoomable:
         return self
 
     def outline(self, start_s: float, end_s: float, columns: int) -> Outline:
-        """The lowest and highest value in each of about `columns` steps."""
+        """Return the lowest and highest value in each of about `columns` steps of time."""
         step = max(int((end_s - start_s) * self.rate / columns), 1)
         size = max((size for size in self._levels if 2 * size <= step), default=1)
         step = step // size * size if step > 2 else 1
@@ -51,6 +55,7 @@ class Zoomable:
         return Outline(np.repeat(middles / self.rate, 2), rows)
 
     def values_at(self, times_s: np.ndarray) -> np.ndarray:
+        """Return the first channel's samples that are nearest to these times."""
         indices = np.rint(times_s * self.rate).astype(int) - self._first
         return self.samples[0].take(indices, mode="clip")
 

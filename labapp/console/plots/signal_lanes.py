@@ -9,23 +9,35 @@ from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPen, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from labapp.console.parts.console_words import clock_time
 from labapp.console.parts.theme import Tone, colours
-from labapp.console.parts.widgets import STRETCH, Label, column, given, holding, row
+from labapp.console.parts.time_words import clock_time
+from labapp.console.parts.widgets import (
+    STRETCH,
+    Label,
+    as_widget,
+    column,
+    not_none,
+    row,
+)
 from labapp.console.plots.decimation import Outline
 
+WHEEL_NOTCH = 120  # Qt's units of angle in one notch of a mouse wheel
+
+# Sizes in pixels.
 _LABEL_WIDTH = 150
 _STRIP_HEIGHT = 22
 _AXIS_HEIGHT = 24
 _LANE_MARGIN = 7
+_TICK_SPACING = 90
+
 _TICK_STEPS_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600)
-_LEAST_RANGES = {"µS": 0.3, "°C": 0.3, "bpm": 20}  # or noise would fill a calm lane
+_LEAST_RANGES = {"µS": 0.3, "°C": 0.3, "bpm": 20}  # Otherwise noise would fill a calm lane.
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
 class Span:
-    """A shaded stretch of one lane, or of all. With no length, it is a line."""
+    """A shaded stretch of one lane, or of all if `lane` is empty. With no length, it is a line."""
 
     start_s: float
     end_s: float
@@ -45,6 +57,8 @@ class Dots:
 
 @dataclass(frozen=True)
 class LaneContents:
+    """Everything that a `Plot` shows at one moment."""
+
     start_s: float = 0
     end_s: float = 1
     outlines: Mapping[str, Outline] = field(default_factory=dict)
@@ -53,7 +67,7 @@ class LaneContents:
 
 
 class Lane(QWidget):
-    """A lane's caption. Its place in the column of captions is the lane's place in the plot."""
+    """A lane's caption and scale. The plot draws the lane at the caption's height."""
 
     def __init__(self, title: str, unit: str, row_names: Sequence[str] = ()) -> None:
         super().__init__()
@@ -71,7 +85,7 @@ class Lane(QWidget):
         self._column.insertWidget(self._column.count() - 1, control)
 
     def fit(self, rows: np.ndarray) -> np.ndarray:
-        """The rows' heights in the plot. The scale holds while they fill most of it."""
+        """Return the rows' y positions, after rescaling if they overflow or fill under half."""
         if len(rows) > 1:
             rows = rows - (np.fmin.reduce(rows, axis=1) + np.fmax.reduce(rows, axis=1))[:, None] / 2
         low, high = float(np.fmin.reduce(rows, axis=None)), float(np.fmax.reduce(rows, axis=None))
@@ -85,19 +99,20 @@ class Lane(QWidget):
         return self.heights(rows)
 
     def heights(self, rows: np.ndarray) -> np.ndarray:
+        """Return the y positions of values in pixels, at the present scale."""
         row_height = (self.height() - 2 * _LANE_MARGIN) / len(rows)
         shares = (rows - self._low) / (self._high - self._low)
         return self.y() + _LANE_MARGIN + (np.arange(len(rows))[:, None] + 1 - shares) * row_height
 
 
 class Plot(pg.GraphicsView):
-    """Its y axis is in pixels from the top, so that lanes line up with their captions."""
+    """Draws the lanes. Its y axis is in pixels from the top, so that they line up with captions."""
 
     resized = pyqtSignal()
 
     def __init__(self) -> None:
         self.lanes: dict[str, Lane] = {}
-        self.picture = LaneContents()
+        self.contents = LaneContents()
         super().__init__(background=None)
         self._view = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False)
         self.setCentralItem(self._view)
@@ -106,14 +121,14 @@ class Plot(pg.GraphicsView):
         self.setInteractive(False)
         for layer in (self, self.viewport()):
             layer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        # One paint for each picture; the curves would otherwise ask for a second.
+        # Paint once for each frame. The curves would otherwise ask for a second paint.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
 
-    def show_picture(self, picture: LaneContents) -> None:
-        self.picture = picture
+    def show_contents(self, contents: LaneContents) -> None:
+        self.contents = contents
         lines = [
             (outline.times_s, heights)
-            for key, outline in picture.outlines.items()
+            for key, outline in contents.outlines.items()
             if outline.rows.size
             for heights in self.lanes[key].fit(outline.rows)
         ]
@@ -124,18 +139,18 @@ class Plot(pg.GraphicsView):
         for at, curve in enumerate(self._curves):
             curve.setData(*(lines[at] if at < len(lines) else ([], [])), pen=pen, connect="finite")
         self._view.setRange(
-            xRange=(picture.start_s, picture.end_s),
+            xRange=(contents.start_s, contents.end_s),
             yRange=(0, self.height()),
             padding=0,
         )
         self.viewport().update()
 
     def x_of(self, time_s: float) -> float:
-        shown = self.picture
+        shown = self.contents
         return (time_s - shown.start_s) / (shown.end_s - shown.start_s) * self.width()
 
     def time_at(self, x: float) -> float:
-        shown = self.picture
+        shown = self.contents
         return shown.start_s + x / self.width() * (shown.end_s - shown.start_s)
 
     def lane_at(self, y: float) -> str:
@@ -150,7 +165,7 @@ class Plot(pg.GraphicsView):
     def drawBackground(self, painter: QPainter, _: QRectF) -> None:
         theme = colours()
         painter.fillRect(self.rect(), QColor(theme.card))
-        for span in self.picture.spans:
+        for span in self.contents.spans:
             painter.fillRect(self._box(span), theme.tint(span.tone, 0.2 if span.lane else 0.09))
         painter.setPen(QColor(theme.line))
         for lane in self.lanes.values():
@@ -162,9 +177,9 @@ class Plot(pg.GraphicsView):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No signals arrive here.")
 
     def _draw_time_axis(self, painter: QPainter) -> None:
-        shown, y = self.picture, self.height() - _AXIS_HEIGHT
+        shown, y = self.contents, self.height() - _AXIS_HEIGHT
         painter.drawLine(0, y, self.width(), y)
-        wanted_s = (shown.end_s - shown.start_s) * 90 / self.width()
+        wanted_s = (shown.end_s - shown.start_s) * _TICK_SPACING / self.width()
         step_s = next((step for step in _TICK_STEPS_S if step >= wanted_s), wanted_s)
         painter.setPen(QColor(colours().muted))
         for time_s in (
@@ -175,7 +190,7 @@ class Plot(pg.GraphicsView):
             painter.drawText(x + 3, y + 17, clock_time(time_s, 0 if step_s >= 1 else 2))
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        for span in self.picture.spans:
+        for span in self.contents.spans:
             self._draw_label(painter, span)
         for lane in self.lanes.values():
             height = (lane.height() - 2 * _LANE_MARGIN) / max(len(lane.row_names), 1)
@@ -184,7 +199,7 @@ class Plot(pg.GraphicsView):
                 _draw_tag(painter, box, name, "muted")
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        for dots in self.picture.dots:
+        for dots in self.contents.dots:
             painter.setBrush(QColor(getattr(colours(), dots.tone)))
             heights = self.lanes[dots.lane].heights(dots.values[None])[0]
             for time_s, y in zip(dots.times_s.tolist(), heights.tolist(), strict=True):
@@ -224,22 +239,24 @@ def _draw_tag(painter: QPainter, box: QRectF, text: str, tone: Tone) -> None:
 
 
 class Traces(QFrame):
+    """A card that holds a plot, with the captions of its lanes at the left."""
+
     def __init__(self, plot: Plot) -> None:
         super().__init__()
         self.plot = plot
         self.setProperty("kind", "card")
         self.setAccessibleName("Signals")
         self._captions = column(spacing=0)
-        captions = holding(self._captions)
+        captions = as_widget(self._captions)
         captions.setFixedWidth(_LABEL_WIDTH)
         self._captions.setContentsMargins(0, _STRIP_HEIGHT, 0, _AXIS_HEIGHT)
         self.setLayout(row(captions, plot, spacing=4))
-        given(self.layout()).setContentsMargins(14, 8, 10, 4)
+        not_none(self.layout()).setContentsMargins(14, 8, 10, 4)
 
     def set_lanes(self, lanes: Mapping[str, Lane]) -> None:
         for lane in self.plot.lanes.values():
             self._captions.removeWidget(lane)
             lane.deleteLater()
-        self.plot.lanes, self.plot.picture = dict(lanes), LaneContents()
+        self.plot.lanes, self.plot.contents = dict(lanes), LaneContents()
         for lane in lanes.values():
             self._captions.addWidget(lane, 1 + len(lane.row_names) // 3)

@@ -1,4 +1,4 @@
-"""A protocol's outline, in the order of a session, and adding, moving and removing its steps."""
+"""A protocol's sections in the order of a session, and adding, moving and removing its steps."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 from labapp.console.forms.repeated import free_name
 from labapp.console.forms.section_list import Entry
-from labapp.console.forms.slot import Hints, Values
+from labapp.console.forms.slot import FormHints, Values
 from labapp.console.parts.widgets import Action
 from labapp.study.protocol import Protocol
 from labapp.study.shapes import KeyPath, Model, in_words, settings_of, title_of
@@ -21,7 +21,7 @@ _LISTS = {
 }
 _STUDY = ("title", "roles", "sessions", "days_between_sessions", "exclude", "manifest")
 _CONDITIONS = ("conditions", "design", "quadrants")
-_OWN_ENTRIES = ("consent", "instructions", "debrief")
+_MAIN_TEXTS = ("consent", "instructions", "debrief")
 _RARE = (
     *("manifest", "exclude", "quadrants", "norms", "block_size", "rotate_sets", "repeat_stimuli"),
     *("name", "title", "onset", "code", "face", "first", "practice_s", "neutral"),
@@ -37,11 +37,19 @@ _STARTS: dict[str, Values] = {
     "choice": {"name": "answer", "labels": ["Yes", "No"]},
     "rest": {"seconds": 120},
 }
+_PUBLISHED_TIMES = (
+    "This is a published study, whose steps take these times. Its words are under Other texts. If "
+    "you add, move or remove a step, all the steps become your own, each with its own form."
+)
 Show = Callable[[KeyPath], None]
 
 
 class ProtocolEntries:
-    """`last_valid` is the protocol as it last could be run. `show` opens the entry of a value."""
+    """Lists the editor's sections for a protocol's values, and changes its lists of steps.
+
+    `last_valid` is the latest version that had no mistakes. `show` opens the section of a value,
+    and `show_new` does so for a step that was just added.
+    """
 
     def __init__(self, values: Values, model: type[Protocol], show: Show, show_new: Show) -> None:
         self._show_new = show_new
@@ -50,49 +58,55 @@ class ProtocolEntries:
         self.last_valid: Protocol | None = None
 
     @property
-    def hints(self) -> Hints:
+    def hints(self) -> FormHints:
         models: list[Model] = [*STEPS.values(), Sound]
         rare = {*_RARE, *(f"{m.__name__}.{key}" for m in models for key in Limited.model_fields)}
-        return Hints(
+        return FormHints(
             rare, {"conditions": self._conditions}, cards=("sounds", "contrasts"), new=self._new
         )
 
     def _conditions(self, _: Values) -> dict[str, str]:
         names = self.last_valid.every_condition if self.last_valid else ()
-        own = self._values.get("conditions")
-        if self._model is Protocol and isinstance(own, dict):
-            names = own
+        declared = self._values.get("conditions")
+        if self._model is Protocol and isinstance(declared, dict):
+            names = declared
         return {name: name for name in names if name}
 
     def _new(self, model: Model, others: list[Any]) -> Values:
+        """Return the starting values of an added sound or condition."""
         if model is Sound:
             return {"name": free_name("probe", self._names())}
         last = others[-1] if others and isinstance(others[-1], dict) else {}
         return {"count": last.get("count", 10)}
 
     def _names(self) -> set[str]:
+        """Return the names that steps and sounds already have."""
         steps = [step for key in _LISTS for step in self._listed(key) if isinstance(step, dict)]
-        sounds = [each for step in steps for each in _as_tables(step.get("sounds"))]
-        return {str(each.get("name")) for each in (*steps, *sounds)}
+        sounds = [table for step in steps for table in _as_tables(step.get("sounds"))]
+        return {str(table.get("name")) for table in (*steps, *sounds)}
 
     def all(self) -> list[Entry]:
-        """A table that is added to the model gets an entry of its own, and a key goes to Study."""
+        """Return every section. A new table in the model gets one, and a new key joins Study."""
         placed = {*_STUDY, *_CONDITIONS, *_LISTS, "kind", "texts", "timing"}
         others = [setting for key, setting in self._settings.items() if key not in placed]
-        study = (*_STUDY, *(each.key for each in others if each.shape.kind != "table"))
+        study = (*_STUDY, *(setting.key for setting in others if setting.shape.kind != "table"))
         texts = self._table_model("texts")
-        other_texts = tuple(key for key in settings_of(texts) if key not in _OWN_ENTRIES)
+        other_texts = tuple(key for key in settings_of(texts) if key not in _MAIN_TEXTS)
         return [
             Entry("Study", (), self._model, study),
             Entry(
-                "Conditions and order", (), self._model, _CONDITIONS, note=self._own_conditions()
+                "Conditions and order",
+                (),
+                self._model,
+                _CONDITIONS,
+                note=self._supplied_conditions(),
             ),
             *([self._times("Times")] if "timing" in self._settings else []),
             self._heading("before"),
             self._text("consent"),
             *self._steps("before"),
             self._text("instructions"),
-            *self._own_rest(),
+            *self._supplied_rest(),
             self._heading("trial"),
             *self._steps("trial"),
             self._heading("after"),
@@ -101,26 +115,31 @@ class ProtocolEntries:
             Entry("More", ("more",), is_heading=True),
             Entry("Other texts", ("texts",), texts, other_texts),
             *(
-                Entry(s.title, (s.key,), s.shape.models[0])
-                for s in others
-                if s.shape.kind == "table"
+                Entry(setting.title, (setting.key,), setting.shape.models[0])
+                for setting in others
+                if setting.shape.kind == "table"
             ),
         ]
 
-    def _own_conditions(self) -> str:
-        protocol = self.last_valid
-        own = (
-            [c for c in protocol.every_condition if c and c not in protocol.conditions]
-            if protocol
-            else []
+    def _supplied_conditions(self) -> str:
+        """Return a note that names the conditions which a published study supplies."""
+        if not (protocol := self.last_valid):
+            return ""
+        supplied = [
+            name for name in protocol.every_condition if name and name not in protocol.conditions
+        ]
+        return (
+            f"The published study has {listed(supplied)}. You can add others." if supplied else ""
         )
-        return f"The published study has {listed(own)}. You can add others." if own else ""
 
-    def _own_rest(self) -> list[Entry]:
-        """That of a published study, which follows the practice."""
+    def _supplied_rest(self) -> list[Entry]:
+        """Return a section for a published study's resting baseline, if it has one."""
         steps = self.last_valid.settling_steps if self.last_valid else ()
         details = (_detail(_as_in_a_file(step), type(step)) for step in steps)
-        return [self._times("Resting baseline", detail=d, shows=("texts", "rest")) for d in details]
+        return [
+            self._times("Resting baseline", detail=detail, shows=("texts", "rest"))
+            for detail in details
+        ]
 
     def _table_model(self, key: str) -> Model:
         return self._settings[key].shape.models[0]
@@ -132,41 +151,43 @@ class ProtocolEntries:
         return Entry(title, ("texts",), model, (key,), note=note, shows=("texts", key))
 
     def _times(self, title: str, **more: Any) -> Entry:
-        """Once a published study has a trial of the lab's own, only its rest is set here."""
-        note = "Its words are under Other texts. Adding, moving or removing a step makes them all "
-        note += "your own, each with its own form."
-        is_own = bool(self._values.get("trial"))
-        keys = ("rest_s",) if is_own else None
-        note = "" if is_own else f"This is a published study, whose steps take these times. {note}"
+        """Return the section of a published study's times: only the rest's, if it is edited."""
+        keys, note = (("rest_s",), "") if self._values.get("trial") else (None, _PUBLISHED_TIMES)
         return Entry(title, ("timing",), self._table_model("timing"), keys, note=note, **more)
 
     def _heading(self, key: str) -> Entry:
         def fits(step: type[Step]) -> bool:
             return step.FITS_IN_TRIALS if key == "trial" else step.FITS_OUTSIDE_TRIALS
 
-        additions = [(title_of(s), partial(self.add, key, n)) for n, s in STEPS.items() if fits(s)]
+        additions = [
+            (title_of(step), partial(self.add, key, kind))
+            for kind, step in STEPS.items()
+            if fits(step)
+        ]
         title, note = self._settings[key].title, f"{_LISTS[key]} Add a step:"
         return Entry(title, (key,), is_heading=True, note=note, additions=additions)
 
     def _is_supplied(self, key: str) -> bool:
+        """Return whether a published study supplies this list of steps, in place of the file."""
         return key == "trial" and self._model is not Protocol and not self._values.get(key)
 
     def _listed(self, key: str) -> list[Any]:
-        """As the file has them, or would have if it listed a published study's own."""
+        """Return a list of steps as the file has it, or as a published study supplies it."""
         if self._is_supplied(key):
             steps = self.last_valid.trial_steps if self.last_valid else ()
-            return [{"step": s.step} | _as_in_a_file(s) for s in steps]
-        return own if isinstance(own := self._values.get(key), list) else []
+            return [{"step": step.step} | _as_in_a_file(step) for step in steps]
+        return listed_steps if isinstance(listed_steps := self._values.get(key), list) else []
 
     def _steps(self, key: str) -> list[Entry]:
         steps, entries = self._listed(key), []
         for at, step in enumerate(steps):
             model = self._settings[key].shape.parts[0].model_for(step)
-            actions: list[Action] = [
-                *[("↑ Earlier", partial(self.move, key, at, -1))] * (at > 0),
-                *[("↓ Later", partial(self.move, key, at, 1))] * (at < len(steps) - 1),
-                ("Remove", partial(self.remove, key, at)),
-            ]
+            actions: list[Action] = []
+            if at > 0:
+                actions.append(("↑ Earlier", partial(self.move, key, at, -1)))
+            if at < len(steps) - 1:
+                actions.append(("↓ Later", partial(self.move, key, at, 1)))
+            actions.append(("Remove", partial(self.remove, key, at)))
             title = f"{at + 1}. {title_of(model) if model else 'Unknown step'}"
             detail = _detail(step, model) if model else ""
             if model and isinstance(step.get("title"), str):
@@ -178,30 +199,31 @@ class ProtocolEntries:
                 entries.append(Entry(title, (key, at), model, None, detail, note, actions))
         return entries
 
-    def _own(self, key: str) -> list[Any]:
+    def _editable_steps(self, key: str) -> list[Any]:
+        """Return a list of steps for changing, after copying any supplied steps into the values."""
         self._values[key] = self._listed(key)
         return self._values[key]
 
     def add(self, key: str, kind: str) -> None:
-        """At the end, but before the blank that ends a trial."""
+        """Add a step at the end of a list, but before the blank screen that ends a trial."""
         step, names = {"step": kind} | _STARTS.get(kind, {}), self._names()
         if "name" in step:
             step["name"] = free_name(step["name"], names)
-        steps = self._own(key)
+        steps = self._editable_steps(key)
         has_gap = key == "trial" and any(
             last.get("step") == "blank" for last in _as_tables(steps[-1:])
         )
-        at = len(steps) - (has_gap and kind != "blank")
+        at = len(steps) - 1 if has_gap and kind != "blank" else len(steps)
         steps.insert(at, step)
         self._show_new((key, at))
 
     def move(self, key: str, at: int, by: int) -> None:
-        steps = self._own(key)
+        steps = self._editable_steps(key)
         steps.insert(at + by, steps.pop(at))
         self._show((key, at + by))
 
     def remove(self, key: str, at: int) -> None:
-        steps = self._own(key)
+        steps = self._editable_steps(key)
         del steps[at]
         if not steps:
             del self._values[key]
@@ -209,7 +231,9 @@ class ProtocolEntries:
 
 
 def _as_tables(values: Any) -> list[Values]:
-    return [each for each in values if isinstance(each, dict)] if isinstance(values, list) else []
+    return (
+        [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
+    )
 
 
 def _as_in_a_file(step: Step) -> Values:
@@ -220,7 +244,8 @@ def _as_in_a_file(step: Step) -> Values:
 
 
 def _detail(step: Values, model: Model) -> str:
-    settings, sound = settings_of(model), "♪ " * bool(step.get("sounds"))
+    """Return what the list shows beside a step: its name or length, and ♪ if it has sounds."""
+    settings, sound = settings_of(model), "♪ " if step.get("sounds") else ""
     if settings["name"].is_required:
         return f"{sound}{step.get('name', '')}"
     seconds = step.get("seconds")

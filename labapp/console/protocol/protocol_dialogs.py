@@ -5,22 +5,30 @@ from functools import partial
 
 from PyQt6.QtWidgets import QListWidget
 
-from labapp.console.parts.dialogs import Dialog, Notice, Waiting
-from labapp.console.parts.form_fields import line, typed_list
+from labapp.console.parts.dialogs import Dialog, Notice, WaitingDialog
+from labapp.console.parts.form_fields import line_edit, typed_list
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Label, button, form, row
-from labapp.console.work import design_tasks
+from labapp.console.parts.widgets import (
+    STRETCH,
+    Label,
+    button,
+    form,
+    row,
+)
+from labapp.console.work import protocol_tasks
 from labapp.wording import counted
 from labapp.workflows import protocol_editing as editing
 from labapp.workflows.protocol_editing import Draft
 
 
 class NewProtocolDialog(Dialog):
+    help_page = "protocols"
+
     def __init__(self, shell: Shell, then: Callable[[Draft], object]) -> None:
         super().__init__(shell, "New protocol", "Continue")
         study, self._then = shell.study, then
-        self.name = line("such as: Food pictures")
-        self.conditions = line("such as: sweet, savoury")
+        self.name = line_edit("such as: Food pictures")
+        self.conditions = line_edit("such as: sweet, savoury")
 
         def plain(name: str) -> Draft:
             return editing.plain_draft(study, name, typed_list(self.conditions))
@@ -55,8 +63,10 @@ class NewProtocolDialog(Dialog):
 
 
 def save_protocol(shell: Shell, draft: Draft) -> None:
-    task = partial(design_tasks.save_protocol, shell.study, draft, False)
-    Waiting(shell, "Saving the protocol", shell.worker, task, partial(_saved, shell, draft.name))
+    task = partial(protocol_tasks.save_protocol, shell.study, draft, False)
+    WaitingDialog(
+        shell, "Saving the protocol", shell.worker, task, partial(_saved, shell, draft.name)
+    )
 
 
 def _saved(shell: Shell, name: str, warning: str) -> None:
@@ -66,12 +76,12 @@ def _saved(shell: Shell, name: str, warning: str) -> None:
 
 
 class InUseDialog(Dialog):
-    """The safe way out, a copy, is what Enter chooses."""
+    """Warns that a changed protocol has real sessions. Enter saves a copy, which is safe."""
 
     def __init__(self, shell: Shell, draft: Draft, session_count: int, changes: str) -> None:
         super().__init__(shell, f"{draft.name} is in use", "Save as a copy")
         self._shell, self._draft = shell, draft
-        self.name = line(text=f"{draft.name}-2")
+        self.name = line_edit(text=f"{draft.name}-2")
         text = (
             f"It has {counted(session_count, 'real session')}. Each keeps the protocol that it was "
             "run with, so later sessions would differ from them and be analysed with them. A "
@@ -82,7 +92,7 @@ class InUseDialog(Dialog):
             Label(text),
             Label(f"Your changes: {changes or 'none that matter to a session'}.", "muted"),
             form(("&Name of the copy", self.name)),
-            row(in_place, None),
+            row(in_place, STRETCH),
             width=620,
         )
         self.name.setFocus()
@@ -91,5 +101,5 @@ class InUseDialog(Dialog):
         self._save(editing.copy_of(self._shell.study, self._draft, self.name.text()))
 
     def _save(self, draft: Draft) -> None:
-        task = partial(design_tasks.save_protocol, self._shell.study, draft, True)
+        task = partial(protocol_tasks.save_protocol, self._shell.study, draft, True)
         self.work(self._shell.worker, task, partial(_saved, self._shell, draft.name))

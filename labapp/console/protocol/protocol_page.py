@@ -1,4 +1,4 @@
-"""The protocol's editor, with the screen of whatever is selected and the session's length."""
+"""The protocol editor, with a preview of the selected screen and the session's length."""
 
 import copy
 from dataclasses import replace
@@ -8,15 +8,21 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from labapp.console.forms.editor_page import EditorPage
 from labapp.console.forms.section_list import Entry
-from labapp.console.parts.console_words import in_console_words
-from labapp.console.parts.dialogs import Waiting
+from labapp.console.parts.dialogs import WaitingDialog
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import STRETCH, BigNumber, Label, button, card, row, scrolling
+from labapp.console.parts.widgets import (
+    STRETCH,
+    BigNumber,
+    Label,
+    button,
+    card,
+    row,
+    scrolling,
+)
 from labapp.console.protocol.entries import ProtocolEntries
 from labapp.console.protocol.protocol_dialogs import InUseDialog, NewProtocolDialog, save_protocol
 from labapp.console.protocol.screen_preview import Screens
-from labapp.console.work import design_tasks
-from labapp.console.work.worker import Failure
+from labapp.console.work import protocol_tasks
 from labapp.run.changes import changes_between
 from labapp.study.protocol import Protocol, parse_protocol
 from labapp.study.protocol.protocol_files import model_of
@@ -24,6 +30,11 @@ from labapp.study.shapes import KeyPath
 from labapp.wording import counted
 from labapp.workflows.protocol_editing import Draft, open_draft, real_sessions
 from labapp.workflows.protocol_preview import Preview
+
+_STIMULI_DO_NOT_FIT = (
+    "The stimuli that were chosen do not fit these conditions and counts. Once this is saved, "
+    "choose them again under Study ▸ Stimuli."
+)
 
 
 def edit_protocol(shell: Shell) -> None:
@@ -36,11 +47,13 @@ def new_protocol(shell: Shell) -> None:
 
 def _open(shell: Shell, draft: Draft) -> None:
     if model_of(draft.values) is None:
-        draft.protocol(shell.study)  # which says what kinds there are
+        draft.protocol(shell.study)  # This raises an error that lists the known kinds.
     shell.show_page(ProtocolPage(shell, draft))
 
 
 class ProtocolPage(EditorPage):
+    help_page = "protocols"
+
     def __init__(self, shell: Shell, draft: Draft) -> None:
         model, path = model_of(draft.values) or Protocol, draft.path(shell.study)
         title = f"{'New protocol' if draft.is_new else 'Protocol'}: {draft.name}"
@@ -84,24 +97,28 @@ class ProtocolPage(EditorPage):
     def checked(self) -> None:
         asked = "" if self.wrong_paths else repr(self.values)
         if asked and asked != self._asked_for:
-            task = partial(design_tasks.preview, self.shell.study, self.draft)
-            self.shell.ask(self, task, partial(self._take, asked), partial(self._take, asked))
+            task = partial(protocol_tasks.preview, self.shell.study, self.draft)
+            self.shell.ask(
+                self,
+                task,
+                partial(self._take, asked),
+                lambda failure: self._take(asked, None, failure.sentence),
+            )
         self._asked_for = asked
         if self.wrong_paths:
             self._take("", None)
 
-    def _take(self, asked: str, found: Preview | Failure | None) -> None:
+    def _take(self, asked: str, preview: Preview | None, problem: str = "") -> None:
         if asked != self._asked_for:
-            return
-        self.preview = found if isinstance(found, Preview) else None
-        self.length.value.setText(_minutes(self.preview.lengths_s) if self.preview else "–")
-        protocol = self.parts.last_valid if self.preview else None
+            return  # The values have changed since.
+        self.preview = preview
+        self.length.value.setText(_minutes(preview.lengths_s) if preview else "–")
+        protocol = self.parts.last_valid if preview else None
         self._trials.value.setText(str(protocol.trial_count) if protocol else "–")
-        self.notes.say("")
-        if isinstance(found, Failure):
-            self.notes.say(in_console_words(found.sentence), "bad")
-        elif found and found.stimuli_problem:
-            self.notes.say(design_tasks.STIMULI_DO_NOT_FIT, "warn")
+        if preview and preview.stimuli_problem:
+            self.notes.say(_STIMULI_DO_NOT_FIT, "warn")
+        else:
+            self.notes.say(problem, "bad")
         self._show_screens()
 
     def opened(self) -> None:
@@ -109,7 +126,7 @@ class ProtocolPage(EditorPage):
         self._show_screens()
 
     def _follow_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
-        """Where a form has several texts, the one that is being typed is shown."""
+        """In a form with several texts, preview the one that is being typed."""
         for path, field in self.builder.fields().items():
             if field is focused and path[0] == "texts":
                 self._focused = path
@@ -128,9 +145,10 @@ class ProtocolPage(EditorPage):
     def _try(self) -> None:
         protocol = parse_protocol(self.values, self.path)
         text = "They open in a window of their own. Nothing is recorded."
-        text += " They have sounds, so turn the volume down first." * protocol.has_sounds
-        task = partial(design_tasks.try_trials, self.shell.study, self.draft)
-        Waiting(self, "Trying three trials", self.shell.worker, task, lambda _: None, text)
+        if protocol.has_sounds:
+            text += " They have sounds, so turn the volume down first."
+        task = partial(protocol_tasks.try_trials, self.shell.study, self.draft)
+        WaitingDialog(self, "Trying three trials", self.shell.worker, task, lambda _: None, text)
 
     def save(self) -> None:
         study, draft = self.shell.study, self.draft
@@ -144,7 +162,7 @@ class ProtocolPage(EditorPage):
             save_protocol(self.shell, draft)
 
     def _in_full(self, values: dict) -> dict:
-        """With the defaults, unless they are those of a file that had mistakes."""
+        """Return the values with their defaults filled in, unless they have mistakes."""
         try:
             return parse_protocol(values, self.path).model_dump(mode="json")
         except ValueError:

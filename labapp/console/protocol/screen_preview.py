@@ -8,7 +8,13 @@ from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.widgets import STRETCH, Label, button, column, row
+from labapp.console.parts.widgets import (
+    STRETCH,
+    Label,
+    button,
+    column,
+    row,
+)
 from labapp.errors import LabappError
 from labapp.present.pictures import image_of
 from labapp.study.steps.displays import Display
@@ -24,7 +30,7 @@ class ScreenPreview(QWidget):
         self.image = QImage()
 
     def draw(self, display: Display) -> None:
-        """At twice its size, since small text is laid out differently from a real screen's."""
+        """Draw a screen at twice the size, because tiny text would wrap unlike a real screen's."""
         size = self.size() * max(2.0, self.devicePixelRatioF())
         try:
             rgb = image_of(display, (size.width(), size.height()))
@@ -51,7 +57,7 @@ class ScreenPreview(QWidget):
 
 
 class Screens(QWidget):
-    """A step may have several, such as the items of a questionnaire."""
+    """The preview of a step's screens, with buttons to page through them if it has several."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,12 +69,11 @@ class Screens(QWidget):
         self._back.setAccessibleName("Previous screen")
         self._on.setAccessibleName("Next screen")
         self._enlarger = button("Enlarge", self._enlarge, "quiet")
-        below = row(self.caption, self._back, self._on, self._enlarger, spacing=2)
-        below.setStretch(0, 1)
+        below = row(self.caption, self._back, self._on, self._enlarger, spacing=2, grows=0)
         self.setLayout(column(self.screen_shown, below, spacing=4))
 
     def show_displays(self, displays: Sequence[Display], otherwise: str) -> None:
-        """`otherwise` is said if there are none."""
+        """Show these screens, or the text `otherwise` if there are none."""
         if len(displays) != len(self.displays):
             self._at = 0
         self.displays = displays
@@ -82,7 +87,7 @@ class Screens(QWidget):
         display = self.displays[self._at] if count else None
         self.screen_shown.draw(display)
         several = f"Screen {self._at + 1} of {count}" if count > 1 else ""
-        self.caption.setText(several or "An empty screen" * (display is None))
+        self.caption.setText(several or ("An empty screen" if display is None else ""))
         self._enlarger.setEnabled(display is not None)
         for turner in (self._back, self._on):
             turner.setVisible(count > 1)

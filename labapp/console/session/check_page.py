@@ -1,26 +1,21 @@
-"""Hook-up: live traces with a verdict on each, and the guided check that catches swapped leads."""
+"""The signal check: live traces with a verdict on each, and a guided check for swapped leads."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from itertools import accumulate
-from typing import Any
 
-from PyQt6.QtCore import QTimer
-
-from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.dialogs import QuestionDialog, ReasonDialog
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.view import SIDE_WIDTH, View
 from labapp.console.parts.widgets import (
-    SIDE_WIDTH,
     Bar,
     Label,
-    View,
+    as_widget,
     button,
     card,
     column,
-    given,
-    holding,
+    not_none,
+    repeat_every,
     row,
     scrolling,
 )
@@ -31,23 +26,25 @@ from labapp.console.work import session_tasks
 from labapp.run.handle import Run
 from labapp.run.signal_check import SignalCheck
 from labapp.workflows.guided_steps import Finding, GuidedStep, guided_steps
+from labapp.workflows.run_steps import ArrivalAnswers, begin_session, combined_check, start_recorder
 
 _TICK_MS = 100
 _SETTLE_S = 0.5  # for the last step's samples to arrive
-_NOT_DONE = "The guided check was not done."
-_NOT_JUDGED = "The signals have not been judged yet."
+_MOST_FINDINGS = 4  # one for each request of the guided check
 
 
 class CheckPage(View):
-    """`answers` are the covariates and notes that the session begins with."""
+    """Shows the signals until the experimenter begins the session or backs out."""
 
+    help_page = "session-day"
     holds_the_keyboard = True
 
-    def __init__(self, shell: Shell, run: Run, headline: str, answers: dict[str, Any]) -> None:
+    def __init__(self, shell: Shell, run: Run, headline: str, answers: ArrivalAnswers) -> None:
         super().__init__(headline, "Signal check. No session is made until you begin.")
-        self._shell, self.run, self._answers = shell, run, answers
+        self._shell, self.run, self._headline, self._answers = shell, run, headline, answers
         self.findings: list[Finding] = []
         self._steps: list[GuidedStep] = []
+        self._step: GuidedStep | None = None
         self._guided_from_s: float | None = None
         self._after_backing_out: Callable[[], object] = shell.go_home
         self._is_backing_out = False
@@ -56,29 +53,27 @@ class CheckPage(View):
         self.alarm, self.verdict = Label(kind="banner"), Label(kind="banner")
         self.verdict.say("Connecting to the source…", "muted")
         self._request, self._bar = Label(kind="heading"), Bar()
-        self._found = [Label() for _ in range(4)]
+        self._finding_labels = [Label() for _ in range(_MOST_FINDINGS)]
         self.guided_button = button("Start the &guided check", self._start_guided)
         self.begin_button = button("&Begin the session", self._try_begin, "primary")
         self.back_button = button("Back out", self._back_out)
         self.retry_button = button("&Try again", self._try_again)
-        guide = "Read each request aloud. The right channel must answer it."
+        guide = "Read each request aloud. The matching channel should respond."
         guidance = column(
             Label("Guided check", "heading"),
             Label(guide, "muted"),
             self.guided_button,
             self._request,
             self._bar,
-            *self._found,
+            *self._finding_labels,
         )
-        self._guidance = holding(guidance)
+        self._guidance = as_widget(guidance)
         side = scrolling(
             Label("Signals", "heading"), self.verdict, self.retry_button, self._guidance
         )
         body = row(self.traces, card(side, width=SIDE_WIDTH), spacing=12)
         self.lay_out([self.back_button, self.begin_button], self.alarm, body)
-        ticks = QTimer(self)
-        ticks.timeout.connect(self._tick)
-        ticks.start(_TICK_MS)
+        repeat_every(_TICK_MS, self, self._tick)
         self._tick()
 
     def _tick(self) -> None:
@@ -86,9 +81,7 @@ class CheckPage(View):
         if status.phase == "ended" and self._is_backing_out:
             self._after_backing_out()
             return
-        self.alarm.say(
-            in_console_words("\n".join(filter(None, (status.problem, *status.alarms)))), "bad"
-        )
+        self.alarm.say("\n".join(filter(None, (status.problem, *status.alarms))), "bad")
         is_ready, is_guiding = status.phase == "checking", self._guided_from_s is not None
         if is_ready and self.traces.check is None:
             self.verdict.say("Watching the first seconds…", "muted")
@@ -106,7 +99,7 @@ class CheckPage(View):
             self._guide(self._guided_from_s)
 
     def _show_verdict(self) -> None:
-        check = given(self.traces.check)
+        check = not_none(self.traces.check)
         if check.failures:
             self.verdict.say("\n\n".join(check.failures), "bad")
         elif check.remarks:
@@ -130,6 +123,7 @@ class CheckPage(View):
         ]
 
     def _guide(self, from_s: float) -> None:
+        """Show the request that is due, and have the check judged once the last one is over."""
         run, elapsed_s = self.run, self.run.now() - from_s
         for step in self._steps:
             if elapsed_s < step.duration_s:
@@ -140,65 +134,46 @@ class CheckPage(View):
         if elapsed_s > _SETTLE_S * run.briefing.record.speed:
             self._guided_from_s = None
             roles = [step.role for step in self._steps if step.role]
-            traces = {role: given(run.signals.between(role, from_s, run.now())) for role in roles}
+            traces = {
+                role: not_none(run.signals.between(role, from_s, run.now())) for role in roles
+            }
             task = partial(
                 session_tasks.judge_guided, traces, self._steps, run.briefing.rig.mains_hz
             )
             self._shell.ask(self, task, self._show_findings)
 
     def _ask_for(self, step: GuidedStep) -> None:
-        request = f"“{step.request}”"
-        is_new = request != self._request.text()
-        self._request.setText(request)
+        is_new, self._step = step != self._step, step
+        self._request.setText(f"“{step.request}”")
         if is_new and step.role and self.run.briefing.record.source == "simulated":
-            self.run.mark(step.name)  # which the model participant obeys
+            self.run.mark(step.name)  # The simulated participant obeys this mark.
 
     def _show_findings(self, findings: list[Finding]) -> None:
         self.findings = findings
         self.traces.doubted = {finding.role for finding in findings if not finding.passed}
         distinct = list({finding.sentence: finding.passed for finding in findings}.items())
-        for at, label in enumerate(self._found):
+        for at, label in enumerate(self._finding_labels):
             sentence, passed = distinct[at] if at < len(distinct) else ("", True)
             label.say(sentence, "good" if passed else "bad")
         if findings:
             self.guided_button.setText("Repeat the &guided check")
 
-    def _whole_check(self) -> SignalCheck:
-        """A rehearsal may leave a check out, but not ignore one that failed."""
-        is_real, judged = not self.run.briefing.record.rehearsal, self.traces.check
-        roles = [each.role for s in self.run.status.streams for each in s.channels if each.role]
-        problems = (
-            dict(judged.problems) if judged else dict.fromkeys(roles, (_NOT_JUDGED,) * is_real)
-        )
-        failed = {finding.role: finding.sentence for finding in self.findings if not finding.passed}
-        if is_real and not self.findings:
-            failed = {step.role: _NOT_DONE for step in self._steps if step.role}
-        return SignalCheck(problems | {r: (*problems.get(r, ()), s) for r, s in failed.items()})
-
     def _try_begin(self) -> None:
-        check = self._whole_check()
+        check = combined_check(self.run, self.traces.check, self.findings)
         if not check.failures:
             self._begin(check, "")
             return
-        text = "\n".join(
-            [*check.failures, "", "To begin all the same, give a reason. It is stored."]
-        )
-        ReasonDialog(
-            self,
-            "The check has not passed",
-            text,
-            "Override and begin",
-            partial(self._begin, check),
-        )
+        advice = "To begin all the same, give a reason. It is stored."
+        text, begin = "\n".join([*check.failures, "", advice]), partial(self._begin, check)
+        ReasonDialog(self, "The check has not passed", text, "Override and begin", begin)
 
     def _begin(self, check: SignalCheck, reason: str) -> None:
-        checked = check.for_record(reason).changed(guided=list(map(asdict, self.findings)))
-        self.run.begin(**self._answers, signal_check=checked)
+        begin_session(self.run, self._answers, check, self.findings, reason)
         self._shell.show_page(RunPage(self._shell, self.run))
 
     def _try_again(self) -> None:
-        run = Run.start(self.run.briefing)
-        self._shell.show_page(CheckPage(self._shell, run, self.title.text(), self._answers))
+        run = start_recorder(self.run.briefing)
+        self._shell.show_page(CheckPage(self._shell, run, self._headline, self._answers))
 
     def _back_out(self) -> None:
         self._is_backing_out = True

@@ -1,21 +1,20 @@
 """After a session: what the experimenter should know before the electrodes come off."""
 
 from functools import partial
-from pathlib import Path
 
 from labapp.console.analysis.review_page import open_review
-from labapp.console.parts.console_words import in_console_words
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.theme import Tone
+from labapp.console.parts.view import View
 from labapp.console.parts.widgets import (
     STRETCH,
     Bar,
     Label,
-    View,
     button,
     card,
     column,
     form,
-    given,
+    restyle,
     row,
     scrolling,
 )
@@ -28,10 +27,12 @@ from labapp.roles import TITLES
 from labapp.run.outcome import Outcome
 from labapp.workflows.overview import UsableTrials
 
-_FEW_USABLE = 0.75
+_FEW_USABLE = 0.75  # A channel with a smaller share of usable trials gets a warning sign.
 
 
 class FinishPage(View):
+    help_page = "session-day"
+
     def __init__(self, shell: Shell, briefing: Briefing, status: Status) -> None:
         record, folder = briefing.record, status.folder or briefing.session_folder
         super().__init__(f"{record.participant}, session {record.session}", record.protocol.title)
@@ -39,7 +40,7 @@ class FinishPage(View):
         self.outcome: Outcome | None = None
         self.counts: UsableTrials | None = None
         self.headline = Label(kind="banner").say("Looking at what was saved…", "muted")
-        self._problem = Label(kind="banner").say(in_console_words(status.problem), "bad")
+        self._problem = Label(kind="banner").say(status.problem, "bad")
         self._counting, self._usable = Label("Counting…", "muted"), form()
         self._details = column()
         self.done_button = button("&Done", shell.go_home, "primary")
@@ -50,8 +51,8 @@ class FinishPage(View):
             button("&Notes…", lambda: NotesDialog(shell, folder)),
             button("Re&view", partial(open_review, shell, folder)),
         ]
-        for each in self._about_data:
-            each.setEnabled(False)
+        for data_button in self._about_data:
+            data_button.setEnabled(False)
         usable = card(Label("Usable trials", "heading"), self._counting, self._usable, STRETCH)
         details = card(Label("Timing, backup and next date", "heading"), scrolling(self._details))
         body = row(usable, details, spacing=12)
@@ -69,32 +70,31 @@ class FinishPage(View):
 
     def _show(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        is_whole = outcome.state == "complete"
-        self.headline.say(
-            outcome.headline, ("good" if is_whole else "warn") if outcome.is_saved else "bad"
-        )
+        tone: Tone = "good" if outcome.state == "complete" else "warn"
+        self.headline.say(outcome.headline, tone if outcome.is_saved else "bad")
         self.resume_button.setVisible(outcome.can_go_on and self._can_resume)
         if outcome.can_go_on and self._can_resume and outcome.state == "interrupted":
-            for each, kind in ((self.resume_button, "primary"), (self.done_button, "")):
-                each.setProperty("kind", kind)
-                given(each.style()).polish(each)
+            restyle(self.resume_button, "kind", "primary")
+            restyle(self.done_button, "kind", "")
         if outcome.record is None:
             self._counting.setText("")
             return
-        for each in self._about_data:
-            each.setEnabled(True)
+        for data_button in self._about_data:
+            data_button.setEnabled(True)
         for sentence in outcome.details:
-            self._details.addWidget(Label(in_console_words(sentence), "lead"))
+            self._details.addWidget(Label(sentence, "lead"))
         for warning in outcome.record.warnings:
-            self._details.addWidget(Label(kind="banner").say(in_console_words(warning), "warn"))
+            self._details.addWidget(Label(kind="banner").say(warning, "warn"))
         task = partial(session_tasks.count_usable, [outcome.folder])
-        self._shell.ask(self, task, self._show_counts, lambda f: self._counting.setText(f.sentence))
+        self._shell.ask(
+            self, task, self._show_counts, lambda failure: self._counting.setText(failure.sentence)
+        )
 
-    def _show_counts(self, by_folder: dict[Path, UsableTrials | str]) -> None:
-        (counts,) = by_folder.values()
-        if isinstance(counts, str):
-            self._counting.setText(counts)
+    def _show_counts(self, counted: session_tasks.SessionCounts) -> None:
+        if counted.problems:
+            self._counting.setText(*counted.problems.values())
             return
+        (counts,) = counted.usable.values()
         self.counts = counts
         everywhere = f"{counts.on_every_channel} of {counts.shown} are usable on every channel."
         self._counting.setText(everywhere if counts.by_role else "There is nothing to judge yet.")

@@ -1,7 +1,7 @@
-"""With two screens, the console works by mouse and leaves the keyboard to the participant.
+"""Keeping the keyboard with the participant's window when the console has its own screen.
 
-Keys reach only the window that has the focus, and Windows times a window's frames less well once
-it has lost it.
+The console then works by mouse. Keys reach only the window that has the focus, and Windows times a
+window's frames less well once it has lost the focus.
 """
 
 import ctypes
@@ -10,25 +10,28 @@ import sys
 from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtWidgets import QWidget
 
-from labapp.console.parts.widgets import given
+from labapp.console.parts.widgets import not_none
 from labapp.run.handle import Run
 
 _ANY_PROCESS = -1
 
 
 class Handover(QObject):
-    """The keyboard is taken back from the console only, never from another program unasked: what
-    was being typed there would go on as ratings. A click on the console is such a request."""
+    """Passes the focus on to the participant's window if the console gets it, or is clicked.
+
+    The focus is never taken from another program unasked, because whatever was being typed there
+    would go on as ratings.
+    """
 
     def __init__(self, console: QWidget, run: Run) -> None:
         super().__init__()
         self._console, self._run = console, run
-        self._window = given(console.windowHandle())
+        self._window = not_none(console.windowHandle())
         self._window.setFlag(Qt.WindowType.WindowDoesNotAcceptFocus)
         self._window.installEventFilter(self)
 
-    def tend(self) -> None:
-        """The console still has the focus at first, and a task switcher can give it back."""
+    def check_focus(self) -> None:
+        """Pass the focus on if the console has it, as at the start or after a task switch."""
         if self._console.isActiveWindow() and self._run.status.screen:
             self._hand_over()
 
@@ -38,7 +41,7 @@ class Handover(QObject):
         self._console.activateWindow()
 
     def eventFilter(self, _watched: QObject | None, event: QEvent | None) -> bool:
-        if given(event).type() == QEvent.Type.MouseButtonRelease:
+        if not_none(event).type() == QEvent.Type.MouseButtonRelease:
             self._hand_over()
         return False
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import choice
+from labapp.console.parts.widgets import drop_down, repeat_every
 from labapp.console.plots.decimation import Zoomable
 from labapp.console.plots.signal_lanes import Lane, LaneContents, Plot, Span, Traces
 from labapp.console.work import session_tasks
@@ -21,11 +21,14 @@ from labapp.run.signal_check import SignalCheck, read_signals
 WINDOW_S = 20.0
 _FRAME_MS = 28
 _COVERED_FRAME_MS = 500
+_FEWEST_FRAMES_PER_RENEWAL = 5
 _JUDGE_EVERY_MS = 1000
 _LAG_S = 0.25  # The right edge waits for samples that are on their way.
 
 
 class LiveTraces(Traces):
+    """Draws the last `WINDOW_S` seconds, and has the worker judge them once a second."""
+
     judged = pyqtSignal()
 
     def __init__(self, shell: Shell, run: Run) -> None:
@@ -41,29 +44,28 @@ class LiveTraces(Traces):
         self._is_judging = False
         self._first_eeg_row = 0
         self._eeg_names: list[str] = []
-        self._frames, judging = QTimer(self), QTimer(self)
+        self._frames = repeat_every(_FRAME_MS, self, self._draw)
         self._frames.setTimerType(Qt.TimerType.PreciseTimer)
-        self._frames.timeout.connect(self._draw)
-        self._frames.start(_FRAME_MS)
-        judging.timeout.connect(self._judge)
-        judging.start(_JUDGE_EVERY_MS)
+        self._frames.start()  # The new type applies from the next start.
+        repeat_every(_JUDGE_EVERY_MS, self, self._judge)
 
     def _draw(self) -> None:
         run, briefing = self._run, self._run.briefing
         if not self.plot.lanes:
-            self._add_lanes([each for stream in run.status.streams for each in stream.channels])
+            self._add_lanes(
+                [channel for stream in run.status.streams for channel in stream.channels]
+            )
             return
         # On one screen the participant's window covers ours, and needs the processor more.
         shares_screen = not (briefing.windowed or briefing.rig.screen.experimenter_screen)
         is_covered = shares_screen and run.has_begun and not self.isActiveWindow()
-        if (
-            interval_ms := _COVERED_FRAME_MS if is_covered else _FRAME_MS
-        ) != self._frames.interval():
+        interval_ms = _COVERED_FRAME_MS if is_covered else _FRAME_MS
+        if interval_ms != self._frames.interval():
             self._frames.setInterval(interval_ms)
         # Joining a role's pieces takes longer than drawing them, so each frame renews one role.
         roles = list(self.plot.lanes)
         self._frames_drawn += 1
-        if (turn := self._frames_drawn % max(len(roles), 5)) < len(roles):
+        if (turn := self._frames_drawn % max(len(roles), _FEWEST_FRAMES_PER_RENEWAL)) < len(roles):
             self._renew(roles[turn])
         end_s = run.now() - self.origin_s - _LAG_S * briefing.record.speed
         outlines = {
@@ -71,9 +73,10 @@ class LiveTraces(Traces):
             for role, signal in self._signals.items()
         }
         spans = [span for span in self.spans if span.end_s > end_s - WINDOW_S]
-        self.plot.show_picture(LaneContents(end_s - WINDOW_S, end_s, outlines, spans))
+        self.plot.show_contents(LaneContents(end_s - WINDOW_S, end_s, outlines, spans))
 
     def _renew(self, role: str) -> None:
+        """Fetch one role's latest samples from the run."""
         lag_s = _LAG_S * self._run.briefing.record.speed
         if trace := self._run.signals.recent(role, WINDOW_S + lag_s):
             first_row = self._first_eeg_row if role == "eeg" else 0
@@ -92,7 +95,7 @@ class LiveTraces(Traces):
         )
         if len(names) > EEG_ROWS:
             firsts = range(0, len(names), EEG_ROWS)
-            pages = choice(
+            pages = drop_down(
                 (f"{n + 1} to {min(n + EEG_ROWS, len(names))} of {len(names)}", n) for n in firsts
             )
             pages.setAccessibleName("EEG channels shown")

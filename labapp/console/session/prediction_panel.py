@@ -1,4 +1,4 @@
-"""Live prediction, for the experimenter. It only reads the run, from a low-priority process."""
+"""Live prediction for the experimenter. It only reads the run, in a low-priority process."""
 
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ _DIMENSIONS = ("valence", "arousal")
 
 
 def shows_prediction(briefing: Briefing) -> bool:
-    """On a screen that a real participant shares, it could be seen and alter their answers."""
+    """Return whether to show predictions. A real participant who saw them could be swayed."""
     record = briefing.record
     is_private = briefing.rig.screen.experimenter_screen or record.rehearsal
     return is_private and record.protocol.kind == "pictures"
@@ -30,10 +30,7 @@ class PredictionPanel(QWidget):
         self._shell, self._run = shell, run
         self._lead_s: float | None = None
         self.estimates: list[Estimate] = []
-        self.state, self._weights = (
-            Label("Getting ready…", "muted"),
-            Label(kind="muted"),
-        )
+        self.state, self._weights = Label("Getting ready…", "muted"), Label(kind="muted")
         self._cells = {(y, name): Label("–", wrap=False) for y in (1, 2, 3) for name in _DIMENSIONS}
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
@@ -51,12 +48,14 @@ class PredictionPanel(QWidget):
         shell.background.submit(Job(self, task, self._be_ready, self._show_failure))
 
     def after_trial(self, trial: dict[str, Any]) -> None:
-        """A trial that ends while the last is still being worked on is passed over."""
+        """Ask for a trial's prediction. It is skipped if the last one is still being worked on."""
         if self._lead_s is None or self._shell.background.is_busy or trial.get("skipped"):
             return
         signals, needed_s = self._run.signals, self._run.now() - trial["onset_s"] + self._lead_s
         traces = {role: signals.recent(role, needed_s) for role in signals.roles if role != "eeg"}
-        task = partial(session_tasks.predict, {r: t for r, t in traces.items() if t}, trial)
+        task = partial(
+            session_tasks.predict, {role: trace for role, trace in traces.items() if trace}, trial
+        )
         self._shell.background.submit(
             Job(self, task, partial(self._show, trial), self._show_failure)
         )
@@ -67,19 +66,21 @@ class PredictionPanel(QWidget):
 
     def _show(self, trial: dict[str, Any], estimates: list[Estimate]) -> None:
         self.estimates = estimates
-        by_norms = any(estimate.target.endswith("_norm") for estimate in estimates)
-        learnt = ", learnt from norms" * by_norms if estimates else " has no usable signal"
-        if not all(estimate.is_trained for estimate in estimates):
-            learnt = ", by the known directions alone"
-        self.state.setText(f"Trial {trial['trial']}{learnt}")
+        self.state.setText(f"Trial {trial['trial']}{_basis_of(estimates)}")
         weights = []
         for name in _DIMENSIONS:
-            found = next((each for each in estimates if each.target.startswith(name)), None)
-            self._cells[1, name].setText(f"{found.label} {found.probability:.0%}" if found else "–")
+            estimate = next(
+                (candidate for candidate in estimates if candidate.target.startswith(name)), None
+            )
+            self._cells[1, name].setText(
+                f"{estimate.label} {estimate.probability:.0%}" if estimate else "–"
+            )
             self._cells[2, name].setText(trial.get(f"{name}_self") or "–")
-            self._cells[3, name].setText((found and found.winnow_label) or "–")
-            if found and found.weights:
-                shares = ", ".join(f"{n}: {share:.0%}" for n, share in found.weights.items())
+            self._cells[3, name].setText((estimate and estimate.winnow_label) or "–")
+            if estimate and estimate.weights:
+                shares = ", ".join(
+                    f"{session}: {share:.0%}" for session, share in estimate.weights.items()
+                )
                 weights.append(f"{name.capitalize()}  {shares}")
         self._weights.setText(
             "\n".join(["Winnow's weights by session", *weights] if weights else [])
@@ -87,3 +88,13 @@ class PredictionPanel(QWidget):
 
     def _show_failure(self, failure: Failure) -> None:
         self.state.setText(f"No prediction. {failure.sentence}")
+
+
+def _basis_of(estimates: list[Estimate]) -> str:
+    """Return the words after "Trial 5" that say what its estimates rest on."""
+    if not estimates:
+        return " has no usable signal"
+    if not all(estimate.is_trained for estimate in estimates):
+        return ", by the known directions alone"
+    by_norms = any(estimate.target.endswith("_norm") for estimate in estimates)
+    return ", learnt from norms" if by_norms else ""

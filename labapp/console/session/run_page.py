@@ -1,28 +1,28 @@
-"""During a session: traces, progress and alarms, and the experimenter's controls.
+"""The view during a session: traces, progress, alarms and the experimenter's controls.
 
-The participant's keys reach this window instead whenever it has the focus. So nothing here can take
-the focus, and its own keys are those that the protocol leaves free.
+The participant's keys reach this window whenever it has the focus. So no widget here can take the
+focus, and its only keys are the experimenter's keys of the protocol.
 """
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QApplication, QGridLayout, QPushButton
 
-from labapp.console.parts.console_words import clock_time, in_console_words
 from labapp.console.parts.dialogs import QuestionDialog
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.time_words import clock_time
+from labapp.console.parts.view import SIDE_WIDTH, View
 from labapp.console.parts.widgets import (
-    SIDE_WIDTH,
     Bar,
     BigNumber,
     Label,
-    View,
     button,
     card,
+    repeat_every,
     row,
     scrolling,
 )
@@ -36,28 +36,33 @@ from labapp.link.messages import Event, Status
 from labapp.link.run_folder import RunFolder
 from labapp.run.handle import Run
 from labapp.study.screens import MARKS
+from labapp.workflows.run_steps import join_run
 
 _TICK_MS = 100
+_MOST_SPANS = 12  # trials, and marks, that are drawn over the traces
 _PAUSED = "Paused. The next trial waits until you go on."
 _HELD = "The next trial waits until this has been put right, or you go on."
 
 
 def watch(shell: Shell, run_folder: RunFolder) -> None:
-    if run_folder.is_over:
+    """Show a run that is already under way."""
+    try:
+        run = join_run(run_folder)
+    except LabappError:
         shell.go_home()
-        raise LabappError("That session has ended meanwhile.")
+        raise
     shell.background.close()
-    shell.show_page(RunPage(shell, Run(run_folder)))
+    shell.show_page(RunPage(shell, run))
 
 
 class RunPage(View):
+    help_page = "session-day"
     holds_the_keyboard = True
 
     def __init__(self, shell: Shell, run: Run) -> None:
         record, keys = run.briefing.record, run.briefing.record.protocol.keys
-        super().__init__(
-            f"{record.participant}, session {record.session}" + ", rehearsal" * record.rehearsal
-        )
+        title = f"{record.participant}, session {record.session}"
+        super().__init__(f"{title}, rehearsal" if record.rehearsal else title)
         self._shell, self.run = shell, run
         self._trials: dict[int, dict[str, Any]] = {}
         self._marks: list[Span] = []
@@ -82,11 +87,9 @@ class RunPage(View):
             for mark in MARKS
         }
         figures, marks = QGridLayout(), QGridLayout()
-        for at, (figure, mark) in enumerate(
-            zip(self.figures.values(), self.mark_buttons.values(), strict=True)
-        ):
-            figures.addWidget(figure, *divmod(at, 2))
-            marks.addWidget(mark, *divmod(at, 2))
+        for grid, widgets in ((figures, self.figures), (marks, self.mark_buttons)):
+            for at, widget in enumerate(widgets.values()):
+                grid.addWidget(widget, *divmod(at, 2))
         lower = scrolling(*filter(None, [self.prediction]), self._notes)
         self._bar.setAccessibleName("Progress")
         side = card(
@@ -94,16 +97,14 @@ class RunPage(View):
         )
         buttons = [self.pause_button, self.skip_button, self.stop_button]
         self.lay_out(buttons, self.alarm, row(self.traces, side, spacing=12))
-        self._ticks = QTimer(self)
-        self._ticks.timeout.connect(self._tick)
-        self._ticks.start(_TICK_MS)
+        self._ticks = repeat_every(_TICK_MS, self, self._tick)
 
     def _control(self, text: str, key: str, act: Callable[[], object]) -> QPushButton:
-        sequence = QKeySequence(key)
-        control = button(f"{text}  ({sequence.toString()})" if key else text, act)
+        """Make a button that never takes the focus, and that `key` presses too."""
+        control = button(_with_key(text, key), act)
         control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if key:
-            shortcut = QShortcut(sequence, self)
+            shortcut = QShortcut(QKeySequence(key), self)
             shortcut.setAutoRepeat(False)
             shortcut.activated.connect(control.click)
         return control
@@ -118,18 +119,19 @@ class RunPage(View):
             self._shell.show_page(FinishPage(self._shell, self.run.briefing, status))
             return
         if self._handover:
-            self._handover.tend()
+            self._handover.check_focus()
         events = self.run.events
         for event in events[self._events_seen :]:
             self._take(event)
         self._events_seen = len(events)
         self.traces.spans = [
-            *map(self._span_of, list(self._trials.values())[-12:]),
-            *self._marks[-12:],
+            *map(self._span_of, list(self._trials.values())[-_MOST_SPANS:]),
+            *self._marks[-_MOST_SPANS:],
         ]
         self._show_status(status)
 
     def _take(self, event: Event) -> None:
+        """Add an event to the marks or trials that are drawn over the traces."""
         name, time_s = event["event"], event["time_s"]
         if name == "mark":
             at_s = time_s - self.traces.origin_s
@@ -160,16 +162,17 @@ class RunPage(View):
         for figure, value in zip(self.figures.values(), values, strict=True):
             figure.value.setText(value)
         self._bar.show_share(status.trials_done / max(status.trials_planned, 1))
-        key = self.pause_button.text().rpartition("  ")[2]
-        self.pause_button.setText(f"{'Go on' if status.paused else 'Pause'}  {key}")
+        pause_key = self.run.briefing.record.protocol.keys.pause
+        self.pause_button.setText(_with_key("Go on" if status.paused else "Pause", pause_key))
         self._notes.setText("\n\n".join(status.notes))
         self._show_alarms(status)
 
     def _show_alarms(self, status: Status) -> None:
-        alarms = list(status.alarms)
-        waiting = [_HELD if status.is_held else _PAUSED] * status.paused
-        self.alarm.say(in_console_words("\n".join(alarms + waiting)), "bad" if alarms else "warn")
-        # The console may be covered. A sound during a trial would startle the participant.
+        lines = list(status.alarms)
+        if status.paused:
+            lines.append(_HELD if status.is_held else _PAUSED)
+        self.alarm.say("\n".join(lines), "bad" if status.alarms else "warn")
+        # Beep because the console may be covered, but only between trials, to startle nobody.
         calls = status.is_held and status.screen == "paused"
         if calls and not self._has_called:
             QApplication.beep()
@@ -200,7 +203,12 @@ class RunPage(View):
         self._shell.background.close()
 
 
+def _with_key(text: str, key: str) -> str:
+    return f"{text}  ({QKeySequence(key).toString()})" if key else text
+
+
 def _rating_words(rating: Event) -> str:
+    """Write the participant's last answer in a few words."""
     if not rating:
         return "–"
     if rating["event"] != "rating":

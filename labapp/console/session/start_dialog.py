@@ -1,14 +1,17 @@
 """Choosing what a session records from, and what becomes of one that ended early."""
 
 from functools import partial
-from typing import Any
 
 from PyQt6.QtWidgets import QCheckBox, QSpinBox
 
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.form_fields import Number, PathField, line
+from labapp.console.parts.form_fields import OptionalCount, PathField, line_edit
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Label, choice, form
+from labapp.console.parts.widgets import (
+    Label,
+    drop_down,
+    form,
+)
 from labapp.console.session.arrival_page import ArrivalPage
 from labapp.console.study.participant_dialogs import free_code
 from labapp.console.work import session_tasks
@@ -33,7 +36,13 @@ def rehearse(shell: Shell) -> None:
 
 
 class StartDialog(Dialog):
-    """A real participant is offered only the rig, so no real hour can come from the simulator."""
+    """The first step of a session.
+
+    A real participant is offered only the rig's set-ups, so that a real session is never recorded
+    from the simulator.
+    """
+
+    help_page = "session-day"
 
     def __init__(self, shell: Shell, person: Attendance) -> None:
         setups, rehearsal = load_rig(shell.study.rig_file).setups, person.is_rehearsal
@@ -51,11 +60,11 @@ class StartDialog(Dialog):
             sources.insert(0, ("Choose…", ""))
         latest = self._unfinished or (person.sessions[-1] if person.sessions else None)
         last = latest.source if latest else ""
-        self.source = choice(sources, "replay:" if last.startswith("replay:") else last)
+        self.source = drop_down(sources, "replay:" if last.startswith("replay:") else last)
         self.replayed = PathField("recording to replay", "open", last.partition("replay:")[2])
-        self.fate = choice(self._fates())
-        self.void_reason = line("stored with the voided session")
-        self.trials = Number("all", MAX_TRIALS)
+        self.fate = drop_down(self._fates())
+        self.void_reason = line_edit("stored with the voided session")
+        self.trials = OptionalCount("all", MAX_TRIALS)
         self.trials.setValue(min(_FIRST_REHEARSAL_TRIALS, shell.protocol().trial_count))
         if person.sessions:
             self.trials.setValue(0)
@@ -93,14 +102,16 @@ class StartDialog(Dialog):
 
     def _introduction(self, has_setups: bool) -> str:
         if entry := self._unfinished:
-            late = "" if can_resume(entry) else " New electrodes make a new day: it cannot go on."
-            return f"Session {entry.session} was {entry.state} before its end.{late}"
+            ended = f"Session {entry.session} was {entry.state} before its end."
+            too_late = "It cannot be resumed any more, because new electrodes change the signals."
+            return ended if can_resume(entry) else f"{ended} {too_late}"
         title = self._shell.protocol().title
         if self._person.is_rehearsal:
             return f"{title}. A rehearsal is kept apart from the study's participants."
         return title if has_setups else f"{title}. A real session needs a rig: see Study ▸ Rig."
 
     def _fates(self) -> list[tuple[str, object]]:
+        """Return what can be done with the unfinished session, as (text, value) pairs."""
         fates: list[tuple[str, object]] = [
             ("Keep it as it is, and start the next", "keep"),
             ("Void it, and repeat it", "void"),
@@ -126,44 +137,42 @@ class StartDialog(Dialog):
         self.fit()
 
     def submit(self) -> None:
-        shell, participant, source = (
-            self._shell,
-            self._person.participant,
-            self.source.currentData(),
-        )
+        shell, participant = self._shell, self._person.participant
+        source, is_rehearsal = self.source.currentData(), self._person.is_rehearsal
         if not source:
             raise LabappError("Choose what to record from.")
         if self._other_protocols and not self.changes_protocol.isChecked():
             raise LabappError(
                 f"Tick “{self.changes_protocol.text()}”, or cancel and choose their protocol."
             )
-        fate = self._unfinished and self.fate.currentData()
-        request: dict[str, Any] = {
-            "participant": participant.code,
-            "protocol": shell.protocol_name,
-            "source": f"replay:{self.replayed.path()}" if source == "replay:" else source,
-            "resume": fate == "resume",
-            "keep": fate == "keep",
-            "void_reason": self.void_reason.text() if fate == "void" else None,
-            "windowed": self.windowed.isChecked(),
-        }
-        if self._person.is_rehearsal:
-            request["rehearsal"] = True
-            request["trials"] = None if fate == "resume" else self.trials.chosen()
-            request["speed"] = float(self.speed.value()) if is_rehearsal_source(source) else None
-            request["autopilot"] = self.autopilot.isChecked()
-        elif participant.consent_on is None:
+        if not is_rehearsal and participant.consent_on is None:
             raise LabappError(
                 f"{participant.code} has no consent on record. Enter it under "
                 "Participant ▸ Details, then start again."
             )
         shell.selected_code = participant.code
-        task = partial(session_tasks.prepare, shell.study, request)
+        fate = self._unfinished and self.fate.currentData()
+        has_speed = is_rehearsal and is_rehearsal_source(source)
+        task = partial(
+            session_tasks.prepare,
+            shell.study,
+            participant=participant.code,
+            protocol=shell.protocol_name,
+            source=f"replay:{self.replayed.path()}" if source == "replay:" else source,
+            resume=fate == "resume",
+            keep=fate == "keep",
+            void_reason=self.void_reason.text() if fate == "void" else None,
+            windowed=self.windowed.isChecked(),
+            rehearsal=is_rehearsal,
+            trials=self.trials.chosen() if is_rehearsal and fate != "resume" else None,
+            speed=float(self.speed.value()) if has_speed else None,
+            autopilot=is_rehearsal and self.autopilot.isChecked(),
+        )
         self.work(shell.worker, task, lambda arrival: shell.show_page(ArrivalPage(shell, arrival)))
 
 
 def _other_protocols(person: Attendance, protocol_name: str) -> str:
-    """A caution for a real participant who is about to start afresh under another protocol."""
+    """Return a caution if a real participant's sessions so far are of other protocols."""
     others = sorted({entry.protocol for entry in person.sessions})
     if person.is_rehearsal or not others or protocol_name in others:
         return ""

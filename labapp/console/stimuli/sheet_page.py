@@ -2,40 +2,49 @@
 
 from functools import partial
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QCheckBox, QListView, QListWidget
 
-from labapp.console.parts.console_words import in_console_words
-from labapp.console.parts.dialogs import Waiting
-from labapp.console.parts.form_fields import line
+from labapp.console.parts.dialogs import WaitingDialog
+from labapp.console.parts.form_fields import line_edit
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Label, View, button, card, column, given, row
+from labapp.console.parts.view import View
+from labapp.console.parts.widgets import (
+    Label,
+    button,
+    card,
+    column,
+    not_none,
+    row,
+)
 from labapp.console.stimuli.stimuli_dialog import StimuliDialog
 from labapp.console.stimuli.tiles import TilePainter, Tiles
-from labapp.console.work import design_tasks
+from labapp.console.work import protocol_tasks
 from labapp.console.work.menu_tasks import TaskResult
 from labapp.errors import LabappError
 from labapp.study.stimuli.excluded_pictures import StimulusSheet, is_excluded, term_for
 from labapp.study.stimuli.manifest import Stimulus
 from labapp.wording import counted
 
+_IN_USE = "Sessions have been run with these. A spare replaces any that you leave out now."
+
 
 def open_stimuli(shell: Shell) -> None:
-    """The sheet or, while there are no stimuli, the dialog that chooses them."""
+    """Show the protocol's stimuli or, if it has none yet, the dialog that chooses them."""
     protocol = shell.protocol()
     if protocol.medium is None:
         raise LabappError("This protocol draws no pictures, clips or sounds from a list.")
     if shell.study.manifest_file(str(protocol.manifest)).exists():
-        task = partial(design_tasks.sheet, shell.study, shell.protocol_name)
-        Waiting(shell, "Reading the list", shell.worker, task, partial(_show_sheet, shell))
+        task = partial(protocol_tasks.sheet, shell.study, shell.protocol_name)
+        WaitingDialog(shell, "Reading the list", shell.worker, task, partial(_show_sheet, shell))
     else:
         choose_stimuli(shell)
 
 
 def choose_stimuli(shell: Shell) -> None:
-    StimuliDialog(shell, lambda built: _show_sheet(shell, *built))
+    StimuliDialog(shell, lambda chosen: _show_sheet(shell, chosen.sheet, chosen.result))
 
 
 def _show_sheet(shell: Shell, sheet: StimulusSheet, built: TaskResult | None = None) -> None:
@@ -43,7 +52,12 @@ def _show_sheet(shell: Shell, sheet: StimulusSheet, built: TaskResult | None = N
 
 
 class SheetPage(View):
-    """Each exclusion is saved at once. `built` says how the stimuli have just been chosen."""
+    """The stimuli as tiles. Each exclusion is saved at once.
+
+    `built` has the notes on the stimuli, if they have just been chosen.
+    """
+
+    help_page = "stimuli"
 
     def __init__(self, shell: Shell, sheet: StimulusSheet, built: TaskResult | None) -> None:
         self._shell, self._protocol = shell, shell.protocol()
@@ -56,12 +70,12 @@ class SheetPage(View):
         self.tiles, self.alert = Tiles(self._noun == "picture"), Label(kind="banner")
         self.view = self._make_view()
         self.groups, self.terms = QListWidget(), QListWidget()
-        for each, name in ((self.groups, "Conditions"), (self.terms, "Left out")):
-            each.setAccessibleName(name)
-            each.setSpacing(2)
-            each.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-            each.currentRowChanged.connect(partial(self._chosen_in, each))
-        self.word = line("a word or id, such as: spider")
+        for list_widget, name in ((self.groups, "Conditions"), (self.terms, "Left out")):
+            list_widget.setAccessibleName(name)
+            list_widget.setSpacing(2)
+            list_widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            list_widget.currentRowChanged.connect(partial(self._chosen_in, list_widget))
+        self.word = line_edit("a word or id, such as: spider")
         self.word.setAccessibleName("Word to leave out")
         self.word.textChanged.connect(self._show_tiles)
         self.word.returnPressed.connect(self._leave_word_out)
@@ -76,8 +90,8 @@ class SheetPage(View):
             *(self._take_back_button, row(self.word, self._word_button, spacing=6)),
             width=330,
         )
-        above = row(self._heading, *[self.reveal] * self.tiles.are_pictures, self.strike_button)
-        above.setStretch(0, 1)
+        reveal = [self.reveal] if self.tiles.are_pictures else []
+        above = row(self._heading, *reveal, self.strike_button, grows=0)
         buttons = [button("Choose &again…", partial(choose_stimuli, shell))]
         if built and built.rows:
             buttons.append(button("How the sets &match", partial(show_result, shell, built)))
@@ -96,35 +110,37 @@ class SheetPage(View):
         view.setModel(self.tiles)
         view.setItemDelegate(TilePainter(view))
         view.activated.connect(lambda index: self._reveal(self.tiles.stimuli[index.row()]))
-        given(view.selectionModel()).currentChanged.connect(self._enable_buttons)
-        self.tiles.dataChanged.connect(lambda: given(view.viewport()).update())
+        not_none(view.selectionModel()).currentChanged.connect(self._enable_buttons)
+        self.tiles.dataChanged.connect(lambda: not_none(view.viewport()).update())
         delete = QShortcut(QKeySequence.StandardKey.Delete, view)
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         delete.activated.connect(lambda: self.strike_button.click())
         return view
 
     def _take(self, sheet: StimulusSheet) -> None:
-        self.sheet, self._groups = (
-            sheet,
-            {name: [] for name in self._protocol.every_condition if name},
-        )
+        """Show a sheet as the worker has read it."""
+        self.sheet = sheet
+        self._groups = {name: [] for name in self._protocol.every_condition if name}
         for item in sheet.stimuli:
             self._groups.setdefault(item.condition or item.set, []).append(item)
         self._matches = {term: self._matching(term) for term in sheet.exclusions}
-        self._excluded = {item.stimulus for own in self._matches.values() for item in own}
+        self._excluded = {item.stimulus for items in self._matches.values() for item in items}
         kept = {
-            n: sum(i.stimulus not in self._excluded for i in own) for n, own in self._groups.items()
+            name: sum(item.stimulus not in self._excluded for item in items)
+            for name, items in self._groups.items()
         }
         _refill(self.groups, [f"{name}  ({count})" for name, count in kept.items()])
-        _refill(self.terms, [f"{term}  ({len(own)})" for term, own in self._matches.items()])
-        left_out = f", and {len(self._excluded)} left out" * bool(self._excluded)
-        blurred = " They are blurred; double-click one to see it." * self.tiles.are_pictures
+        _refill(self.terms, [f"{term}  ({len(items)})" for term, items in self._matches.items()])
+        left_out = f", and {len(self._excluded)} left out" if self._excluded else ""
+        blurred = (
+            " They are blurred; double-click one to see it." if self.tiles.are_pictures else ""
+        )
         self.subtitle.setText(f"{counted(sum(kept.values()), self._noun)}{left_out}.{blurred}")
-        in_use = "Sessions have been run with these. What is left out now gives way to a spare."
         if sheet.problem:
-            self.alert.say(f"No session can start. {in_console_words(sheet.problem)}", "bad")
+            self.alert.say(f"No session can start. {sheet.problem}", "bad")
         else:
-            self.alert.say("\n".join([*self._notes, *[in_use] * sheet.is_in_use]), "warn")
+            notes = [*self._notes, _IN_USE] if sheet.is_in_use else self._notes
+            self.alert.say("\n".join(notes), "warn")
         if max(self.groups.currentRow(), self.terms.currentRow()) < 0:
             self.groups.setCurrentRow(0)
         self._show_tiles()
@@ -133,6 +149,7 @@ class SheetPage(View):
         return [item for item in self.sheet.stimuli if is_excluded(item, [term])]
 
     def _chosen_in(self, chosen: QListWidget, at: int) -> None:
+        """Show the tiles of a row in one list, and clear the selection in the other."""
         if at >= 0:
             (self.terms if chosen is self.groups else self.groups).setCurrentRow(-1)
             self.word.clear()
@@ -147,7 +164,7 @@ class SheetPage(View):
             name, shown = list(self._groups.items())[max(self.groups.currentRow(), 0)]
             self._heading.setText(name)
         if {item.stimulus for item in shown} - {item.stimulus for item in self.tiles.stimuli}:
-            self.reveal.setChecked(False)  # These may be far worse than those that were asked for.
+            self.reveal.setChecked(False)  # The new pictures may be far more upsetting.
         self.tiles.show_stimuli(shown, self._excluded)
         self._enable_buttons()
 
@@ -181,7 +198,7 @@ class SheetPage(View):
         self.tiles.redraw()
 
     def _strike(self) -> None:
-        term = term_for(given(self._selected))
+        term = term_for(not_none(self._selected))
         self._set(term, is_on=term not in self.sheet.exclusions)
 
     def _leave_word_out(self) -> None:
@@ -194,7 +211,7 @@ class SheetPage(View):
 
     def _set(self, term: str, is_on: bool) -> None:
         shell, self._notes = self._shell, ()
-        task = partial(design_tasks.set_exclusion, shell.study, shell.protocol_name, term, is_on)
+        task = partial(protocol_tasks.set_exclusion, shell.study, shell.protocol_name, term, is_on)
         shell.ask(self, task, self._take)
 
     def leave(self) -> None:
@@ -202,9 +219,9 @@ class SheetPage(View):
 
 
 def _refill(widget: QListWidget, texts: list[str]) -> None:
+    """Replace a list's texts, and keep its selection."""
     at = widget.currentRow()
-    widget.blockSignals(True)
-    widget.clear()
-    widget.addItems(texts)
-    widget.setCurrentRow(min(at, len(texts) - 1))
-    widget.blockSignals(False)
+    with QSignalBlocker(widget):
+        widget.clear()
+        widget.addItems(texts)
+        widget.setCurrentRow(min(at, len(texts) - 1))

@@ -1,18 +1,30 @@
 """Choosing a protocol's pictures, clips or sounds: by hand, or pictures by their norms."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PyQt6.QtWidgets import QCheckBox
 
 from labapp.console.parts.collapsible import Fold
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.form_fields import Number, PathField, line, typed_list, typed_scale
+from labapp.console.parts.form_fields import (
+    OptionalCount,
+    PathField,
+    line_edit,
+    typed_list,
+    typed_scale,
+)
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Label, choice, form, holding, row
-from labapp.console.work import design_tasks
+from labapp.console.parts.widgets import (
+    Label,
+    as_widget,
+    drop_down,
+    form,
+    row,
+)
+from labapp.console.work import protocol_tasks
 from labapp.study.protocol import MAX_TRIALS, Protocol
 from labapp.study.stimuli.origin import ManifestOrigin, read_origin
 from labapp.wording import some_of
@@ -21,29 +33,35 @@ _COLUMNS = ("id", "valence", "arousal", "description")
 
 
 class StimuliDialog(Dialog):
-    """`then` is given what was built."""
+    """Chooses the stimuli and writes their list, and then passes them to `then`."""
 
-    def __init__(self, shell: Shell, then: Callable[[design_tasks.Built], object]) -> None:
+    help_page = "stimuli"
+
+    def __init__(
+        self, shell: Shell, then: Callable[[protocol_tasks.ChosenStimuli], object]
+    ) -> None:
         protocol = self._protocol = shell.protocol()
         super().__init__(shell, f"Choose the {protocol.medium}s", "Use these")
         self._shell, self._then = shell, then
         manifest = shell.study.manifest_file(str(protocol.manifest))
         origin = read_origin(manifest)
-        self.way = choice(_ways(protocol), _likely_way(protocol, origin))
+        self.way = drop_down(_ways(protocol), _likely_way(protocol, origin))
         self._about = Label(kind="muted")
         is_table = self.way.currentData() == "table"
         folder = origin.folder or ("" if is_table else origin.picked)
         self.folder = PathField(f"folder of {protocol.medium}s", "folder", folder)
         self.table = PathField("table", "open", origin.picked if is_table else "")
         self.norms = PathField("table of norms", "open", origin.norms)
-        self.exclude = line("words or ids that nobody sees, such as: erotic, 3000")
-        self.sessions = Number(f"as in the protocol ({protocol.sessions})", 99)
-        counts = some_of(dict.fromkeys(c.count for c in protocol.every_condition.values()))
-        self.count = Number(f"as in the protocol ({counts})", MAX_TRIALS)
+        self.exclude = line_edit("words or ids that nobody sees, such as: erotic, 3000")
+        self.sessions = OptionalCount(f"as in the protocol ({protocol.sessions})", 99)
+        counts = some_of(
+            dict.fromkeys(condition.count for condition in protocol.every_condition.values())
+        )
+        self.count = OptionalCount(f"as in the protocol ({counts})", MAX_TRIALS)
         self.replace = QCheckBox("Replace sets that are in use")
         ends = " to ".join(f"{end:g}" for end in origin.scale or ())
-        self.scale = line("such as 1 to 7", ends)
-        self.columns = {name: line(name, origin.columns.get(name, "")) for name in _COLUMNS}
+        self.scale = line_edit("such as 1 to 7", ends)
+        self.columns = {name: line_edit(name, origin.columns.get(name, "")) for name in _COLUMNS}
         count_caption = (
             "Trials of each condition" if all(protocol.every_condition) else "Scenes per session"
         )
@@ -69,9 +87,12 @@ class StimuliDialog(Dialog):
             "count": (count_caption, self.count),
             "scale": ("Rating scale", self.scale),
             "replace_in_use": (self.replace.text(), self.replace),
-            **{f"{n}_column": ("Columns of the norms", edit) for n, edit in self.columns.items()},
+            **{
+                f"{name}_column": ("Columns of the norms", edit)
+                for name, edit in self.columns.items()
+            },
         }
-        more = Fold("More settings", holding(self._more))
+        more = Fold("More settings", as_widget(self._more))
         more.opener.toggled.connect(self.fit)
         self.way.currentIndexChanged.connect(self._show_what_applies)
         self.present(self._main, more, width=720)
@@ -81,11 +102,11 @@ class StimuliDialog(Dialog):
         way, names = self.way.currentData(), some_of(self._protocol.every_condition, 8)
         about = {
             "folders": f"The folder has a subfolder for each condition: {names}. One named "
-            "practice has those for the practice trials.",
-            "table": f"It has the columns file and condition ({names}). Any others go with the "
-            "trials into the results.",
-            "norms": "Those that fit each condition best are dealt into matched sets. The norms "
-            "of IAPS and OASIS are read as they come.",
+            "practice holds the practice trials' stimuli.",
+            "table": f"The table has the columns file and condition ({names}). Any other columns "
+            "go with the trials into the results.",
+            "norms": "The pictures that fit each condition best are dealt into matched sets. The "
+            "norms of IAPS and OASIS need no changes.",
             "clips": "A clip is a neutral baseline if its name, or its subfolder's, starts with "
             "“neutral”. Any other is a scene.",
         }
@@ -105,41 +126,40 @@ class StimuliDialog(Dialog):
         self.fit()
 
     def submit(self) -> None:
-        shell, way, count = self._shell, self.way.currentData(), self.count.chosen()
-        options: dict[str, Any] = {
-            "protocol": shell.protocol_name,
-            "sessions": self.sessions.chosen(),
-            "replace_in_use": self.replace.isChecked(),
-        }
-        if way == "clips":
-            options |= {"folder": self.folder.path(), "per_session": count}
-        elif way == "norms":
-            options |= {"norms": self.norms.path(), "images": self.folder.path()}
-            options |= {"scale": typed_scale(self.scale), "per_quadrant": count}
-            options["columns"] = {name: edit.text().strip() for name, edit in self.columns.items()}
-        else:
-            source = self.table if way == "table" else self.folder
-            options |= {"source": source.path(), "per_condition": count}
-        if way != "clips":
-            options["exclude"] = typed_list(self.exclude)
-        task = partial(design_tasks.build_stimuli, shell.study, way, options)
+        shell, way = self._shell, self.way.currentData()
+        request = protocol_tasks.StimuliRequest(
+            shell.protocol_name,
+            way,
+            (self.table if way == "table" else self.folder).path(),
+            typed_list(self.exclude),
+            self.sessions.chosen(),
+            self.count.chosen(),
+            self.replace.isChecked(),
+        )
+        if way == "norms":
+            columns = {name: edit.text().strip() for name, edit in self.columns.items()}
+            request = replace(
+                request, norms=self.norms.path(), scale=typed_scale(self.scale), columns=columns
+            )
+        task = partial(protocol_tasks.build_stimuli, shell.study, request)
         self.work(shell.worker, task, self._then)
 
 
 def _ways(protocol: Protocol) -> list[tuple[str, object]]:
+    """Return the ways in which this protocol's stimuli can be chosen, as (text, value) pairs."""
     if not all(protocol.every_condition):  # Film scenes, which have no conditions.
         return [("A folder", "clips")]
     by_hand: list[tuple[str, object]] = [
         ("Hand: a folder for each condition", "folders"),
         ("Hand: a table that lists the files", "table"),
     ]
-    return by_hand + [("Their norms, such as those of IAPS or OASIS", "norms")] * (
-        protocol.medium == "picture"
-    )
+    by_norms = ("Their norms, such as those of IAPS or OASIS", "norms")
+    return [*by_hand, by_norms] if protocol.medium == "picture" else by_hand
 
 
 def _likely_way(protocol: Protocol, origin: ManifestOrigin) -> str:
+    """Return the way that was used last time, or else the one that fits the conditions."""
     if origin.picked:
         return "table" if Path(origin.picked).is_file() else "folders"
     conditions = protocol.every_condition.values()
-    return "norms" if all(each.is_defined_by_norms for each in conditions) else "folders"
+    return "norms" if all(condition.is_defined_by_norms for condition in conditions) else "folders"

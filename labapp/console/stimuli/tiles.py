@@ -1,16 +1,16 @@
-"""Stimuli as tiles. Only pictures that come into view are read, and not in the window's thread."""
+"""Stimuli as tiles. A picture is read only when it comes into view, on a thread of its own."""
 
 import queue
 import threading
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QColorSpace, QImage, QImageReader, QPainter, QPen
-from PyQt6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PyQt6.QtGui import QColor, QColorSpace, QImage, QImageReader, QPainter
+from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from labapp.console.parts.console_words import clock_time
-from labapp.console.parts.theme import colours
+from labapp.console.parts.theme import colours, paint_tile
+from labapp.console.parts.time_words import clock_time
 from labapp.study.stimuli.manifest import SPARE, Stimulus
 
 _THUMBNAIL = QSize(140, 105)
@@ -20,21 +20,28 @@ _ROOT = QModelIndex()
 _FIT, _SMOOTH = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
 
 
-def _read_thumbnail(file: str) -> tuple[QImage, QImage]:
-    """Clear and blurred. Both are null if the file cannot be read."""
+class Thumbnails(NamedTuple):
+    """Two small versions of a picture. Both are null if its file cannot be read."""
+
+    clear: QImage
+    blurred: QImage
+
+
+def _read_thumbnail(file: str) -> Thumbnails:
     reader = QImageReader(file)
     reader.setDecideFormatFromContent(True)
     reader.setAutoTransform(True)
     reader.setScaledSize(reader.size().scaled(_THUMBNAIL, _FIT))
     if (clear := reader.read()).isNull():
-        return clear, clear
+        return Thumbnails(clear, clear)
     clear.convertToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
     stretch = Qt.AspectRatioMode.IgnoreAspectRatio
-    return clear, clear.scaled(_BLUR, stretch, _SMOOTH).scaled(clear.size(), stretch, _SMOOTH)
+    blurred = clear.scaled(_BLUR, stretch, _SMOOTH).scaled(clear.size(), stretch, _SMOOTH)
+    return Thumbnails(clear, blurred)
 
 
 class Tiles(QAbstractListModel):
-    """`revealed` has the stimuli that are shown clearly, and `excluded` those that are left out."""
+    """The list model of the tiles. Pictures are blurred unless their ids are in `revealed`."""
 
     _read = pyqtSignal(str, object)
 
@@ -45,31 +52,34 @@ class Tiles(QAbstractListModel):
         self.excluded: Collection[str] = ()
         self.revealed: set[str] = set()
         self.reveals_all = False
-        self._thumbnails: dict[str, tuple[QImage, QImage] | None] = {}
+        self._thumbnails: dict[str, Thumbnails | None] = {}
         self._wanted: queue.LifoQueue[str | None] = queue.LifoQueue()  # What is in view goes first.
         self._read.connect(self._take)
         self._reader = threading.Thread(target=self._read_wanted, daemon=True)
         self._reader.start()
 
     def show_stimuli(self, stimuli: Sequence[Stimulus], excluded: Collection[str]) -> None:
-        """The same ones as before keep their selection, and their place on the screen."""
+        """Show these stimuli. If they are the same as before, the selection and scrolling stay."""
         self.excluded = excluded
-        is_same = [each.stimulus for each in stimuli] == [each.stimulus for each in self.stimuli]
-        if not is_same:
+        if [item.stimulus for item in stimuli] == [item.stimulus for item in self.stimuli]:
+            self.stimuli = stimuli
+            self.redraw()
+        else:
             self.beginResetModel()
-        self.stimuli = stimuli
-        (self.redraw if is_same else self.endResetModel)()
+            self.stimuli = stimuli
+            self.endResetModel()
 
     def redraw(self) -> None:
         self.dataChanged.emit(self.index(0), self.index(len(self.stimuli) - 1))
 
     def image_of(self, item: Stimulus) -> QImage | None:
-        """None until it has been read."""
+        """Return a picture's thumbnail, or None while it is still being read."""
         if item.file not in self._thumbnails:
             self._thumbnails[item.file] = None
             self._wanted.put(item.file)
-        both = self._thumbnails[item.file]
-        return both and both[0 if self.reveals_all or item.stimulus in self.revealed else 1]
+        thumbnails = self._thumbnails[item.file]
+        is_revealed = self.reveals_all or item.stimulus in self.revealed
+        return thumbnails and (thumbnails.clear if is_revealed else thumbnails.blurred)
 
     def close(self) -> None:
         self._wanted.put(None)
@@ -79,8 +89,8 @@ class Tiles(QAbstractListModel):
         while (file := self._wanted.get()) is not None:
             self._read.emit(file, _read_thumbnail(file))
 
-    def _take(self, file: str, both: tuple[QImage, QImage]) -> None:
-        self._thumbnails[file] = both
+    def _take(self, file: str, thumbnails: Thumbnails) -> None:
+        self._thumbnails[file] = thumbnails
         if len(self._thumbnails) > _MOST_KEPT:
             del self._thumbnails[next(iter(self._thumbnails))]
         if self.stimuli:
@@ -104,14 +114,12 @@ class TilePainter(QStyledItemDelegate):
     ) -> None:
         tiles, theme = index.model(), colours()
         assert painter is not None and isinstance(tiles, Tiles)
-        item, box = tiles.stimuli[index.row()], option.rect.adjusted(3, 3, -3, -3)
+        item = tiles.stimuli[index.row()]
         is_out = item.stimulus in tiles.excluded
-        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(theme.accent), 2) if is_selected else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(theme.tint("bad" if is_out else "muted", 0.12 if is_out else 0.06))
-        painter.drawRoundedRect(box, 5, 5)
+        box = paint_tile(
+            painter, option, theme.tint("bad", 0.12) if is_out else theme.tint("muted", 0.06)
+        )
         frame = QRect(box.x() + 5, box.y() + 5, _THUMBNAIL.width(), _THUMBNAIL.height())
         painter.setPen(QColor(theme.muted))
         image = tiles.image_of(item) if tiles.are_pictures else None
@@ -123,7 +131,7 @@ class TilePainter(QStyledItemDelegate):
             painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, "Cannot be read")
         elif item.duration_s > 0 and not tiles.are_pictures:
             painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, clock_time(item.duration_s, 1))
-        use = f"Set {item.set}" if item.set.isdecimal() else "Spare" * (item.set == SPARE)
+        use = f"Set {item.set}" if item.set.isdecimal() else {SPARE: "Spare"}.get(item.set, "")
         lines = (
             (index.data(), theme.text),
             ("✕ Left out", theme.bad) if is_out else (use, theme.muted),

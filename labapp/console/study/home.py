@@ -6,16 +6,15 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
 from labapp.console.analysis.review_page import open_review
-from labapp.console.parts.console_words import day_name, days_from_today, usable_lines
 from labapp.console.parts.protocol_choice import protocol_choice
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.time_words import day_name, days_from_today
+from labapp.console.parts.view import SIDE_WIDTH, View
 from labapp.console.parts.widgets import (
-    SIDE_WIDTH,
     Label,
-    View,
     button,
     card,
-    given,
+    not_none,
     row,
     scrolling,
 )
@@ -27,22 +26,31 @@ from labapp.console.work import session_tasks
 from labapp.console.work.jobs import Job
 from labapp.console.work.worker import Failure
 from labapp.link.run_folder import RunFolder
+from labapp.roles import TITLES
 from labapp.store.listing import SessionEntry, can_resume
 from labapp.wording import counted, some_of
 from labapp.workflows.overview import Attendance, attendance_of
 
-_FIRST_ROWS = 10
-_ROWS_AT_ONCE = 20
+_FIRST_ROWS = 10  # read by the window itself
+_ROWS_AT_ONCE = 20  # read by the worker in one task
 
 
 class HomePage(View):
+    """The grid of participants by sessions, with the selected participant's details beside it.
+
+    The rows are read in batches by the worker, and the usable trials are then counted in the
+    background.
+    """
+
+    help_page = "session-day"
     selection_changed = pyqtSignal()
 
     def __init__(self, shell: Shell) -> None:
         self.grid = SessionGrid(shell.protocol_name, shell.protocol())
         self._codes = shell.study.participant_codes()
         self._of_rehearsals, self._read_count = shell.shows_rehearsals, 0
-        super().__init__(shell.study.root.name + ": rehearsals" * self._of_rehearsals)
+        name = shell.study.root.name
+        super().__init__(f"{name}: rehearsals" if self._of_rehearsals else name)
         self._shell, self._wanted_code = shell, shell.selected_code
         self._runs: dict[str, RunFolder] = {}
         self._counting: Job | None = None
@@ -80,14 +88,14 @@ class HomePage(View):
         table.setShowGrid(False)
         table.setTabKeyNavigation(False)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        rows, columns = given(table.verticalHeader()), given(table.horizontalHeader())
+        rows, columns = not_none(table.verticalHeader()), not_none(table.horizontalHeader())
         rows.hide()
         rows.setDefaultSectionSize(2 * self.fontMetrics().height() + 20)
         columns.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         columns.setMinimumSectionSize(140)
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         columns.setHighlightSections(False)
-        given(table.selectionModel()).currentChanged.connect(self._show_selection)
+        not_none(table.selectionModel()).currentChanged.connect(self._show_selection)
         table.activated.connect(self._activate)
         self.grid.dataChanged.connect(self._show_selection)
         return table
@@ -99,31 +107,34 @@ class HomePage(View):
 
     @property
     def entry(self) -> SessionEntry | None:
-        """The selected session, or the participant's latest one if no other is selected."""
-        own = self.person.under(self.grid.protocol_name) if self.person else {}
-        return own.get(self.table.currentIndex().column()) or own.get(max(own, default=0))
+        """The selected session or, if no session is selected, the participant's latest."""
+        sessions = self.person.under(self.grid.protocol_name) if self.person else {}
+        return sessions.get(self.table.currentIndex().column()) or sessions.get(
+            max(sessions, default=0)
+        )
 
     @property
     def is_loaded(self) -> bool:
         return self._read_count == len(self._codes)
 
     def start_session(self) -> None:
-        person = given(self.person)
+        person = not_none(self.person)
         if run_folder := self._runs.get(person.participant.code):
             watch(self._shell, run_folder)
         else:
             StartDialog(self._shell, person)
 
     def review(self) -> None:
-        open_review(self._shell, given(self.entry).folder)
+        open_review(self._shell, not_none(self.entry).folder)
 
     def leave(self) -> None:
         if self._counting:
             self._shell.background.cancel(self._counting)
 
     def _activate(self) -> None:
+        """On Enter or a double-click, review a complete session, or else start the next."""
         is_past = self.entry and self.entry.session == self.table.currentIndex().column()
-        is_over = is_past and given(self.entry).state == "complete"
+        is_over = is_past and not_none(self.entry).state == "complete"
         (self.review_button if is_over else self.start_button).click()
 
     def _load_rows(self) -> None:
@@ -135,11 +146,9 @@ class HomePage(View):
             self._count_from(0)
 
     def _add_rows(self, read: list[Attendance]) -> None:
-        """Real participants and rehearsals each have a grid of their own."""
-        first, rows = (
-            len(self.grid.rows),
-            [p for p in read if p.is_rehearsal == self._of_rehearsals],
-        )
+        """Add the rows that belong here, because rehearsals have a grid of their own."""
+        first = len(self.grid.rows)
+        rows = [person for person in read if person.is_rehearsal == self._of_rehearsals]
         self._read_count += len(read)
         if rows:
             self.grid.add_rows(rows)
@@ -158,11 +167,17 @@ class HomePage(View):
         self._load_rows()
 
     def _point_out(self, runs: dict[str, RunFolder]) -> None:
+        """Point out a running session, one that can be resumed, or a stray folder."""
         self._runs = runs
         resumable = [
             entry.participant
             for person in self.grid.rows
             if (entry := person.unfinished(self.grid.protocol_name)) and can_resume(entry)
+        ]
+        strays = [
+            folder.name
+            for folder in self._shell.study.participant_folders()
+            if folder.name not in self._codes
         ]
         if runs:
             self.alert.say(
@@ -170,12 +185,10 @@ class HomePage(View):
             )
         elif resumable:
             self.alert.say(f"{', '.join(resumable)}: today's session can be resumed.", "warn")
-        elif strays := [
-            p.name for p in self._shell.study.participant_folders() if p.name not in self._codes
-        ]:
+        elif strays:
             self.alert.say(
-                f"In the study's sessions folder, {some_of(strays)} has no participant's code for "
-                "a name, and is not analysed. If it is a copy, move it out; otherwise rename it.",
+                f"In the study's sessions folder, {some_of(strays)} is not analysed, because its "
+                "name is not a participant's code. Move it out if it is a copy, or else rename it.",
                 "warn",
             )
         shown = [person.participant.code for person in self.grid.rows]
@@ -185,19 +198,16 @@ class HomePage(View):
         self._show_selection()
 
     def _count_from(self, at: int) -> None:
-        """One participant at a time, so that other background work can slip in between."""
+        """Count usable trials from row `at` on, one row at a time so that other work can run."""
         self._counting = None
         if at == len(self.grid.rows):
             return
         person = self.grid.rows[at]
-        entries = (
-            []
-            if person.participant.withdrawn_on
-            else person.under(self.grid.protocol_name).values()
-        )
-        folders = [entry.folder for entry in entries if entry.can_be_read]
+        entries = person.under(self.grid.protocol_name).values()
+        is_used = not person.participant.withdrawn_on
+        folders = [entry.folder for entry in entries if is_used and entry.can_be_read]
 
-        def counted_row(counts: dict) -> None:
+        def counted_row(counts: session_tasks.SessionCounts) -> None:
             self.grid.add_counts(at, counts)
             self._count_from(at + 1)
 
@@ -233,11 +243,18 @@ class HomePage(View):
         return f"Start session {visit.session}…" if visit else "Start a session…"
 
     def _entry_lines(self, entry: SessionEntry) -> list[str]:
-        counts = self.grid.usable.get(entry.folder)
-        if entry.started_at is None or isinstance(counts, str):
-            return [entry.problem or str(counts)]
-        lines = [f"{day_name(entry.started_at.date())}, {entry.started_at:%H:%M} ({entry.source})"]
-        return lines + (["", "Usable trials", *usable_lines(counts)] if counts else [])
+        problem = entry.problem or self.grid.problems.get(entry.folder, "")
+        started_at = entry.started_at
+        if problem or started_at is None:
+            return [problem]
+        lines = [f"{day_name(started_at.date())}, {started_at:%H:%M} ({entry.source})"]
+        if counts := self.grid.usable.get(entry.folder):
+            lines += ["", "Usable trials"]
+            lines += [
+                f"{TITLES[role]}: {count} of {counts.shown}"
+                for role, count in counts.by_role.items()
+            ]
+        return lines
 
 
 def _about(person: Attendance) -> list[str]:

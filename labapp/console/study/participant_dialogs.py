@@ -1,4 +1,4 @@
-"""Adding a participant, their withdrawal and erasure, and changes to one of their sessions."""
+"""The dialogs that add or change a participant, or change one of their sessions."""
 
 from datetime import date
 from functools import partial
@@ -8,10 +8,14 @@ from PyQt6.QtWidgets import QCheckBox, QPlainTextEdit
 
 from labapp.console.parts.answers import AnswerForm
 from labapp.console.parts.dialogs import Dialog, Notice
-from labapp.console.parts.form_fields import Number, PathField, line, typed_list
+from labapp.console.parts.form_fields import OptionalCount, PathField, line_edit, typed_list
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import Label, form, scrolling
+from labapp.console.parts.widgets import (
+    Label,
+    form,
+    scrolling,
+)
 from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.store.listing import SessionEntry
@@ -20,26 +24,31 @@ from labapp.study.folder import Study
 from labapp.study.participant_fields import load_fields
 from labapp.study.participants import Participant
 
-_MOST_HEIGHT = 400
+_TALLEST_FORM_PX = 400
 
 
 def free_code(study: Study, letter: str) -> str:
+    """Return the first code of the form P01, P02, … that the study does not have."""
     taken = {code.upper() for code in study.participant_codes()}
     codes = (f"{letter}{number:02d}" for number in range(1, len(taken) + 2))
     return next(code for code in codes if code not in taken)
 
 
 class ParticipantDialog(Dialog):
+    """Adds a participant, or changes the details of the `known` one."""
+
     def __init__(self, shell: Shell, known: Participant | None = None) -> None:
         title = f"Details of {known.code}" if known else "Add a participant"
         super().__init__(shell, title, "Save" if known else "Add")
         self._shell, self._is_new = shell, known is None
         self._known = known or Participant(code=free_code(shell.study, "P"))
-        self.code = line(text=self._known.code)
+        self.code = line_edit(text=self._known.code)
         self.code.setEnabled(self._is_new)
         self.consent = QCheckBox("Has given written consent")
         self.consent.setChecked(self._known.consent_on is not None)
-        self.exclusions = line("such as: spider, surgery, 3000", ", ".join(self._known.exclusions))
+        self.exclusions = line_edit(
+            "such as: spider, surgery, 3000", ", ".join(self._known.exclusions)
+        )
         self.answers = AnswerForm(
             load_fields(shell.study.fields_file).participant, self._known.fields
         )
@@ -50,7 +59,7 @@ class ParticipantDialog(Dialog):
             ("&Never show", self.exclusions),
         )
         area = scrolling(fields)
-        area.setFixedHeight(min(fields.sizeHint().height() + 14, _MOST_HEIGHT))
+        area.setFixedHeight(min(fields.sizeHint().height() + 14, _TALLEST_FORM_PX))
         self.present(
             Label("Use a code, never a name. A real session needs consent.", "muted"),
             area,
@@ -123,7 +132,7 @@ class WithdrawDialog(Dialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Record that {code} withdrew", "Record the withdrawal", "danger")
         self._shell, self._code = shell, code
-        self.note = line("optional; nobody has to give a reason")
+        self.note = line_edit("optional; nobody has to give a reason")
         text = (
             "No more sessions can be added, and their data are left out of every analysis and "
             "export. The data stay on disk: erasing them is a separate step. For someone who only "
@@ -141,7 +150,7 @@ class EraseDialog(Dialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Erase all data of {code}", "Erase for good", "danger")
         self._shell, self._code = shell, code
-        self.typed = line()
+        self.typed = line_edit()
         text = (
             f"Every recording, rating and note of {code} is deleted, in the backup too, and so is "
             "every log and report that names them. This cannot be undone."
@@ -161,8 +170,8 @@ class VoidDialog(Dialog):
         super().__init__(shell, title, "Void the session", "danger")
         self._shell, self._folder = shell, entry.folder
         shell.pause_counting(self)
-        self.reason = line()
-        text = "It is set aside, not deleted. It leaves the analyses, and its number is free again."
+        self.reason = line_edit()
+        text = "The session is left out of every analysis, not deleted. Its number is free again."
         self.present(Label(text), form(("&Reason", self.reason)))
 
     def submit(self) -> None:
@@ -177,11 +186,11 @@ class NotesDialog(Dialog):
         self._shell, self._folder = shell, folder
         self.notes.setAccessibleName("Notes")
         self.notes.setTabChangesFocus(True)
-        self.present(Label("They are shown before the next session.", "muted"), self.notes)
+        self.present(Label("The notes are shown before the next session.", "muted"), self.notes)
         self.notes.setFocus()
 
     def submit(self) -> None:
-        task = partial(menu_tasks.store_notes, self._folder, self.notes.toPlainText().strip())
+        task = partial(menu_tasks.store_notes, self._folder, self.notes.toPlainText())
         self.work(self._shell.worker, task, lambda _: None)
 
 
@@ -189,9 +198,9 @@ class SimulateDialog(Dialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Simulate a participant", "Simulate")
         self._shell = shell
-        self.code = line(text=free_code(shell.study, "S"))
-        self.sessions = Number("as many as the protocol has", 99)
-        text = "Whole sessions of a model participant, for trying out the review and the analysis."
+        self.code = line_edit(text=free_code(shell.study, "S"))
+        self.sessions = OptionalCount("as many as the protocol has", 99)
+        text = "This writes simulated sessions, for trying out the review and the analysis."
         self.present(Label(text, "muted"), form(("&Code", self.code), ("&Sessions", self.sessions)))
 
     def submit(self) -> None:

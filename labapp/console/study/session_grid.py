@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt
-from PyQt6.QtGui import QColor, QFont, QPainter, QPen
-from PyQt6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PyQt6.QtGui import QColor, QFont, QPainter
+from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from labapp.console.parts.console_words import day_name, days_from_today
-from labapp.console.parts.theme import SIGNS, Tone, colours
+from labapp.console.parts.theme import SIGNS, Tone, colours, paint_tile
+from labapp.console.parts.time_words import day_name, days_from_today
+from labapp.console.work.session_tasks import SessionCounts
 from labapp.store.listing import SessionEntry
 from labapp.study.protocol import Protocol
 from labapp.workflows.overview import Attendance, UsableTrials
@@ -33,13 +34,14 @@ class Cell:
 
 
 class SessionGrid(QAbstractTableModel):
-    """Column 0 is the participant, and column n their session n."""
+    """A row for each participant. Column 0 has their code, and column n their session n."""
 
     def __init__(self, protocol_name: str, protocol: Protocol) -> None:
         super().__init__()
         self.protocol_name, self.protocol = protocol_name, protocol
         self.rows: list[Attendance] = []
-        self.usable: dict[Path, UsableTrials | str] = {}
+        self.usable: dict[Path, UsableTrials] = {}
+        self.problems: dict[Path, str] = {}
         self._sessions = protocol.sessions
 
     def add_rows(self, rows: list[Attendance]) -> None:
@@ -52,8 +54,9 @@ class SessionGrid(QAbstractTableModel):
         self.rows += rows
         self.endInsertRows()
 
-    def add_counts(self, row: int, counts: dict[Path, UsableTrials | str]) -> None:
-        self.usable |= counts
+    def add_counts(self, row: int, counts: SessionCounts) -> None:
+        self.usable |= counts.usable
+        self.problems |= counts.problems
         self.dataChanged.emit(self.index(row, 1), self.index(row, self._sessions))
 
     def cell(self, row: int, column: int) -> Cell:
@@ -74,7 +77,7 @@ class SessionGrid(QAbstractTableModel):
     def _session_cell(self, entry: SessionEntry) -> Cell:
         headline, tone = STATES[entry.state]
         counts = self.usable.get(entry.folder)
-        if entry.problem or isinstance(counts, str):
+        if entry.problem or entry.folder in self.problems:
             return Cell("Unreadable", "select it to see why", "bad")
         if entry.state == "running":
             return Cell(headline, "now", tone)
@@ -108,6 +111,7 @@ class SessionGrid(QAbstractTableModel):
 
 
 def standing_of(person: Attendance) -> str:
+    """Say in a few words where a participant stands, such as "Consent given"."""
     if person.problem:
         return "Record damaged"
     if person.participant.erased_on:
@@ -122,18 +126,18 @@ def standing_of(person: Attendance) -> str:
 
 
 class CellPainter(QStyledItemDelegate):
+    """Paints each cell as a tile, coloured by the state of its session."""
+
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
     ) -> None:
         grid, theme = index.model(), colours()
         assert painter is not None and isinstance(grid, SessionGrid)
-        cell, box = grid.cell(index.row(), index.column()), option.rect.adjusted(3, 3, -3, -3)
-        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        cell = grid.cell(index.row(), index.column())
         painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(theme.accent), 2) if is_selected else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(theme.tint(cell.tone or "muted", 0.1 if cell.tone else 0.03))
-        painter.drawRoundedRect(box, 5, 5)
+        box = paint_tile(
+            painter, option, theme.tint(cell.tone or "muted", 0.1 if cell.tone else 0.03)
+        )
         text = QRect(box.x() + 9, box.y() + 4, box.width() - 12, box.height() - 8)
         self._write(painter, text, cell.detail, theme.muted, Qt.AlignmentFlag.AlignBottom)
         font = painter.font()

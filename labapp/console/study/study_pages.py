@@ -12,10 +12,10 @@ from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.view import View
 from labapp.console.parts.widgets import (
     STRETCH,
     Label,
-    View,
     button,
     card,
     column,
@@ -35,13 +35,8 @@ class NewStudyDialog(Dialog):
         super().__init__(shell, "New study", "Create")
         self._shell, self._open_study = shell, open_study
         is_empty = not start.exists() or (start.is_dir() and not any(start.glob("[!.]*")))
-        suggested = (
-            start
-            if is_empty
-            else start.parent / "study"
-            if Study(start).exists
-            else start / "study"
-        )
+        beside = start.parent if Study(start).exists else start
+        suggested = start if is_empty else beside / "study"
         self.folder = PathField("study's folder", "folder", suggested)
         text = (
             "A study is one folder: its protocols, recordings and reports. It is made if need be."
@@ -54,17 +49,19 @@ class NewStudyDialog(Dialog):
 
 
 class RestoreDialog(Dialog):
+    help_page = "backup"
+
     def __init__(self, shell: Shell, open_study: Opener) -> None:
         from labapp.store.study_copy import backup_of  # The window must start without pandas.
 
         super().__init__(shell, "Restore from a backup", "Restore")
         self._shell, self._open_study = shell, open_study
-        own, copy = shell.opened, ""
+        study, copy = shell.opened, ""
         with suppress(LabappError, OSError):
-            if own and (backup := load_rig(own.rig_file).backup):
-                copy = str(backup_of(own, backup).root)
+            if study and (backup := load_rig(study.rig_file).backup):
+                copy = str(backup_of(study, backup).root)
         self.backup = PathField("study's folder in the backup", "folder", copy)
-        self.folder = PathField("folder to restore into", "folder", own.root if own else "")
+        self.folder = PathField("folder to restore into", "folder", study.root if study else "")
         text = (
             "A new folder gets the whole study. An existing study gets what it lacks, which also "
             "joins the data of two testing rooms. Where the two differ, both versions are kept."
@@ -75,14 +72,19 @@ class RestoreDialog(Dialog):
 
     def submit(self) -> None:
         def show(restored: tuple[Path, menu_tasks.TaskResult]) -> None:
-            self._open_study(restored[0])
-            show_result(self._shell, restored[1])
+            root, result = restored
+            self._open_study(root)
+            show_result(self._shell, result)
 
         task = partial(menu_tasks.restore, self.backup.path(), self.folder.path())
         self.work(self._shell.worker, task, show)
 
 
 class WelcomePage(View):
+    """The view that is shown while no study is open."""
+
+    help_page = "first-study"
+
     def __init__(
         self, new: Callable[[], object], browse: Callable[[], object], opener: Opener
     ) -> None:

@@ -7,24 +7,33 @@ from labapp.console.parts.dialogs import Dialog, QuestionDialog
 from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import STRETCH, Label, button, choice, form, row
+from labapp.console.parts.widgets import (
+    STRETCH,
+    Label,
+    button,
+    drop_down,
+    form,
+    row,
+)
 from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.study.rig import load_rig
 
 
 class SystemCheckDialog(Dialog):
+    help_page = "hardware"
+
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "System check", "Check")
         self._shell = shell
         sources, has_sounds = {}, False
-        with suppress(LabappError):  # The check itself says what is wrong with either.
+        with suppress(LabappError):  # The check itself reports a faulty rig or protocol.
             sources = {name: f"The rig: {name}" for name in load_rig(shell.study.rig_file).setups}
         with suppress(LabappError):
             has_sounds = shell.protocol().has_sounds
         sources.setdefault("external", "Another program that records")
         sources["simulated"] = "A simulated participant"
-        self.source = choice([("None", None), *((text, name) for name, text in sources.items())])
+        self.source = drop_down([("None", None), *((text, name) for name, text in sources.items())])
         self.recording = PathField("other program's recording of the test", "open")
         text = (
             "Checks this computer, the screen and the study, and tries a source if you choose one. "

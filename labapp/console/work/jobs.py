@@ -25,7 +25,7 @@ _DIED = Failure(
 
 @dataclass(eq=False)
 class Job:
-    """The callbacks run in the window's thread, and only while `owner` exists."""
+    """A task with its callbacks. They run in the window's thread, and only while `owner` exists."""
 
     owner: QObject
     task: Task
@@ -35,7 +35,10 @@ class Job:
 
 
 class Worker(QObject):
-    """Runs jobs in order. Its process starts with the first one and stays, imports and all."""
+    """Runs jobs in order in another process.
+
+    The process starts with the first job and then stays, so that its imports are paid for once.
+    """
 
     _heard = pyqtSignal(str, object)
 
@@ -64,6 +67,7 @@ class Worker(QObject):
             job.failed(Failure("Cancelled.", cancelled=True))
 
     def close(self) -> None:
+        """Drop the waiting jobs and end the process. The next job starts a new one."""
         self._jobs.clear()
         if self._outbox:
             self._outbox.put(None)
@@ -77,20 +81,22 @@ class Worker(QObject):
         self._outbox.put(message)
 
     def _write(self, outbox: queue.SimpleQueue) -> None:
+        """Start the process, and send it each message. This runs on a thread of its own."""
         context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        # Not a daemon, since those may not start the processes that an analysis spreads over.
-        process = context.Process(target=worker.serve, args=(theirs, self._low_priority))
+        window_end, worker_end = context.Pipe()
+        # This is no daemon, because a daemon may not start the processes that an analysis uses.
+        process = context.Process(target=worker.serve, args=(worker_end, self._low_priority))
         process.start()
-        theirs.close()
-        threading.Thread(target=self._read, args=(ours, outbox), daemon=True).start()
+        worker_end.close()
+        threading.Thread(target=self._read, args=(window_end, outbox), daemon=True).start()
         with suppress(OSError):  # The reader reports a process that has died.
             while (message := outbox.get()) is not None:
-                ours.send(message)
-            ours.send(None)
+                window_end.send(message)
+            window_end.send(None)
         process.join()
 
     def _read(self, pipe: Any, outbox: queue.SimpleQueue) -> None:
+        """Pass the process's messages to the window's thread. This runs on a thread of its own."""
         with suppress(EOFError, OSError):
             while True:
                 message = worker.receive(pipe)
@@ -100,6 +106,7 @@ class Worker(QObject):
             self._heard.emit("died", _DIED)
 
     def _pass_on(self, kind: str, content: Any) -> None:
+        """Call the current job's callback for a message. If the job ended, send the next."""
         if kind == "died" and self._outbox:
             self._outbox.put(None)
             self._outbox = None

@@ -16,7 +16,7 @@ def log_to(folder: Path) -> None:
 
 
 def log_folder() -> Path:
-    """The study's, or the user's own until a study is open."""
+    """Return the open study's log folder, or the user's own until a study is open."""
     place = QStandardPaths.StandardLocation.AppLocalDataLocation
     return _study_logs or Path(QStandardPaths.writableLocation(place))
 

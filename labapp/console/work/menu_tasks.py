@@ -1,14 +1,10 @@
-"""The menu's commands as the worker runs them: each calls a workflow and words its result.
-
-They import their workflow when called, which keeps pandas, SciPy and Numba out of the window's
-process. The last argument of each is the progress callback.
-"""
+"""The worker's tasks for the menu entries. Each calls a workflow and puts its result into words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from labapp.progress import Progress
 from labapp.study.analysis_plan import Options
@@ -19,18 +15,33 @@ if TYPE_CHECKING:
     from labapp.store.merge.report import MergeReport
 
 
+class OpenButton(NamedTuple):
+    """A button that opens a file or folder which a task wrote."""
+
+    text: str
+    path: Path
+
+
+class CheckRow(NamedTuple):
+    """One line of the system check. `verdict` is ok, warning or failed."""
+
+    verdict: str
+    topic: str
+    text: str
+
+
 @dataclass(frozen=True)
 class TaskResult:
-    """`opens` pairs a button's text with a file or folder."""
+    """What a finished task has to say, for a `ResultPage`. `header` and `rows` are a table."""
 
     title: str
     lines: Sequence[str] = ()
     warnings: Sequence[str] = ()
-    opens: Sequence[tuple[str, Path]] = ()
+    opens: Sequence[OpenButton] = ()
     header: Sequence[str] = ()
     rows: Sequence[Sequence[object]] = ()
-    findings: Sequence[tuple[str, str, str]] = ()
-    """A verdict, what was checked, and what was found."""
+    findings: Sequence[CheckRow] = ()
+    help_page: str = "index"
 
 
 def create_study(folder: Path, _: Progress) -> Study:
@@ -59,10 +70,13 @@ def read_participants(study: Study, table: Path, protocol: str, _: Progress) -> 
     from labapp.workflows import people
 
     read = people.read_participants(study, table, protocol)
-    days = f", and of {counted(read.session_count, 'session')}" * bool(read.session_count)
-    stored = f"The table's values of {counted(read.participant_count, 'participant')}{days}"
+    whose = counted(read.participant_count, "participant")
+    if read.session_count:
+        whose += f", and of {counted(read.session_count, 'session')}"
     consent = "Consent is never read from a table. Enter it under Participant ▸ Details."
-    return TaskResult("The table is read", [f"{stored} are stored.", consent], read.notes)
+    return TaskResult(
+        "The table is read", [f"The table's values of {whose} are stored.", consent], read.notes
+    )
 
 
 def withdraw(study: Study, code: str, note: str, _: Progress) -> None:
@@ -97,9 +111,9 @@ def void(study: Study, folder: Path, reason: str, _: Progress) -> None:
 
 
 def store_notes(folder: Path, notes: str, _: Progress) -> None:
-    from labapp.store.after_recording import update_record
+    from labapp.workflows.people import set_session_notes
 
-    update_record(folder, notes=notes)
+    set_session_notes(folder, notes)
 
 
 def simulate(study: Study, code: str, protocol: str, count: int | None, progress: Progress) -> None:
@@ -121,9 +135,8 @@ def extract_features(
         f"The folder {files.further.name} has every standard measure, the periods, time bins and "
         "beat intervals.",
     ]
-    return TaskResult(
-        "Features extracted", lines, files.warnings, [("Open the folder", out.parent)]
-    )
+    opens = [OpenButton("Open the folder", out.parent)]
+    return TaskResult("Features extracted", lines, files.warnings, opens, help_page="results")
 
 
 def analysis_options(study: Study, protocol: str, _: Progress) -> Options:
@@ -138,8 +151,11 @@ def analyze(
     from labapp.workflows import analyze as workflow
 
     done = workflow.analyze(study, codes, protocol, None, progress, **choices)
-    opens = [("Open the &report", done.report), ("Open its folder", done.report.parent)]
-    return TaskResult("Analysis finished", done.headline, done.warnings, opens)
+    opens = [
+        OpenButton("Open the &report", done.report),
+        OpenButton("Open its folder", done.report.parent),
+    ]
+    return TaskResult("Analysis finished", done.headline, done.warnings, opens, help_page="results")
 
 
 def tag_clips(
@@ -149,7 +165,8 @@ def tag_clips(
 
     tags = workflow.tag_clips(study, code, folder, out, protocol, progress)
     title = f"Estimates for {counted(tags.tagged, 'clip')}"
-    return TaskResult(title, tags.accuracy, tags.warnings, [("Open the table", tags.table)])
+    opens = [OpenButton("Open the table", tags.table)]
+    return TaskResult(title, tags.accuracy, tags.warnings, opens, help_page="results")
 
 
 def export_bids(
@@ -158,17 +175,18 @@ def export_bids(
     from labapp.workflows import export_bids as workflow
 
     done = workflow.export_bids(study, folder, workflow.Include(**include), progress)
-    opens = [("Open the folder", done.folder)]
-    return TaskResult("BIDS dataset written", [done.summary], done.warnings, opens)
+    opens = [OpenButton("Open the folder", done.folder)]
+    return TaskResult(
+        "BIDS dataset written", [done.summary], done.warnings, opens, help_page="import-export"
+    )
 
 
 def back_up(study: Study, progress: Progress) -> TaskResult:
     from labapp.workflows.backup import back_up_study
 
     report = back_up_study(study, progress)
-    return _merge_result(
-        "The backup is incomplete" if report.problems else "Backup verified", report
-    )
+    title = "The backup is incomplete" if report.problems else "Backup verified"
+    return _merge_result(title, report)
 
 
 def restore(backup: Path, folder: Path, progress: Progress) -> tuple[Path, TaskResult]:
@@ -180,9 +198,8 @@ def restore(backup: Path, folder: Path, progress: Progress) -> tuple[Path, TaskR
 
 
 def _merge_result(title: str, report: "MergeReport") -> TaskResult:
-    return TaskResult(
-        title, [report.summary], list(dict.fromkeys(report.problems + report.conflicts))
-    )
+    warnings = list(dict.fromkeys(report.problems + report.conflicts))
+    return TaskResult(title, [report.summary], warnings, help_page="backup")
 
 
 def check_system(
@@ -190,25 +207,25 @@ def check_system(
 ) -> TaskResult:
     from labapp.workflows.doctor import doctor
 
-    found = doctor(study, source, progress, recording=recording)
-    checks = sorted(found.checks, key=lambda check: check.verdict != "failed")
-    failures = len(found.failures)
+    diagnosis = doctor(study, source, progress, recording=recording)
+    checks = sorted(diagnosis.checks, key=lambda check: check.verdict != "failed")
+    failures = len(diagnosis.failures)
     title = f"System check: {failures} failed" if failures else "System check: nothing failed"
-    return TaskResult(title, findings=[(c.verdict, c.topic, c.plain or c.text) for c in checks])
+    rows = [CheckRow(check.verdict, check.topic, check.plain or check.text) for check in checks]
+    return TaskResult(title, findings=rows, help_page="hardware")
 
 
 def play_sounds(study: Study, protocol: str, progress: Progress) -> TaskResult:
     from labapp.workflows import sound_level
 
     check = sound_level.play_sounds(study, protocol, progress)
-    return TaskResult(
-        f"The sounds of {protocol}", findings=[(check.verdict, check.topic, check.text)]
-    )
+    rows = [CheckRow(check.verdict, check.topic, check.text)]
+    return TaskResult(f"The sounds of {protocol}", findings=rows, help_page="hardware")
 
 
 def save_problem_report(study: Study, logs: Path, progress: Progress) -> TaskResult:
     from labapp.workflows import problem_report
 
     saved = problem_report.save_problem_report(study, None, progress, logs)
-    opens = [("&Read it", saved), ("Open its &folder", saved.parent)]
+    opens = [OpenButton("&Read it", saved), OpenButton("Open its &folder", saved.parent)]
     return TaskResult("The problem report is saved", [problem_report.WHAT_IT_HOLDS], opens=opens)

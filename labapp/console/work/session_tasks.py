@@ -1,10 +1,9 @@
-"""The worker's side of the grid, a run and a review. As in `tasks`, heavy imports wait."""
+"""The worker's tasks for the grid of participants, a run and a review."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,56 +12,69 @@ from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.link.messages import Status
 from labapp.link.recent_signals import RecentTrace
-from labapp.link.run_folder import RunFolder, active_run_folders
+from labapp.link.run_folder import RunFolder
 from labapp.link.verdicts import Reading
 from labapp.progress import Progress
 from labapp.roles import in_order
 from labapp.run.outcome import Outcome
 from labapp.run.signal_check import SignalCheck, judge_reading
 from labapp.study.folder import Study
+from labapp.workflows import run_steps
 from labapp.workflows.guided_steps import Finding, GuidedStep
 from labapp.workflows.live_estimate import Estimate
 from labapp.workflows.overview import Attendance, UsableTrials, attendance_of, usable_trials
 from labapp.workflows.review_marks import Marks
 
-EEG_ROWS = 8
-_open: dict[str, Any] = {}  # the review and the predictor, between one task and the next
+if TYPE_CHECKING:
+    from labapp.workflows.live_prediction import LivePrediction
+    from labapp.workflows.review import Review
+
+EEG_ROWS = 8  # channels shown at once
+
+# The worker keeps these from one task to the next.
+_review: "Review | None" = None
+_predictor: "LivePrediction | None" = None
+
+
+@dataclass(frozen=True)
+class SessionCounts:
+    """The usable trials of sessions by folder, and why any others could not be read."""
+
+    usable: dict[Path, UsableTrials] = field(default_factory=dict)
+    problems: dict[Path, str] = field(default_factory=dict)
 
 
 def attendances(study: Study, codes: Sequence[str], _: Progress) -> list[Attendance]:
     return [attendance_of(study, code) for code in codes]
 
 
-def count_usable(folders: Sequence[Path], progress: Progress) -> dict[Path, UsableTrials | str]:
-    """A session that cannot be read gives the reason instead."""
-    counts: dict[Path, UsableTrials | str] = {}
-    for folder in folders:
-        progress("Counting usable trials", len(counts) / len(folders))
+def count_usable(folders: Sequence[Path], progress: Progress) -> SessionCounts:
+    counts = SessionCounts()
+    for done, folder in enumerate(folders):
+        progress("Counting usable trials", done / len(folders))
         try:
-            counts[folder] = usable_trials(folder)
+            counts.usable[folder] = usable_trials(folder)
         except LabappError as error:
-            counts[folder] = str(error)
+            counts.problems[folder] = str(error)
     return counts
 
 
 def runs_under_way(study: Study, _: Progress) -> dict[str, RunFolder]:
-    found = {}
-    for run_folder in active_run_folders(study):
-        with suppress(OSError):  # It has ended just now.
-            if (briefing := run_folder.read_briefing()).presenter_pid:
-                found[briefing.record.participant] = run_folder
-    return found
+    return run_steps.runs_under_way(study)
 
 
 @dataclass(frozen=True)
 class ArrivalFacts:
+    """A prepared run, with what the arrival view shows of it."""
+
     briefing: Briefing
     headline: str
     warnings: tuple[str, ...]
     last_notes: str
 
 
-def prepare(study: Study, request: dict[str, Any], progress: Progress) -> ArrivalFacts:
+def prepare(study: Study, progress: Progress, **request: Any) -> ArrivalFacts:
+    """Prepare a run from the fields of a `RunRequest`, a class too slow for the window to load."""
     from labapp.run.preparation import RunRequest
     from labapp.workflows.run_session import prepare_run
 
@@ -84,16 +96,18 @@ def judge_guided(
 
 
 def learn_earlier_sessions(briefing: Briefing, progress: Progress) -> float:
-    """Gives how many seconds before each onset the predictor needs."""
+    """Train the live predictor, and return how many seconds it needs before each onset."""
     from labapp.features.live_measures import LEAD_S
     from labapp.workflows.live_prediction import LivePrediction
 
-    _open["predictor"] = LivePrediction(briefing, progress)
+    global _predictor
+    _predictor = LivePrediction(briefing, progress)
     return LEAD_S
 
 
 def predict(traces: Mapping[str, RecentTrace], trial: Mapping, _: Progress) -> list[Estimate]:
-    return _open["predictor"].after_trial(traces, trial)
+    assert _predictor is not None
+    return _predictor.after_trial(traces, trial)
 
 
 def outcome(briefing: Briefing, status: Status, _: Progress) -> Outcome:
@@ -109,6 +123,8 @@ class ReviewChannel:
 
 @dataclass(frozen=True)
 class Reviewed:
+    """A session as the review draws it."""
+
     channels: dict[str, ReviewChannel]
     duration_s: float
     marks: Marks
@@ -118,7 +134,8 @@ class Reviewed:
 def open_review(folder: Path, progress: Progress) -> Reviewed:
     from labapp.workflows.review import Review
 
-    review = _open["review"] = Review(folder, progress)
+    global _review
+    review = _review = Review(folder, progress)
     signals, channels = review.session.signals, {}
     for role in in_order(signals):
         signal = signals[role]
@@ -133,14 +150,15 @@ def open_review(folder: Path, progress: Progress) -> Reviewed:
 
 
 def correct(action: str, arguments: tuple, _: Progress) -> Marks:
-    """`action` names one of `Review`'s methods."""
-    if "review" not in _open:
+    """Call the method of the open `Review` that `action` names, and return the new marks."""
+    if _review is None:
         raise LabappError("The review was cut off. Open the session again; no correction is lost.")
-    getattr(_open["review"], action)(*arguments)
-    return _open["review"].marks()
+    getattr(_review, action)(*arguments)
+    return _review.marks()
 
 
 def close_review(folder: Path, _: Progress) -> None:
-    """Free the session's memory, unless another review has taken its place already."""
-    if "review" in _open and _open["review"].session.folder == folder:
-        del _open["review"]
+    """Free the session's memory, unless another review has already taken its place."""
+    global _review
+    if _review and _review.session.folder == folder:
+        _review = None

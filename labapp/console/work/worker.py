@@ -17,13 +17,20 @@ from labapp.progress import Progress
 
 Task = Callable[[Progress], Any]
 CANCEL = "cancel"
-_NICE = 5
-UNEXPECTED = "Something went wrong inside labapp. Try again, and report it with the log (see Help)."
+_NICE = 5  # how far a background worker's priority is lowered, outside Windows
+UNEXPECTED = (
+    "Something went wrong inside labapp. Try again. If it happens again, report it with "
+    "Help ▸ Save a problem report."
+)
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`details` is a traceback, for the log only. `setting` is the one to change, if any."""
+    """Why a task failed.
+
+    `sentence` is for the user, and `details` is a traceback for the log. `setting` names the
+    argument that the user should change, if there is one.
+    """
 
     sentence: str
     details: str = ""
@@ -41,7 +48,7 @@ def failure_of(error: BaseException) -> Failure:
 
 
 def send(pipe: Connection, message: object) -> None:
-    """Arrays travel beside the pickle, so that the reader never copies a session in one go."""
+    """Send a message with its arrays outside the pickle, so no whole session is copied at once."""
     arrays: list[pickle.PickleBuffer] = []
     pickled = pickle.dumps(message, protocol=5, buffer_callback=arrays.append)
     pipe.send((pickled, len(arrays)))
@@ -50,16 +57,17 @@ def send(pipe: Connection, message: object) -> None:
 
 
 def receive(pipe: Connection) -> Any:
+    """Receive a message that `send` sent."""
     pickled, count = pipe.recv()
     return pickle.loads(pickled, buffers=[pipe.recv_bytes() for _ in range(count)])
 
 
 def serve(pipe: Connection, low_priority: bool) -> None:
-    """Run one task after another, until the console closes its end or dies."""
+    """Run one task after another, until the console closes its end of the pipe or dies."""
     # A program started in the background ignores Ctrl-C, and with it `interrupt_main`.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if low_priority:
-        _give_way()
+        _lower_priority()
     tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
     cancelled = threading.Event()
 
@@ -78,6 +86,7 @@ def serve(pipe: Connection, low_priority: bool) -> None:
 
 
 def _listen(pipe: Connection, tasks: queue.SimpleQueue, cancelled: threading.Event) -> None:
+    """Queue the tasks that arrive, and interrupt the running one when the console has gone."""
     with suppress(EOFError, OSError):
         while (message := pipe.recv()) is not None:
             if message == CANCEL:
@@ -85,12 +94,12 @@ def _listen(pipe: Connection, tasks: queue.SimpleQueue, cancelled: threading.Eve
             else:
                 cancelled.clear()
                 tasks.put(message)
-    _thread.interrupt_main()  # as Ctrl-C, which leaves nothing half-written
+    _thread.interrupt_main()  # This acts like Ctrl-C, which leaves nothing half-written.
     tasks.put(None)
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     import psutil
 
-    with suppress(psutil.AccessDenied):  # It is lower than that already.
+    with suppress(psutil.AccessDenied):  # The priority is already lower than that.
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else _NICE)
