@@ -26,9 +26,13 @@ SHOWN = (
     "workflows",
 )
 # The console classifies no foreign table, and a dataset's README is a file.
-NOT_SWEPT = ("cli/", "analysis/columns", "exchange/bids/dataset")
+NOT_SWEPT = ("cli/", "analysis/feature_columns", "exchange/bids/dataset")
 # Names of what is for the command line or a file, or tells how to install.
-NOT_SHOWN = re.compile(r"as_typed|TEMPLATE|EXAMPLE|_PLAIN_START|_check_display|reinstall$", re.I)
+NOT_SHOWN = re.compile(
+    r"as_typed|TEMPLATE|EXAMPLE|_PLAIN_START|_check_display|reinstall$"
+    r"|^(?-i:arguments|_INTRODUCTION|with_kept_choices)$",
+    re.I,
+)
 # These functions of `labapp.controls` put the console's words in place of the command line's.
 KNOWN_TO_THE_CONSOLE = {"command": MENU_ENTRIES, "option": FIELD_NAMES}
 

@@ -172,7 +172,7 @@ class ImportDialog(Dialog):
             offset_s=typed_number(more["--offset"], "The table's time 0"),
             scale=typed_scale(more["--scale"]),
             norm_scale=typed_scale(more["--norm-scale"]),
-            session_names=named_values("Session names:", typed_list(more["--session-name"])),
+            session_names=named_values("--session-name", typed_list(more["--session-name"])),
             replace=self.replace.isChecked(),
         )
 

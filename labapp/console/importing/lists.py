@@ -12,7 +12,7 @@ from labapp.console.parts.widgets import (
     not_none,
 )
 from labapp.roles import OTHER, STORED_UNITS, TITLES
-from labapp.workflows.import_views import ImportPreview
+from labapp.workflows.import_views import ImportPreview, PreviewChannel
 
 FIELD_TITLES = {
     "onset": "Onset",
@@ -100,10 +100,11 @@ def _values(picks: Mapping[str, KeptChoice]) -> dict[str, str]:
     return {key: pick.value for key, pick in picks.items() if pick.value}
 
 
-def _channel_title(key: str, label: str, unit: str) -> str:
+def _channel_title(channel: PreviewChannel) -> str:
     """Name a channel of the file, with its number if its label alone would not identify it."""
+    selector, label, unit = channel
     title = f"{label} ({unit})" if unit else label
-    return f"{title} {key}" if key.startswith("#") else title
+    return f"{title} {selector}" if selector.startswith("#") else title
 
 
 class ChannelList(_Rows):
@@ -130,9 +131,7 @@ class ChannelList(_Rows):
                 pick.value = values.get(role, "")
 
     def offer(self, preview: ImportPreview) -> None:
-        channels = [
-            (_channel_title(key, label, unit), key) for key, label, unit in preview.channels
-        ]
+        channels = [(_channel_title(channel), channel.selector) for channel in preview.channels]
         for role, pick in self.picks.items():
             labels = preview.roles.get(role, ())
             shown = f"{len(labels)} channels" if len(labels) > 1 else "".join(labels) or "none"
