@@ -7,6 +7,10 @@ from hypothesis.extra import numpy as arrays
 from scipy import signal
 
 from labapp.errors import LabappError
+from labapp.signals.beat_stages.envelope import qrs_height
+from labapp.signals.beat_stages.filters import MARGIN, WORK_HZ, smoothing_taps, work_slope
+from labapp.signals.beat_stages.rhythm import Candidates, Rhythm, best_sequence
+from labapp.signals.beat_stages.timing import _smooth_at, peak_samples
 from labapp.signals.beats import beat_intervals, detect_beats, find_r_peaks
 from labapp.signals.pulse import find_pulse_peaks
 from testbed.inputs import beat_scoring
@@ -146,6 +150,48 @@ def test_no_beats_are_invented_while_an_electrode_is_off(noise_size):
     assert beat_scoring.matches(outside_s, found_s, 0.002) == outside_s.size
 
 
+def test_noise_that_comes_and_goes_does_not_shift_a_lopsided_r():
+    times_s = beat_times_s()
+    ecg = planted(times_s, 1000, [P, (0, 0.006, 1), (0.014, 0.012, 0.6), T])
+    clean = find_r_peaks(ecg, 1000)
+    ecg[30_000:] += 0.5 * hum(30_000, 1000, 50)
+    assert np.abs(find_r_peaks(ecg, 1000) - clean).max() <= 1
+
+
+def test_two_marks_on_one_notched_qrs_complex_are_one_beat():
+    times_s = beat_times_s()
+    ecg = planted(times_s, 500, [(0, 0.01, 1), (0.07, 0.01, 0.9)])
+    positions = MARGIN + WORK_HZ * np.sort(np.r_[times_s, times_s + 0.07])
+    assert_found(peak_samples(ecg, 500.0, positions, np.ones(positions.size)), times_s, 500)
+
+
+def test_a_gap_or_an_end_makes_no_slope_and_no_sample_is_lost():
+    level = np.where(np.arange(1200) // 100 == 5, np.nan, 3.0)
+    assert not work_slope(level, WORK_HZ).any()
+    assert np.count_nonzero(work_slope(np.arange(1200.0), WORK_HZ)) == 1200
+
+
+def test_smoothing_beside_a_gap_holds_the_last_known_sample():
+    ecg, taps = planted(np.array([1.0]), 1000, duration_s=2), smoothing_taps(1000.0)
+    held = np.where(np.arange(2000) > 1020, ecg[1020], ecg)
+    ecg[1021:] = np.nan
+    assert _smooth_at(ecg, 1000, taps) == pytest.approx(np.convolve(held, taps, "same")[1000])
+
+
+def test_the_envelope_of_a_symmetric_r_is_symmetric():
+    height = qrs_height(work_slope(planted(np.array([2.0]), 120, [(0, 0.01, 1)], 4), 120))
+    around = height[height.argmax() - 12 : height.argmax() + 13]
+    assert around == pytest.approx(around[::-1], abs=0.01 * float(around.max()))
+
+
+def test_the_rhythm_follows_a_heart_that_is_faster_than_expected():
+    beats = MARGIN + 80 * np.arange(1, 61)
+    # The last beat has a rival with equal evidence, nearer to the usual interval.
+    candidates = Candidates(np.r_[beats, beats[-1] + 24], np.full(61, 6.0))
+    usual = Rhythm.vague(96 * np.arange(10))
+    assert best_sequence(candidates, np.ones(6000, "f4"), usual).positions.tolist() == list(beats)
+
+
 def test_one_absurd_sample_costs_no_distant_beat():
     times_s = beat_times_s()
     ecg = planted(times_s, 500)
@@ -232,6 +278,17 @@ def test_missed_false_and_premature_beats_are_flagged():
     assert implausible(np.delete(times_s, 20)) == [19]
     assert implausible(np.insert(times_s, 21, times_s[20] + 0.6)) == [20, 21]
     assert implausible(times_s - 0.3 * (np.arange(times_s.size) == 20)) == [19, 20]
+
+
+def test_a_very_early_beat_is_flagged_even_in_an_irregular_heart():
+    intervals_s = 1 + 0.2 * np.sin(np.arange(60) * 0.9)
+    intervals_s[28] = 0.55
+    assert 27 in implausible(np.cumsum(intervals_s))
+
+
+def test_the_slowest_plausible_heart_has_intervals_of_2_2_s():
+    assert implausible(2.2 * np.arange(30)) == []
+    assert len(implausible(2.21 * np.arange(30))) == 29
 
 
 def test_deep_breathing_and_sudden_slowing_are_not_flagged():

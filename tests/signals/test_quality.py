@@ -96,6 +96,17 @@ def test_a_wave_that_rests_on_its_floor_or_ceiling_is_not_clipped():
     assert reasons("sc", 5 + 1 / (1 + np.exp(4 * (4 - TIME_S))), "µS") == []
 
 
+def test_a_belt_beyond_the_amplifiers_rail_or_a_nearly_steady_skin_is_not_clipped():
+    assert reasons("rsp", 4 * np.sin(1.5 * TIME_S) - 10, "V") == []
+    assert reasons("sc", (19.8 + TIME_S / 25).clip(None, 20), "µS") == []
+
+
+@pytest.mark.parametrize("ends_us", [(14, 4), (4, 24)])
+def test_skin_that_falls_or_rises_too_fast_for_over_a_second_is_noise(ends_us):
+    skin = np.interp(TIME_S, (7, 8.2), ends_us) + 0.2 * np.sin(TIME_S)
+    assert reasons("sc", skin, "µS") == ["noise"]
+
+
 def test_a_steady_temperature_is_not_flat():
     assert reasons("temperature", np.full(100, 33.1), "°C", rate=10) == []
 

@@ -2,11 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from labapp.signals.beats import beat_intervals
+from labapp.signals.beats import Intervals, beat_intervals
+from labapp.signals.blinks import TIMES_MS, score_blinks
 from labapp.signals.breathing import detect_breaths
 from labapp.signals.emg import emg_envelope, is_envelope
+from labapp.signals.jumps import jump_sizes
 from labapp.signals.pulse import find_pulse_peaks
 from labapp.signals.skin import detect_skin_responses
+from labapp.signals.traces import Trace
 from labapp.signals.variability import band_power
 from testbed.inputs import scored_recordings as scored
 from testbed.inputs.physiology_truth import (
@@ -30,6 +33,23 @@ def test_skin_responses_have_their_planted_onset_amplitude_and_rise(rate, unit, 
 def test_a_response_on_the_rise_of_another_is_its_own():
     found = detect_skin_responses(planted_skin([10, 11.5], [0.4, 0.4], 40, 100), 100, "µS")
     assert found.responses(0.01).onsets_s == pytest.approx([10, 11.5], abs=0.15)
+
+
+def test_a_response_that_runs_into_the_next_is_measured_to_their_common_peak():
+    skin = planted_skin([10, 11.2], [0.4, 0.4], 40, 100, noise=0)
+    found = detect_skin_responses(skin, 100, "µS").responses(0.01)
+    assert found.peaks_s == pytest.approx([skin.argmax() / 100] * 2, abs=0.1)
+    assert found.amplitudes[0] == pytest.approx(skin.max() - skin[1000], rel=0.03)
+
+
+def test_a_change_of_contact_that_takes_a_quarter_second_has_its_full_size():
+    skin = np.interp(np.arange(200) / 20, (5, 5.25), (5, 5.5))
+    assert jump_sizes(skin, 20).max() == pytest.approx(0.5)
+
+
+def test_a_trace_does_not_cover_a_span_whose_start_is_unknown():
+    covers = Trace(np.ones(100), 10).covers(np.array([np.nan, 1]), np.array([5, 5]))
+    assert covers.tolist() == [False, True]
 
 
 @pytest.mark.parametrize("noise", [0, 0.002, 0.05])
@@ -79,6 +99,11 @@ def test_the_envelope_follows_a_burst_through_hum_and_drift(hum_hz, mains_hz):
     assert found.means(edges_s)[1:] == pytest.approx(np.array([0.005, 0.015]) * 0.8, rel=0.15)
 
 
+def test_slowly_sampled_emg_is_notched_only_at_the_harmonics_that_it_can_hold():
+    wave = np.sin(2 * np.pi * 80 * np.arange(2500) / 250)
+    assert emg_envelope(wave, 250, 50).values.mean() == pytest.approx(2 / np.pi, rel=0.02)
+
+
 def test_the_envelope_shows_a_real_burst(shared):
     emg = pd.read_csv(shared / "data/facial_emg_raw/sample_03.csv.gz")["EMG_cor"].to_numpy()
     quiet, _, burst = emg_envelope(emg, 2000).means(np.array([2, 4, 5.6, 6.6]))
@@ -90,6 +115,14 @@ def test_rectified_emg_is_told_from_raw_emg_on_an_offset(shared):
     real = np.load(shared / "data/facial_emg_mimicry/s10.npz")
     assert is_envelope(np.abs(raw), 1000) and is_envelope(real["cor_env"], 100)
     assert not is_envelope(raw + 512, 1000) and not is_envelope(real["cor_raw"], 100)
+
+
+def test_a_blinks_amplitude_is_its_peak_above_the_baseline():
+    envelope = 10 + 0.01 * np.sin(TIMES_MS) + np.interp(TIMES_MS, (40, 70, 120), (0, 30, 0))
+    blinks = score_blinks(envelope[None], (21, 120), 150, 5)
+    assert blinks.amplitudes == pytest.approx([30], abs=0.02)
+    assert (blinks.reasons[0], blinks.peaks_ms[0]) == ("", 70)
+    assert blinks.onsets_ms == pytest.approx([43], abs=1)
 
 
 def rest(duration_s, gap_s=(0, 0)):
@@ -106,6 +139,13 @@ def rest(duration_s, gap_s=(0, 0)):
 
 def test_resting_spectrum_has_the_planted_powers():
     assert [power.ms2 for power in rest(300)] == pytest.approx([40**2 / 2, 20**2 / 2], rel=0.08)
+
+
+def test_an_evenly_sampled_swing_has_exactly_its_variance_as_its_power():
+    ends_s = np.arange(1, 1200) / 4
+    seconds = 1 + 0.02 * np.cos(2 * np.pi * 0.25 * ends_s)
+    intervals = Intervals(ends_s - 0.25, ends_s, seconds, np.ones(len(ends_s), bool))
+    assert band_power(intervals, 0, 300, (0.15, 0.4)).ms2 == pytest.approx(20**2 / 2, rel=1e-4)
 
 
 @pytest.mark.parametrize("found", [lambda: rest(120), lambda: rest(300, gap_s=(150, 152))])

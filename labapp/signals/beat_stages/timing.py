@@ -61,9 +61,8 @@ def peak_samples(
     _climb(samples, smooth, signs, max(1, int(rate / WORK_HZ / 2)), taps)
     raw, roughness = np.empty_like(smooth), np.empty(smooth.size)
     _raw_maxima(samples, smooth, signs, reach, raw)
-    _roughness(
-        samples, smooth, max(1, round(_ROUGHNESS_LAG_S * rate)), round(_FLANK_S * rate), roughness
-    )
+    lag, flank = max(1, round(_ROUGHNESS_LAG_S * rate)), round(_FLANK_S * rate)
+    _roughness(samples, smooth, lag, flank, roughness)
     quiet = roughness < _QUIET
     # Smoothing shifts a lopsided peak, and that must not show as a change of interval.
     shift = round(np.median((raw - smooth)[quiet])) if quiet.any() else 0
@@ -72,12 +71,11 @@ def peak_samples(
     peaks = np.where(quiet | agreed, raw, smooth + shift)
     # Drift or hum that is cut off looks like a beat, so beside a gap only a clear summit counts.
     summit = quiet & (np.abs(raw - smooth) < reach)
-    clearance = np.where(summit, 1, round(_FLANK_S * rate))
+    clearance = np.where(summit, 1, flank)
     is_recorded = _recorded(samples, peaks)
     for side in (-clearance, clearance):
-        is_recorded &= _recorded(samples, peaks + side) & (
-            summit | _recorded(samples, rough + side)
-        )
+        is_recorded &= _recorded(samples, peaks + side)
+        is_recorded &= summit | _recorded(samples, rough + side)
     peaks = np.sort(peaks[is_recorded])
     if are_phantoms(samples, rate, peaks):
         return peaks[:0]
