@@ -22,7 +22,7 @@ class Record:
     unscored: tuple[tuple[float, float], ...] = ()
 
     def errors(self, detector: Detector) -> int:
-        """Missed plus false beats."""
+        """Count the detector's missed plus false beats on this record."""
         found, beats = np.sort(detector(self.ecg, self.rate)), self.beats
         for first, last in self.unscored:
             found, beats = (each[(each < first) | (each > last)] for each in (found, beats))
@@ -30,7 +30,7 @@ class Record:
 
 
 def matches(beats: np.ndarray, found: np.ndarray, tolerance: float) -> int:
-    """The number of one-to-one pairs between two sorted series."""
+    """Count the one-to-one pairs between two sorted series that agree within `tolerance`."""
     count = i = j = 0
     while i < len(beats) and j < len(found):
         lead = found[j] - beats[i]
@@ -40,7 +40,7 @@ def matches(beats: np.ndarray, found: np.ndarray, tolerance: float) -> int:
 
 
 def physionet_record(path: Path) -> Record:
-    """A record of mitdb or nstdb, with its spans of ventricular flutter unscored."""
+    """Read a record of mitdb or nstdb. Its spans of ventricular flutter are not scored."""
     with np.load(path) as file:
         marks, symbols = file["ann_sample"], file["ann_symbol"]
         flutter = tuple(zip(marks[symbols == "["], marks[symbols == "]"], strict=True))
@@ -59,7 +59,7 @@ def nstdb(data: Path) -> Iterator[Record]:
 
 
 def ludb(data: Path) -> Iterator[Record]:
-    """Each lead of each record. Beats at the edges are unmarked, so only the middle is scored."""
+    """Yield each lead of each record. Only the middle is scored, as the edges are unmarked."""
     marked: dict[tuple[int, str], list[int]] = {}
     for row in _rows(data / "ludb" / "waves.csv.gz"):
         if row["wave"] == "QRS":

@@ -50,7 +50,7 @@ def write_clip(
     audio: tuple[str, int, str] = ("aac", 48_000, "stereo"),
     preset: str = "ultrafast",
 ) -> Path:
-    """`audio` is a codec, a rate and a layout. Every channel gets the same sound."""
+    """Encode a clip. `audio` is a codec, a rate and a layout, and all channels get one sound."""
     audio_codec, audio_hz, layout = audio
     converter = VideoReformatter()
     with av.open(str(path), "w") as clip:

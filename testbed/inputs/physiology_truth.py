@@ -1,4 +1,4 @@
-"""Signals with planted truth and the real recordings as sessions, for benchmark and tests."""
+"""Signals with planted truth, and real recordings as sessions, for tests and benchmarks."""
 
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def planted_ecg(beats_s: np.ndarray, duration_s: float, rate: float) -> np.ndarr
 
 
 def beat_times_s(rate_bpm, duration_s: float) -> np.ndarray:
-    """Beats that follow `rate_bpm`, a function of time."""
+    """Return the times of beats that follow `rate_bpm`, which is a function of time."""
     times_s = np.arange(0, duration_s, 0.01)
     phase = np.cumsum(rate_bpm(times_s) / 60 * 0.01)
     return np.interp(np.arange(0.5, phase[-1]), phase, times_s)
@@ -61,7 +61,7 @@ def planted_skin(onsets_s, amplitudes, duration_s: float, rate: float, noise=0.0
 
 
 def planted_breathing(per_minute: float, duration_s: float, rate: float, seed: int = 3):
-    """Uneven breaths on drift, with the heart's ripple: the signal, peak times and depths."""
+    """Return a belt's signal, peak times and depths: uneven breaths with drift and ripple."""
     random = np.random.default_rng(seed)
     count = int(duration_s * per_minute / 60 * 1.3) + 3
     troughs_s = np.append(0, np.cumsum(60 / per_minute * random.uniform(0.85, 1.15, count)))
@@ -109,7 +109,7 @@ def record_and_events(onsets_s, duration_s: float, session: int = 1, **columns):
 
 
 def session_of(signals, onsets_s, duration_s: float = 12.0, **columns) -> Session:
-    """A session in memory only."""
+    """Make a session that exists only in memory, with a trial at each onset."""
     record, events = record_and_events(onsets_s, duration_s, **columns)
     log = pd.DataFrame(events or {"time_s": [], "event": []})
     return Session(
@@ -141,7 +141,7 @@ def mimicry_table() -> pd.DataFrame:
 
 
 def nearest_errors(found, truth) -> np.ndarray:
-    """For each true time, the signed distance to the nearest one found."""
+    """Return the signed distance from each true time to the nearest time found."""
     distances = np.subtract.outer(np.append(found, np.inf), truth)
     return distances[np.abs(distances).argmin(axis=0), np.arange(len(truth))]
 
@@ -157,7 +157,7 @@ def toolbox_waves(ecg: np.ndarray, rate: float) -> dict[str, np.ndarray]:
 
 
 def ludb_errors_ms(locate=toolbox_waves, every: int = 1) -> dict[str, np.ndarray]:
-    """For each P and T that the cardiologists marked in lead II, the distance to `locate`'s.
+    """Return how far `locate` is from each P and T that the cardiologists marked in lead II.
 
     The toolbox leaves out a window's first and last beat, and so does this score.
     """

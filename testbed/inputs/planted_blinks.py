@@ -32,7 +32,7 @@ def with_blink(emg: np.ndarray, onset_s: float, size: float, random, rate=RATE_H
 
 
 def real_noise() -> Iterator[np.ndarray]:
-    """Every 2.2 s piece without a gap, 0.2 s apart, of eight real channels. Half have heavy hum."""
+    """Yield gapless 2.2 s pieces, 0.2 s apart, of eight real channels. Four have heavy hum."""
     for path in sorted((DATA / "facial_emg_raw").glob("sample_*")):
         for emg in pd.read_csv(path)[["EMG_zyg", "EMG_cor"]].to_numpy().T:
             pieces = np.lib.stride_tricks.sliding_window_view(emg, 4400)[::400]
@@ -40,7 +40,7 @@ def real_noise() -> Iterator[np.ndarray]:
 
 
 def scored_in_real_noise(size: float, every: int = 1, after_ms=(28, 70)) -> pd.DataFrame:
-    """A blink of `size` times the resting level in each piece, and how labapp scores it."""
+    """Plant a blink of `size` times the resting level in each piece, and return its scores."""
     random, probe_s, rows = np.random.default_rng(0), 1.6, []
 
     def envelope(emg: np.ndarray) -> np.ndarray:

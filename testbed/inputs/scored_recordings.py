@@ -12,9 +12,9 @@ from testbed.inputs.physiology_truth import DATA, session_of
 
 AUTHORS_SETTINGS = Scoring(skin_window_s=(0.5, 5), skin_threshold_us=0.2)
 AUTHORS_RULE = Scoring(skin_window_s=(0.5, 5.5), skin_past_end_s=0.5, skin_threshold_us=0.2)
-"""Their window closes half a second after the picture, which lasts 4, 4.5 or 5 s."""
+"""The authors' window closes half a second after the picture, which lasts 4, 4.5 or 5 s."""
 MISFILED_RUNS = (("S104", "baseline"), ("S116", "baseline"), ("S112", "extinction"))
-"""Their scores fit other trials than their own, or none of that recording."""
+"""Runs whose published scores belong to other trials, or to none of that recording."""
 
 
 def fear_trials(scorings: dict[str, Scoring], every: int = 1) -> pd.DataFrame:
@@ -37,12 +37,12 @@ def fear_trials(scorings: dict[str, Scoring], every: int = 1) -> pd.DataFrame:
 
 
 def agreement(trials: pd.DataFrame, column: str) -> float:
-    """The correlation of square roots with the authors' scores."""
+    """Correlate the square roots of a column with those of the authors' scores."""
     return np.sqrt(trials[column].clip(0)).corr(np.sqrt(trials["author_scr"]))
 
 
 def conditioning_dz(trials: pd.DataFrame, column: str) -> float:
-    """Of CS+ less CS-, on square roots: each person's mean over the three later phases."""
+    """Return Cohen's dz of CS+ minus CS-, on square roots averaged over the three later phases."""
     trials = trials.query("after_shock == 0 and phase != 'baseline'")
     roots = np.sqrt(trials[column].clip(0))
     means = roots.groupby([trials[key] for key in ("participant", "phase", "condition")]).mean()
@@ -56,7 +56,7 @@ def is_held_out(number: int) -> bool:
 
 
 def artefact_rates(is_flagged: Callable[[np.ndarray], bool], held_out: bool) -> tuple[float, float]:
-    """The share flagged of the 5 s epochs that most experts marked, and of the others."""
+    """Return the share flagged of the 5 s epochs that most experts marked, and of the rest."""
     folder = DATA / "skin_artefacts"
     labels, records = pd.read_csv(folder / "labels.csv.gz"), dict(np.load(folder / "eda.npz"))
     labels = labels[is_held_out(labels["record"].str[1:].astype(int)) == held_out]
@@ -76,8 +76,10 @@ def ward_records(held_out: bool) -> Iterator[dict[str, np.ndarray]]:
 
 
 def breath_counts(found_s: np.ndarray, marked_s: np.ndarray) -> np.ndarray:
-    """Hits, misses and false breaths. A mark matches one breath, within 0.3 of the usual period
-    and 1 s. Only the span that was marked counts."""
+    """Count the hits, misses and false breaths within the span that was marked.
+
+    A mark matches one breath, within 0.3 of the usual period and at most 1 s.
+    """
     reach_s = min(1.0, 0.3 * np.median(np.diff(marked_s)))
     found_s = found_s[(found_s >= marked_s[0] - reach_s) & (found_s <= marked_s[-1] + reach_s)]
     distances_s = np.abs(np.subtract.outer(np.append(found_s, np.inf), marked_s))
@@ -91,9 +93,9 @@ def f1(counts: np.ndarray) -> float:
 
 
 def interval_errors_ms(pulses_s: np.ndarray, beats_s: np.ndarray) -> np.ndarray:
-    """For each interval between the ECG's beats: how far off the pulse's is, or infinity.
+    """Return the pulse's error for each interval of the ECG, or infinity where it has no match.
 
-    The pulse's delay is the one at which most of its waves follow a beat.
+    The pulse's delay is taken as the one at which most of its waves follow a beat.
     """
     if len(pulses_s) < 2:
         return np.full(len(beats_s) - 1, np.inf)

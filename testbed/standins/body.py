@@ -17,7 +17,7 @@ PER_VOLT = np.array([per_volt for *_, per_volt in WIRING])
 
 
 def converter_counts(rate_hz: float) -> np.ndarray:
-    """Samples × 16 inputs. Those that `WIRING` leaves free carry a little noise."""
+    """Return samples × 16 inputs. The inputs that `WIRING` leaves free carry a little noise."""
     random = np.random.default_rng(150)
     time_s = np.arange(round(LOOP_S * rate_hz)) / rate_hz
     breath = np.sin(2 * np.pi * time_s / 4)
@@ -35,5 +35,5 @@ def converter_counts(rate_hz: float) -> np.ndarray:
 
 
 def stored_values(counts: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """What should be stored for these sample numbers: samples × `ROLES`, in mV, µS and V."""
+    """Return what should be stored for these sample numbers, as samples × `ROLES` in mV, µS, V."""
     return counts[samples % len(counts), : len(WIRING)] * VOLTS_PER_COUNT * PER_VOLT
