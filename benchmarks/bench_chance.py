@@ -1,4 +1,4 @@
-"""How often each strategy calls nothing something. Takes several minutes."""
+"""How often each strategy gives a false alarm on data with no effect. Takes several minutes."""
 
 from collections.abc import Iterator
 from pathlib import Path

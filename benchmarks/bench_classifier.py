@@ -6,22 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Result
-from labapp.analysis.chance import accuracy, balanced_accuracy
-from labapp.analysis.pictures import paper_strategies
-from labapp.analysis.pictures.adaptive import Days, classes_from
-from labapp.analysis.pictures.directions import KNOWN_DIRECTIONS, direction_of
-from labapp.analysis.pictures.picture_trials import Trials, part_of_each_row, split_participants
-from labapp.analysis.scores import ADAPTIVE, FORWARD, RULE
-from labapp.features.picture_dictionary import HEADLINE_FEATURES
+from labapp.analysis.pictures.picture_trials import Trials, split_participants
+from labapp.analysis.scores import ADAPTIVE
 from labapp.study.scoring import Scoring
 from testbed import SHARED
-from testbed.inputs.day_tables import Recipe, day_table, with_standard_names
-from testbed.inputs.physiology_truth import mimicry_table
+from testbed.inputs.classifier_trials import directed_days, mimicry_trials, percents
+from testbed.inputs.day_tables import Recipe, day_table
 from testbed.inputs.scored_recordings import fear_trials
 
 # The classifier was developed on seeds below 10.
@@ -41,44 +33,6 @@ RECIPES = {
 }
 
 
-def simple_recipe(trials: Trials, values: np.ndarray, labels: np.ndarray) -> float:
-    """Standardise within each day, then scikit-learn's shrinkage LDA."""
-    day_of = part_of_each_row(trials.days)
-    days = pd.DataFrame(values).groupby(day_of)
-    standard = ((values - days.transform("mean")) / days.transform("std")).fillna(0)
-    model = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto", priors=(0.5, 0.5))
-    predicted = cross_val_predict(model, standard, labels, groups=day_of, cv=LeaveOneGroupOut())
-    return float(balanced_accuracy(predicted, labels))
-
-
-@threadpool_limits.wrap(limits=1)
-def percents(trials: Trials, target: str) -> dict[str, float]:
-    values, labels, days = (
-        trials.values(trials.features.columns),
-        trials.labels[target],
-        trials.days,
-    )
-    scores = {"simple recipe": simple_recipe(trials, values, labels)}
-    scaled, direction = Days(values, days, trials.blocks), direction_of(target, trials.features)
-    methods = {ADAPTIVE: scaled.held_out, FORWARD: scaled.forward, RULE: scaled.by_rule}
-    for name, method in methods.items():
-        predicted = classes_from(method(labels[None], direction))[0]
-        scores[name] = float(balanced_accuracy(predicted, labels))
-    balanced = paper_strategies.paper_labels(target, labels[None], values, days)[0]
-    static = paper_strategies.static_predictions(values, balanced[None], days)[0]
-    scores["D-CV"] = float(accuracy(static, balanced))
-    return {name: 100 * score for name, score in scores.items()}
-
-
-def mimicry_trials() -> Trials:
-    """Happy against angry faces, with each person standing in for a day."""
-    table = mimicry_table().query("condition != 'neutral'")
-    valence = table["condition"].map({"happy": "positive", "angry": "negative"})
-    table = table.assign(session=table["subject"], valence_norm=valence)
-    kept = ["participant", "session", "trial", "block", "valence_norm", *HEADLINE_FEATURES]
-    return split_participants(table.filter(kept))[0]
-
-
 def fear_people() -> list[Trials]:
     """CS+ against CS− by skin responses: the first day after its baseline, and the second day."""
     trials = fear_trials({"SC-response-magnitude": Scoring()})
@@ -90,17 +44,6 @@ def fear_people() -> list[Trials]:
         arousal_norm=np.where(trials["condition"] == "CS+", "high", "low"),
     )
     return split_participants(table)
-
-
-def directed_days(seed: int, sign: int, days: int, blocks: int, effect: float = 0.6) -> Trials:
-    """Valence moves the facial muscles the usual way, or with `sign` −1 the other way."""
-    recipe = Recipe(20, effect=0, day_scale=0, days=days, blocks=blocks, block_length=1)
-    table = with_standard_names(day_table(recipe, seed))
-    is_positive = table["valence_norm"] == "positive"
-    for name, known in KNOWN_DIRECTIONS["valence"].items():
-        noise = table.groupby("session")[name].std().mean()
-        table[name] += sign * known * effect * noise * is_positive
-    return split_participants(table)[0]
 
 
 def beside(what: str, rows: list[dict[str, float]], at_least: float | None = None) -> Result:

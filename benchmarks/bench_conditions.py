@@ -1,47 +1,22 @@
-"""How often the tests of conditions call nothing something, and what they find. Minutes."""
+"""How often the tests of conditions give a false alarm, and what they find in real data. Slow."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Result
 from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.conditions.condition_anova import analyse_variance
-from labapp.analysis.conditions.contrasts import difference_of, every_pair, table_of_tests
-from labapp.analysis.conditions.observations import Observations
-from labapp.analysis.conditions.planned import corrected, planned_tests
 from labapp.report.conditions.condition_answer import planned_name
-from labapp.study.analysis_plan import AnalysisPlan
 from labapp.workflows.analyze import analyze
 from testbed import SHARED
-from testbed.inputs.group_studies import MEASURES, observations, random_layout, study_table
+from testbed.inputs.null_studies import false_alarms, null_study
 from testbed.inputs.real_studies import fear, mimicry
 
 STUDIES = 1000
 FIRST_SEED = 10_000  # The code was developed on seeds below 1,000.
-A_LESS_B = {"a": "A", "b": "B"}
-PLAN = AnalysisPlan(primary=MEASURES, contrasts=[A_LESS_B, A_LESS_B | {"groups": "group"}])
-
-
-def null_study(seed: int, is_one_person: bool = False) -> Observations:
-    layout = random_layout(np.random.default_rng([seed, 1]))
-    if is_one_person:  # What is noise in a group is this person's true effect.
-        layout = replace(layout, groups=(1,), personal_effects=0)
-    return observations(study_table(layout, seed))
-
-
-def errors(observed: Observations) -> dict[str, bool]:
-    planned = planned_tests([observed], PLAN, ()).tests
-    pairs = [(x.labels, difference_of(observed, x)) for x in every_pair(observed.conditions)]
-    unplanned = corrected(table_of_tests(observed.measures, pairs), planned.iloc[:0])
-    return {
-        "the planned family": (planned["p_corrected"] < SIGNIFICANCE).any(),
-        "every pair and measure, with no plan": (unplanned["p_corrected"] < SIGNIFICANCE).any(),
-    }
 
 
 def real_studies(scratch: Path) -> Iterator[Result]:
@@ -62,7 +37,7 @@ def run(scratch: Path) -> Iterator[Result]:
         with threadpool_limits(1):
             studies = (null_study(seed, is_one_person) for seed in seeds)
             families, anovas = zip(
-                *((errors(x), analyse_variance(x)) for x in studies), strict=True
+                *((false_alarms(x), analyse_variance(x)) for x in studies), strict=True
             )
         for family, share in pd.DataFrame(families).mean().items():
             what = f"{STUDIES:,} null studies of {who}: any corrected p < 0.05 in {family}"

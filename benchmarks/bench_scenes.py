@@ -8,18 +8,16 @@ from pathlib import Path
 
 import av
 import numpy as np
-import pandas as pd
-from sklearn.linear_model import ARDRegression
 
 from benchmarks.measure import Result, best_time_s, run_python
-from labapp.analysis.scenes.rating_errors import DISTANCE, score_table, validate
-from labapp.analysis.scenes.regression import MIN_CORRELATION, leave_one_out
-from labapp.analysis.scores import GROUP
+from labapp.analysis.scenes.rating_errors import validate
+from labapp.analysis.scenes.regression import leave_one_out
 from labapp.features.content.clip_content import content_features
 from labapp.simulation.generated_clips import stand_in_clip
 from labapp.study.folder import Study
 from labapp.workflows.simulate import simulate
 from testbed.inputs.film_clips import hiss, panned_shots, write_clip
+from testbed.inputs.scene_references import scikit_learn_estimates, verdicts
 from testbed.inputs.scene_viewers import made_up_viewers
 
 FILMS = ((320, 180, 12), (640, 360, 12), (1280, 720, 6), (1920, 1080, 4))  # size and seconds
@@ -61,19 +59,6 @@ def _content(scratch: Path) -> Iterator[Result]:
         yield Result(f"Memory for {name}, beside FFmpeg's own", peak_bytes / 2**20, "MiB")
 
 
-def scikit_learn_estimates(features: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    """Leave-one-out for one scale, the plain way. For 64 scenes or more, none missing."""
-    estimates = []
-    for scene in range(len(ratings)):
-        others, rated = np.delete(features, scene, axis=0), np.delete(ratings, scene)
-        scaled = (features - others.mean(axis=0)) / others.std(axis=0)
-        training = np.delete(scaled, scene, axis=0)
-        kept = np.abs(np.corrcoef(rated, training.T)[0, 1:]) > MIN_CORRELATION
-        model = ARDRegression().fit(training[:, kept], rated) if kept.any() else None
-        estimates.append(model.predict(scaled[[scene]][:, kept])[0] if model else rated.mean())
-    return np.clip(estimates, 0, 1)
-
-
 def _regression() -> Iterator[Result]:
     viewer = made_up_viewers(0, effect=1)[0]
     features, valences = viewer.features("fusion").to_numpy(), viewer.ratings[:, 0]
@@ -88,16 +73,6 @@ def _regression() -> Iterator[Result]:
         viewers = made_up_viewers(0, scenes=scenes, effect=1)
         time_s = best_time_s(lambda v=viewers: validate(v), 1)
         yield Result(f"Three sources with all their shuffles, {scenes} scenes", time_s, "s")
-
-
-def verdicts(seeds: range, **design: float) -> pd.DataFrame:
-    """Studies × sources: whether the headline says better than the baseline."""
-    rows = []
-    for seed in seeds:
-        scores = score_table(validate(made_up_viewers(seed, **design)))
-        who = scores["participant"].isin([GROUP if design.get("people") else "V0"])
-        rows.append(scores[who & (scores["measure"] == DISTANCE)].set_index("source"))
-    return pd.DataFrame([row["beats_baseline"] for row in rows])
 
 
 def _false_alarms() -> Iterator[Result]:

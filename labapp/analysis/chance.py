@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from labapp.study.order import draw_order
 
 PERMUTATIONS = 199
 MORE_PERMUTATIONS = 800
-"""Follow where the first were nearly all beaten, so that a p-value can reach 0.001."""
+"""Added when a result beats nearly all of the first permutations, so that p can reach 0.001."""
 _CLEAR_P = 0.01
 SIGNIFICANCE = 0.05
-_RUNS_Z = 4.0
+UPPER_QUANTILE = 1 - SIGNIFICANCE / 2
+"""The upper end of a two-sided 95% interval."""
+_RUNS_Z = 4.0  # standard errors by which repeats must exceed those of a random order
 
 
 class LimitedOrder(NamedTuple):
-    """A session that was planned with a longest run: each trial's condition, in their order."""
+    """The planned order of a session whose protocol limits how long a run of one condition is."""
 
     conditions: Sequence[str]
     block_size: int
@@ -35,15 +38,16 @@ def with_permutations(
     numbers: np.ndarray | None = None,
     limits: Mapping[int, LimitedOrder] | None = None,
 ) -> np.ndarray:
-    """The true labels in row 0, then `count` rows in which blocks have swapped their labels.
+    """Return the true labels in row 0, then `count` rows in which blocks have swapped labels.
 
-    A block's labels move together, to a block of the same length on the same day. A protocol
-    draws every order of its blocks equally often, so these are the orders it could have drawn.
-    Where the trials' `numbers` show that a block is only short because trials are missing, it
-    swaps as the whole block that was planned, and a missing trial has its neighbour's label.
-    A day that has one of the `limits`, by its place, gets orders from the planner itself.
-    The draws are seeded by the labels: the same for the same data, different between people.
-    `MORE_PERMUTATIONS` are new draws.
+    A block's labels move together, to a block of the same length on the same day, because those are
+    the orders that the protocol could have drawn. If the trials' `numbers` show that a block is
+    short only because trials are missing, it swaps as the block that was planned, and a missing
+    trial takes its neighbour's label. A day whose index is in `limits` gets its orders from the
+    planner itself.
+
+    The labels seed the draws, so the same data always give the same permutations. Asking for
+    `MORE_PERMUTATIONS` gives new draws.
     """
     seed = zlib.crc32(np.ascontiguousarray(labels).tobytes(), int(count == MORE_PERMUTATIONS))
     random = np.random.default_rng(seed)
@@ -53,21 +57,21 @@ def with_permutations(
             draw = Random(int(random.integers(2**62)))
             source[1:, day] = day.start + _redrawn_rows(limits[place], numbers[day], count, draw)
             continue
-        own = [block for block in blocks if day.start <= block.start < day.stop]
-        for slots, is_there in _swapping_sets(own, numbers):
+        day_blocks = [block for block in blocks if day.start <= block.start < day.stop]
+        for slots, is_there in _swapping_sets(day_blocks, numbers):
             orders = random.permuted(np.tile(np.arange(len(slots)), (count, 1)), axis=1)
             source[1:, slots[is_there]] = slots[orders][:, is_there]
     return labels[source]
 
 
 def _redrawn_rows(order: LimitedOrder, numbers: np.ndarray, count: int, draw: Random) -> np.ndarray:
-    """For each new order, the row whose label each row gets.
+    """Draw `count` new orders, and return for each the rows whose labels the trials take.
 
-    A trial that has no row lends the label of another of its condition.
+    A planned trial that has no row is replaced by another trial of its condition.
     """
     conditions, size = np.array(order.conditions), order.block_size
     places = numbers.astype(int) - 1
-    row_of = np.array([np.argmax(conditions[places] == each) for each in conditions])
+    row_of = np.array([np.argmax(conditions[places] == name) for name in conditions])
     row_of[places] = np.arange(len(places))
     of_blocks = conditions[::size].tolist()
     blocks = np.array(
@@ -79,14 +83,16 @@ def _redrawn_rows(order: LimitedOrder, numbers: np.ndarray, count: int, draw: Ra
 def _swapping_sets(
     blocks: Sequence[slice], numbers: np.ndarray | None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each set of blocks that may swap: blocks × places of rows, and which are not fillers."""
+    """Yield each set of blocks that may swap: blocks × rows, and a mask of the real trials."""
     if numbers is not None and (planned := _planned_places(blocks, numbers)):
         length, places = planned
         slots = np.empty((len(blocks), length), dtype=int)
         is_there = np.zeros(slots.shape, dtype=bool)
-        for at, (block, own) in enumerate(zip(blocks, places, strict=True)):
-            slots[at] = block.start + own.searchsorted(np.arange(length)).clip(max=len(own) - 1)
-            is_there[at, own] = True
+        for at, (block, block_places) in enumerate(zip(blocks, places, strict=True)):
+            slots[at] = block.start + block_places.searchsorted(np.arange(length)).clip(
+                max=len(block_places) - 1
+            )
+            is_there[at, block_places] = True
         yield slots, is_there
         return
     starts_by_length = defaultdict(list)
@@ -99,7 +105,10 @@ def _swapping_sets(
 def _planned_places(
     blocks: Sequence[slice], numbers: np.ndarray
 ) -> tuple[int, list[np.ndarray]] | None:
-    """The planned length and each trial's place, if trials 1, 2... fill blocks of one length."""
+    """Return the planned block length, and each trial's place in its block.
+
+    Returns None unless trials 1, 2, 3… were planned to fill blocks of one length.
+    """
     lengths = [block.stop - block.start for block in blocks]
     length = max(lengths)
     cells, places = zip(*(np.divmod(numbers[block] - 1, length) for block in blocks), strict=True)
@@ -109,7 +118,7 @@ def _planned_places(
         and len({cell[0] for cell in cells}) == len(blocks)
         and not (np.concatenate(places) % 1).any()
     )
-    return (length, [own.astype(int) for own in places]) if is_regular else None
+    return (length, [block_places.astype(int) for block_places in places]) if is_regular else None
 
 
 def comes_in_runs(labels: np.ndarray) -> bool:
@@ -123,16 +132,17 @@ def comes_in_runs(labels: np.ndarray) -> bool:
 
 
 def chance_level(scores: np.ndarray) -> float:
-    """The mean of the first permuted scores, which follow the true one. NaN if there is none."""
+    """Return the mean of the first `PERMUTATIONS` permuted scores, or NaN if there are none."""
     permuted = scores[1 : PERMUTATIONS + 1]
     permuted = permuted[~np.isnan(permuted)]
     return float(permuted.mean()) if len(permuted) else np.nan
 
 
 def p_value(scores: np.ndarray) -> float:
-    """(b + 1) / (n + 1), where b of the n scores after the first are at least as high as it.
+    """Return the one-sided p-value of `scores[0]` against the permuted scores that follow it.
 
-    A permutation that could not be scored counts as one of the b.
+    It is (b + 1) / (n + 1), where b of the n permuted scores are at least as high. A permutation
+    that could not be scored counts as one of the b.
     """
     if np.isnan(scores[0]):
         return np.nan
@@ -140,12 +150,18 @@ def p_value(scores: np.ndarray) -> float:
 
 
 def is_clear(scores: np.ndarray) -> bool:
-    """Whether `MORE_PERMUTATIONS` are due. Stopping early for a larger p keeps the test exact."""
+    """Whether p is small enough to add `MORE_PERMUTATIONS`.
+
+    Stopping early at a larger p keeps the test exact.
+    """
     return len(scores) == PERMUTATIONS + 1 and p_value(scores) <= _CLEAR_P
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's step-down correction. A NaN is no test, and stays NaN."""
+    """Correct p-values by Holm's step-down method.
+
+    A NaN stays NaN, and does not count as a test.
+    """
     # statsmodels has this, but runs the garbage collector on every call.
     corrected = np.array(p_values, dtype=float)
     order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
@@ -153,14 +169,22 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return corrected.clip(max=1)
 
 
+def critical_t(df: ArrayLike) -> np.ndarray:
+    """Return the number of standard errors that make half of a 95% t interval."""
+    return stdtrit(df, UPPER_QUANTILE)
+
+
 def accuracy(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The share right along the last axis, among trials where neither is -1; NaN if none."""
+    """Return the share of right predictions along the last axis, or NaN if none can be scored.
+
+    A trial whose label or prediction is -1 is not scored.
+    """
     scored = (predicted >= 0) & (labels >= 0)
     with np.errstate(invalid="ignore"):
         return (scored & (predicted == labels)).sum(axis=-1) / scored.sum(axis=-1)
 
 
 def balanced_accuracy(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The mean of the two classes' accuracies; NaN unless both are there."""
+    """Return the mean of the two classes' accuracies, or NaN if a class is absent."""
     per_class = [accuracy(predicted, np.where(labels == kind, kind, -1)) for kind in (0, 1)]
     return np.mean(per_class, axis=0)

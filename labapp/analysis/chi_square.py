@@ -12,22 +12,56 @@ from labapp.errors import LabappError
 # Entropies are summed as integers, so that equally good cuts tie and the leftmost wins.
 _ONE_BIT = 2.0**32
 _ROUNDING_SLACK = 16
-_FLOAT_SLACK = 1.02
+_FLOAT_SLACK = 1.02  # widens the bound in `_rule_out`, which is computed in single precision
 
 
 def chi_square_scores(X: ArrayLike, y: ArrayLike) -> np.ndarray:
-    """One score per column of `X`, equal to that of WEKA's `ChiSquaredAttributeEval`.
+    """Score how well each feature separates the classes, as WEKA's `ChiSquaredAttributeEval` does.
 
-    Each column is cut into bins by Fayyad and Irani's rule; one with no accepted cut scores 0.
-    NaN marks a missing value. `y` holds any number of classes; rows without one are ignored.
-    Fits scikit-learn's `SelectKBest(chi_square_scores, k=5)`, which itself refuses NaN.
+    Each column is cut into bins by Fayyad and Irani's rule of minimum description length. Its score
+    is Pearson's chi-square for the table of bins × classes. Missing values are shared among the
+    bins in proportion to the bins' sizes.
+
+    Parameters
+    ----------
+    X : array-like, trials × features
+        The values, in any units. NaN marks a missing value.
+    y : array-like, one label for each trial
+        Any number of classes. Trials without a label are ignored.
+
+    Returns
+    -------
+    numpy.ndarray
+        A score for each column; higher is better. A column with no accepted cut scores 0.
+
+    Raises
+    ------
+    LabappError
+        If `X` and `y` differ in length, or `y` holds fractions in place of classes.
+
+    Notes
+    -----
+    This is a score function for scikit-learn: `SelectKBest(chi_square_scores, k=5)`. `SelectKBest`
+    itself refuses NaN.
+
+    Examples
+    --------
+    The first feature separates the classes perfectly, and the second not at all.
+
+    >>> import labapp
+    >>> X = [[trial, trial % 2] for trial in range(20)]
+    >>> labapp.chi_square_scores(X, ["low"] * 10 + ["high"] * 10).tolist()
+    [20.0, 0.0]
     """
     values = pd.DataFrame(X).to_numpy(dtype=float, na_value=np.nan)
     labels, classes = pd.factorize(np.ravel(np.asarray(y, dtype=object)))
     if len(values) != len(labels):
         raise LabappError(f"X has {len(values)} rows but y has {len(labels)} labels.")
     if any(isinstance(kind, float) and not kind.is_integer() for kind in classes):
-        raise LabappError("y holds fractions, but the scores need classes. Split it into some.")
+        raise LabappError(
+            "y holds fractions, but the scores need classes. Divide its values into classes, such "
+            "as low and high."
+        )
     return SortedColumns(values).scores(labels[None], max(len(classes), 1))[0]
 
 
@@ -45,7 +79,7 @@ class SortedColumns:
         self._n_log_n = np.rint(counts * np.log2(counts.clip(1)) * _ONE_BIT).astype(np.int64)
 
     def scores(self, labels: np.ndarray, classes: int = 2) -> np.ndarray:
-        """Labellings × columns. Classes are numbered from 0; a row labelled -1 is left out."""
+        """Return labellings × columns of scores. Classes count from 0, and -1 leaves a row out."""
         scores = np.zeros((len(labels), len(self._order)))
         may_score = np.ones(scores.shape[::-1], bool)
         if classes == 2:
@@ -59,7 +93,7 @@ class SortedColumns:
 
 
 def best_columns(scores: np.ndarray, count: int) -> np.ndarray:
-    """The highest scores first; equal scores keep the order of the columns."""
+    """Return the indices of the `count` highest scores. Ties keep the order of the columns."""
     return np.argsort(-scores.round(9), kind="stable")[..., :count].copy()
 
 
@@ -71,9 +105,9 @@ def _rule_out(
     labels: np.ndarray,
     may_score: np.ndarray,
 ) -> None:
-    """Finds, for all labellings at once, the columns in which no cut can be accepted.
+    """Clear `may_score` for each column and labelling in which no cut can be accepted.
 
-    Under permuted labels that is nearly all. `labels` is rows × labellings. Of n rows,
+    Under permuted labels that is nearly all of them. `labels` is rows × labellings. Of n rows,
     let a share p have the rarer class, and let the k below a cut have D more of it than k·p. The
     cut then gains at most -ln(1 - p) / p² · D²·n / (k·(n - k)) nats. WEKA's rule asks for more
     than ln(7·candidates) / (1 + 2 / n).
@@ -103,12 +137,12 @@ def _rule_out(
             scale[at] = -math.log1p(-p) / max(p * p, 1e-12) * (n + 2) / needed * _FLOAT_SLACK
         below[:], excess[:], most[:] = 0, 0, 0
         for place in range(end - 1):
-            own = labels[order[column, place]]
+            row_labels = labels[order[column, place]]
             is_cut = np.float32(levels[column, place] != levels[column, place + 1])
             for at in range(count):
-                known = np.float32(own[at] >= 0)
+                known = np.float32(row_labels[at] >= 0)
                 k = below[at] = below[at] + known
-                d = excess[at] = excess[at] + np.float32(own[at] == 1) - share[at] * known
+                d = excess[at] = excess[at] + np.float32(row_labels[at] == 1) - share[at] * known
                 most[at] += max(is_cut * scale[at] * d * d - k * (total[at] - k), np.float32(0))
         may_score[column] = most > 1e-2
 
@@ -124,6 +158,7 @@ def _score_columns(
     may_score: np.ndarray,
     scores: np.ndarray,
 ) -> None:
+    """Fill `scores` wherever `may_score` is set, by cutting the column into bins."""
     rows, classes = labels.shape[1], totals.shape[1]
     label, level = np.empty(rows + 1, np.uint32), np.empty(rows + 1, np.uint32)
     ends = np.empty(rows + 1, np.int64)
@@ -156,14 +191,14 @@ def _score_columns(
 def _accepted_cut(
     label: np.ndarray, level: np.ndarray, n_log_n: np.ndarray, sides: np.ndarray, counts: np.ndarray
 ) -> int:
-    """How many rows lie below the accepted cut, or 0. Leaves the class counts in `counts`."""
+    """Return how many rows lie below the accepted cut, or 0. Fills `counts` with class counts."""
     rows, left, right = len(label), sides[0], sides[1]
     _count(label, counts)
     class_terms = 0
     for kind in range(len(counts)):
         left[kind], right[kind] = 0, counts[kind]
         class_terms += n_log_n[counts[kind]]
-    whole = lowest = n_log_n[rows] - class_terms
+    uncut = lowest = n_log_n[rows] - class_terms
     cut = candidates = 0
     for below in range(1, rows):
         moved = label[below - 1]
@@ -187,7 +222,7 @@ def _accepted_cut(
     # WEKA charges for the candidates that exist, not for the textbook's rows - 1.
     cost = math.log2(candidates * (3.0**kinds - 2)) - kinds * bits
     cost += left_kinds * left_bits + right_kinds * right_bits
-    return cut if (whole - lowest) / _ONE_BIT > cost else 0
+    return cut if (uncut - lowest) / _ONE_BIT > cost else 0
 
 
 @njit(cache=True, nogil=True)
@@ -201,6 +236,7 @@ def _count(label: np.ndarray, counts: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _kinds_and_bits(counts: np.ndarray, rows: int) -> tuple[float, float]:
+    """Return the number of classes present, and their entropy in bits."""
     kinds = bits = 0.0
     for count in counts:
         if count:
@@ -211,7 +247,7 @@ def _kinds_and_bits(counts: np.ndarray, rows: int) -> tuple[float, float]:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _pearson(bins: np.ndarray, totals: np.ndarray, present: int) -> float:
-    """Each class's missing rows are shared among the bins by their size."""
+    """Return Pearson's chi-square. A class's missing rows are shared among the bins by size."""
     score = 0.0
     for kind in range(len(totals)):
         missing = totals[kind]

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 THRESHOLD_Z = 3.0
-"""A relevant feature's correlation with the class is above this over the root of the rows."""
+"""A feature is relevant if its correlation with the class is at least this over √(rows)."""
 
 _TINY = 1e-9
 
 
 def select_features(values: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]:
-    """For each row of `labels` (0, 1, or -1 for none) the columns kept, most relevant first.
+    """Yield the columns to keep for each labelling, most relevant first. `values` has no NaN.
 
-    Going from best to worst, a relevant feature is dropped if it is as strongly related to a kept
-    one as to the class. Where none is relevant, the best is kept. `values` hold no NaN.
+    Going from best to worst, a relevant feature is dropped if it correlates as strongly with a kept
+    feature as with the class. If no feature is relevant, the best one is kept.
     """
-    for own, relevance in zip(labels, _relevance(values, labels), strict=True):
-        rows = own >= 0
+    for labelling, relevance in zip(labels, _relevance(values, labels), strict=True):
+        rows = labelling >= 0
         threshold = min(THRESHOLD_Z / np.sqrt(max(rows.sum(), 1)), relevance.max())
         relevant = np.flatnonzero((relevance >= threshold) & (relevance > 0))
         relevant = relevant[np.argsort(-relevance[relevant], kind="stable")]
@@ -25,7 +25,7 @@ def select_features(values: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarr
 
 
 def _relevance(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Labellings × features: the absolute correlation with the class, over the labelled rows."""
+    """Return labellings × features of absolute correlations with the class, over labelled rows."""
     values = values - values.mean(axis=0)
     labelled = labels >= 0
     shares = labelled / labelled.sum(axis=1, keepdims=True).clip(1)

@@ -11,19 +11,20 @@ from labapp.formats.tables.event_columns import describes_a_trial
 from labapp.roles import FEATURE_PREFIXES
 
 # Cohen's kappa between trials with neighbouring values. One cut that is right in 9 trials of 10
-# gives about 0.7, and no measure of the body is that good. Codes and answers get less room.
+# gives about 0.7, and no measure of the body is that good. The limit is lower for whole numbers,
+# which are usually codes or answers.
 _TELLING_KAPPA = 0.7
 _TELLING_KAPPA_OF_WHOLE_NUMBERS = 0.45
 _LEAST_STANDARD_ERRORS = 4
 
 
 def is_named_as_feature(name: str) -> bool:
-    """A name that starts with a channel, as SC-level does, declares a measurement."""
+    """Whether the name starts with a channel, as SC-level does, which marks a measurement."""
     return name.upper().startswith(tuple(f"{prefix}-" for prefix in FEATURE_PREFIXES.values()))
 
 
 def holds_numbers(column: pd.Series) -> bool:
-    """Even if some of its cells do not."""
+    """Whether most of the column's filled cells are numbers."""
     if pd.api.types.is_numeric_dtype(column):
         return True
     filled = column.dropna().astype(str).str.replace(",", ".")
@@ -31,7 +32,7 @@ def holds_numbers(column: pd.Series) -> bool:
 
 
 def is_feature(name: str, column: pd.Series) -> bool:
-    """Any column of numbers but a key, label, code, answer, time or saved row index."""
+    """Whether a column holds numbers, and is not a key, label, code, answer, time or row index."""
     is_known = name.lower() in (*KEYS, *TARGETS, "unnamed: 0", "column_1") or describes_a_trial(
         name
     )
@@ -44,9 +45,10 @@ def refuse_giveaways(
     labels: Mapping[str, np.ndarray],
     declared: Collection[str],
 ) -> None:
-    """Stop at a column that tells a target by itself, unless it is declared to be a feature.
+    """Raise a `LabappError` if a single column all but equals a target, as a rating would.
 
-    `labels` number the classes from 0, with -1 where one is missing.
+    Columns that are `declared` or named as features are trusted. `labels` numbers each target's
+    classes from 0, with -1 for a missing label.
     """
     names = [name for name in features if name not in declared and not is_named_as_feature(name)]
     if not names:
@@ -60,12 +62,12 @@ def refuse_giveaways(
         rows = rows[np.lexsort((values[rows], people[rows]))]
         least = _TELLING_KAPPA if (values[rows] % 1).any() else _TELLING_KAPPA_OF_WHOLE_NUMBERS
         for target, classes in labels.items():
-            own = rows[classes[rows] >= 0]
-            if _neighbours_agree(classes[own], people[own], blocks[own], least):
+            labelled = rows[classes[rows] >= 0]
+            if _neighbours_agree(classes[labelled], people[labelled], blocks[labelled], least):
                 raise LabappError(
                     f"Column {name} gives {target} away by itself, as a rating or a trigger code "
-                    f'would. If it is one, remove it, or say --not-feature "{name}". If it was '
-                    f'measured on the body, say --feature "{name}", or start its name with its '
+                    f'would. If it is one, remove it, or add --not-feature "{name}". If it was '
+                    f'measured on the body, add --feature "{name}", or start its name with its '
                     "channel, as in SC-level."
                 )
 
@@ -73,7 +75,11 @@ def refuse_giveaways(
 def _neighbours_agree(
     classes: np.ndarray, people: np.ndarray, blocks: np.ndarray, least_kappa: float
 ) -> bool:
-    """Rows are in the order of their values. Two of one block are alike by drift alone."""
+    """Whether rows with neighbouring values share their class far more often than by chance.
+
+    The rows are sorted by value. Pairs from one block do not count, because drift alone makes them
+    alike.
+    """
     pairs = (people[1:] == people[:-1]) & (blocks[1:] != blocks[:-1])
     if not pairs.any():
         return False

@@ -12,28 +12,31 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from labapp.analysis.scaling import fit_scaling
+
 _Z_STEP, _Z_BINS = 0.05, 400
 # The priors that are averaged: what share of the features matter, and by how much.
 _USEFUL_SHARES = (0.003, 0.01, 0.03, 0.1, 0.3, 0.9)
 _SIGNAL_TO_NOISE = (0.5, 1.5, 4, 12, 36, 100)
 _LEAST_NOISE_SHARE = 0.0025
+_LEAST_UNEXPLAINED_SHARE = 0.05  # of a variance, so that a perfect separation stays finite
 _TINY = 1e-12
 
 
 class Discriminants(NamedTuple):
-    """One linear rule per labelling. `evidence` is the log Bayes factor for any effect."""
+    """One linear rule for each labelling. `evidence` is the log Bayes factor for any effect."""
 
     weights: np.ndarray
     biases: np.ndarray
     evidence: np.ndarray
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
-        """Labellings × rows: for class 1, if both classes are equally likely beforehand."""
+        """Return labellings × rows of log odds for class 1, given equally likely classes."""
         return self.weights @ values.T + self.biases[:, None]
 
 
-class Labelled:
-    """Many labellings of the same rows, with what any fit to them needs.
+class Labellings:
+    """Many labellings of the same rows, with the row weights that every fit to them needs.
 
     Labels are 0, 1, or -1 for none. Days and blocks are slices that cover the rows in order.
     Classes are compared within each day, and weigh the same whatever their size.
@@ -48,21 +51,24 @@ class Labelled:
         _weigh_rows(np.ascontiguousarray(labels), day_edges, self.edges, *filled)
 
     def middles(self, values: np.ndarray) -> np.ndarray:
-        """Labellings × features: halfway between the classes' means."""
+        """Return labellings × features of the points halfway between the classes' means."""
         return self._middle @ values
 
     def differences(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Class 1 less class 0, and its standard error, for `values` that are centred.
+        """Return the mean of class 1 minus that of class 0, and its standard error.
 
-        Labels that change between blocks meet the noise between blocks; others, that within.
+        `values` must be centred. The error comes from the noise between blocks as far as the labels
+        change between blocks, and otherwise from the noise within blocks.
         """
         size, size_between, lengths = self.size, self.size_between, np.diff(self.edges)
         difference = self._contrast @ values / size.clip(_TINY)
         between = (np.add.reduceat(values, self.edges[:-1]) ** 2 / lengths[:, None]).sum(axis=0)
         within = ((values**2).sum(axis=0) - between) / max(len(values) - len(lengths), 1)
-        unexplained = np.maximum(between - difference**2 * size_between, 0.05 * between)
+        unexplained = np.maximum(
+            between - difference**2 * size_between, _LEAST_UNEXPLAINED_SHARE * between
+        )
         variance = size_between * unexplained / len(lengths) + (size - size_between) * within
-        # Few blocks give a rough estimate, so it borrows from the other features'.
+        # Few blocks give a rough estimate, so it is averaged with that of all features.
         varies = values.any(axis=0)
         typical = variance @ np.reshape(varies, (-1, 1)) / max(varies.sum(), 1)
         return difference, np.sqrt(((variance + typical) / 2).clip(_TINY)) / size.clip(_TINY)
@@ -78,21 +84,24 @@ def _weigh_rows(
     size: np.ndarray,
     size_between: np.ndarray,
 ) -> None:
-    """A row's contrast is its label less its day's mean. `days` and `blocks` are edges."""
-    for at, own in enumerate(labels):
+    """Fill the last four arrays. A row's contrast is its label minus its day's mean label.
+
+    `days` and `blocks` hold the rows at which each starts, and the end of the last.
+    """
+    for at, labelling in enumerate(labels):
         all_ones = all_known = 0
         for day in range(len(days) - 1):
             ones = known = 0
             for row in range(days[day], days[day + 1]):
-                ones, known = ones + (own[row] == 1), known + (own[row] >= 0)
+                ones, known = ones + (labelling[row] == 1), known + (labelling[row] >= 0)
             mean = ones / max(known, 1)
             for row in range(days[day], days[day + 1]):
-                contrast[at, row] = (own[row] - mean) * (own[row] >= 0)
+                contrast[at, row] = (labelling[row] - mean) * (labelling[row] >= 0)
             size[at, 0] += ones * (1 - mean)
             all_ones, all_known = all_ones + ones, all_known + known
         for_one, for_zero = 0.5 / max(all_ones, 1), 0.5 / max(all_known - all_ones, 1)
-        for row in range(len(own)):
-            middle[at, row] = (own[row] == 1) * for_one + (own[row] == 0) * for_zero
+        for row in range(len(labelling)):
+            middle[at, row] = (labelling[row] == 1) * for_one + (labelling[row] == 0) * for_zero
         for block in range(len(blocks) - 1):
             total = 0.0
             for row in range(blocks[block], blocks[block + 1]):
@@ -100,36 +109,37 @@ def _weigh_rows(
             size_between[at, 0] += total**2 / (blocks[block + 1] - blocks[block])
 
 
-def fit_lda(values: np.ndarray, labelled: Labelled) -> Discriminants:
+def fit_lda(values: np.ndarray, labellings: Labellings) -> Discriminants:
     """Fit each labelling to `values`, which hold no NaN.
 
     Trials of one block do not count as independent. A labelling with no day of both classes gets
     NaN. For more classes, fit each against the rest.
     """
-    standard, centre, spread = _standardised(values)
-    difference, error = labelled.differences(standard)
+    centre, spread = scaling = fit_scaling(values, least_spread=_TINY)
+    standard = scaling.z_scores(values)
+    difference, error = labellings.differences(standard)
     share, evidence = _believed_share(difference / error, np.isfinite(spread), *_prior_tables())
     believed, products = difference * share, _products(standard)
-    weights = _decorrelated(believed, standard, products, labelled)
+    weights = _decorrelated(believed, standard, products, labellings)
     is_tall = len(products) == standard.shape[1]
     squares = weights @ products * weights if is_tall else (weights @ standard.T) ** 2
     distance, variance = (weights * believed).sum(axis=1), squares.sum(axis=1) / len(values)
-    slope = distance / np.maximum(variance - distance**2 / 4, 0.05 * variance).clip(_TINY)
-    weights *= slope[:, None]
-    biases = -(weights * labelled.middles(standard)).sum(axis=1) - weights @ (centre / spread)
-    biases[labelled.size[:, 0] == 0] = np.nan
+    weights *= log_odds_slope(distance, variance)[:, None]
+    biases = -(weights * labellings.middles(standard)).sum(axis=1) - weights @ (centre / spread)
+    biases[labellings.size[:, 0] == 0] = np.nan
     return Discriminants(weights / spread, biases, evidence)
 
 
-def fit_whitened_lda(values: np.ndarray, labelled: Labelled) -> Discriminants:
-    """`fit_lda` after the features have been freed of what they share.
+def fit_whitened_lda(values: np.ndarray, labellings: Labellings) -> Discriminants:
+    """Apply `fit_lda` to whitened features, from which their shared noise has been removed.
 
     This finds an effect that shared noise hides in every single feature, which `fit_lda` alone
     would shrink away.
     """
-    standard, centre, spread = _standardised(values)
+    centre, spread = scaling = fit_scaling(values, least_spread=_TINY)
+    standard = scaling.z_scores(values)
     products = _products(standard)
-    shrinkage = _noise_share(standard, products, labelled.edges)
+    shrinkage = _noise_share(standard, products, labellings.edges)
     powers, axes = np.linalg.eigh(products)
     powers, axes = powers[is_kept := powers > 1e-9 * len(values)], axes[:, is_kept]
     if len(axes) < values.shape[1]:
@@ -139,25 +149,28 @@ def fit_whitened_lda(values: np.ndarray, labelled: Labelled) -> Discriminants:
     def whiten(rows: np.ndarray) -> np.ndarray:
         return rows + (rows @ axes * (gains - 1)) @ axes.T
 
-    rule = fit_lda(whiten(standard), labelled)
+    rule = fit_lda(whiten(standard), labellings)
     weights = whiten(rule.weights) / spread
     return Discriminants(weights, rule.biases - weights @ centre, rule.evidence)
 
 
-def _standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    centre, spread = values.mean(axis=0), values.std(axis=0)
-    spread[spread < _TINY] = np.inf
-    return (values - centre) / spread, centre, spread
+def log_odds_slope(distance: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
+    """Return the log odds per unit of a score: the classes' distance over their own variance.
+
+    `variance` is the score's total variance, which includes the distance between the classes.
+    """
+    within = np.maximum(variance - distance**2 / 4, _LEAST_UNEXPLAINED_SHARE * variance)
+    return distance / within.clip(_TINY)
 
 
 def _products(values: np.ndarray) -> np.ndarray:
-    """Of the columns or of the rows, whichever are fewer."""
+    """Return the inner products of the columns or of the rows, whichever are fewer."""
     return values.T @ values if values.shape[1] <= len(values) else values @ values.T
 
 
 @cache
 def _prior_tables() -> tuple[np.ndarray, np.ndarray]:
-    """Bins of |z| × priors: the log Bayes factor, and the share of z expected to be real."""
+    """Return two tables of |z| bins × priors: the log Bayes factor, and the real share of z."""
     z = (np.arange(_Z_BINS)[:, None] + 0.5) * _Z_STEP
     useful, ratio = (x.ravel() for x in np.meshgrid(_USEFUL_SHARES, _SIGNAL_TO_NOISE))
     if_useful = np.log(useful) - np.log1p(ratio) / 2 + z**2 / 2 * ratio / (1 + ratio)
@@ -169,38 +182,42 @@ def _prior_tables() -> tuple[np.ndarray, np.ndarray]:
 def _believed_share(
     z: np.ndarray, varies: np.ndarray, log_factors: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return the share of each z that is expected to be real, and each labelling's evidence.
+
+    Each prior counts by how well it explains the z of all features.
+    """
     believed, evidence = np.zeros(z.shape), np.empty(len(z))
     bins, belief = np.empty(z.shape[1], np.intp), np.empty(shares.shape[1])
     for at in range(len(z)):
         belief[:] = 0
         for feature in range(len(bins)):
-            own = bins[feature] = int(min(abs(z[at, feature]) / _Z_STEP, _Z_BINS - 1))
+            z_bin = bins[feature] = int(min(abs(z[at, feature]) / _Z_STEP, _Z_BINS - 1))
             if varies[feature]:
                 for prior in range(len(belief)):
-                    belief[prior] += log_factors[own, prior]
+                    belief[prior] += log_factors[z_bin, prior]
         best, total = belief.max(), 0.0
         for prior in range(len(belief)):
             belief[prior] = np.exp(belief[prior] - best)
             total += belief[prior]
         evidence[at] = best + np.log(total / len(belief))
         for feature in range(len(bins)):
-            own, share = bins[feature], 0.0
+            z_bin, share = bins[feature], 0.0
             for prior in range(len(belief)):
-                share += belief[prior] * shares[own, prior]
+                share += belief[prior] * shares[z_bin, prior]
             believed[at, feature] = share / total
     return believed, evidence
 
 
 def _decorrelated(
-    directions: np.ndarray, values: np.ndarray, products: np.ndarray, labelled: Labelled
+    directions: np.ndarray, values: np.ndarray, products: np.ndarray, labellings: Labellings
 ) -> np.ndarray:
-    """`directions` times the inverse of the shrunk correlations, up to a factor.
+    """Multiply `directions` by the inverse of the shrunk correlations, up to a constant factor.
 
     The total correlations give the same direction as those within classes, and need no labels.
     """
     rows, features = values.shape
     # The share of noise is the best shrinkage for the matrix itself; its inverse needs more.
-    shrinkage = np.sqrt(_noise_share(values, products, labelled.edges))
+    shrinkage = np.sqrt(_noise_share(values, products, labellings.edges))
     if shrinkage > 1 - 1e-6:
         return directions.copy()
     products = products + np.eye(len(products)) * rows * shrinkage / (1 - shrinkage)
@@ -210,7 +227,7 @@ def _decorrelated(
 
 
 def _noise_share(values: np.ndarray, products: np.ndarray, edges: np.ndarray) -> float:
-    """The share of the squared correlations that is sampling noise, with blocks as units."""
+    """Estimate the share of the squared correlations that is noise, with blocks as the units."""
     squares, blocks = values**2, len(edges) - 1
     observed = (products**2).sum() - (squares.sum(axis=0) ** 2).sum()
     if blocks < 2 or observed < _TINY * values.size**2:
@@ -225,10 +242,10 @@ def _noise_share(values: np.ndarray, products: np.ndarray, edges: np.ndarray) ->
 def _squared_products_in_blocks(values: np.ndarray, edges: np.ndarray) -> float:
     total = 0.0
     for block in range(len(edges) - 1):
-        for one in range(edges[block], edges[block + 1]):
-            for other in range(edges[block], one + 1):
+        for row in range(edges[block], edges[block + 1]):
+            for earlier_row in range(edges[block], row + 1):
                 product = 0.0
                 for feature in range(values.shape[1]):
-                    product += values[one, feature] * values[other, feature]
-                total += product**2 * (2 - (one == other))
+                    product += values[row, feature] * values[earlier_row, feature]
+                total += product**2 * (2 - (row == earlier_row))
     return total

@@ -14,16 +14,19 @@ from labapp.progress import Progress
 
 T = TypeVar("T")
 _MAX_PROCESSES = 4  # Each takes about half a gigabyte.
-_IDLE_S = 3  # after which a further process ends
+_IDLE_S = 3  # An idle worker process ends after this time.
 
 
 def run_jobs(
     jobs: Sequence[Callable[[], T]], step: str, progress: Progress, threads: int = -1
 ) -> list[T]:
-    """The results, in order. For jobs whose heavy loops release the GIL."""
+    """Run jobs on threads, and return their results in order.
+
+    This gains time only for jobs whose heavy loops release the GIL.
+    """
     results: list[T] = []
     progress(step, 0)
-    # Small matrices only lose by threads of their own, and sums would depend on their number.
+    # BLAS threads slow small matrices down, and make sums depend on the number of cores.
     with threadpool_limits(1):
         pool = Parallel(n_jobs=threads, backend="threading", return_as="generator", batch_size=1)
         finished = pool(delayed(job)() for job in jobs)
@@ -38,9 +41,10 @@ def run_jobs(
 
 
 def run_in_processes(jobs: Sequence[Callable[[], T]], step: str, progress: Progress) -> list[T]:
-    """For picklable jobs that take long enough in all to repay the seconds that a process needs.
+    """Run picklable jobs in several processes, and return their results in order.
 
-    This process works too, so nothing waits while the others start.
+    Starting a process takes seconds, so this is for long work. The calling process takes jobs too,
+    so nothing waits while the others start.
     """
     count, here = min(cpu_count(), _MAX_PROCESSES), Lock()
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
 
 from labapp.analysis.chance import (
     MORE_PERMUTATIONS,
     PERMUTATIONS,
-    SIGNIFICANCE,
+    UPPER_QUANTILE,
     chance_level,
+    critical_t,
     p_value,
 )
 
@@ -27,15 +28,15 @@ ACCURACY_COLUMNS = (
     *("participant", "target", "channel", "strategy"),
     *("accuracy", "chance", "p_value", "uses_test_labels", "ci_low", "ci_high"),
 )
-_UPPER = 1 - SIGNIFICANCE / 2
 
 
 @dataclass(frozen=True)
 class Score:
-    """`accuracies` starts with that for the true labels; those for permuted labels follow.
+    """One strategy's accuracy for one participant, target and channel.
 
-    `scope` names the trials scored, or the way that feedback was given; `session` is set if only
-    one was scored. `feedback_share` is set only where feedback was rationed.
+    `accuracies` has the accuracy for the true labels first, then those for permuted labels. `scope`
+    names the trials scored, or the way that feedback was given. `session` is set if only that
+    session was scored, and `feedback_share` if only some labels were revealed.
     """
 
     participant: str
@@ -61,7 +62,7 @@ class Score:
 
     @property
     def p_value(self) -> float:
-        """NaN where there were only enough permutations to tell the chance level."""
+        """The permutation p-value, or NaN if the permutations suffice only for a chance level."""
         return p_value(self.accuracies) if len(self.accuracies) > PERMUTATIONS else np.nan
 
     @property
@@ -71,7 +72,7 @@ class Score:
 
 
 def select(scores: Iterable[Score], scope: str = ALL_TRIALS, **wanted: object) -> list[Score]:
-    """Those whose fields have the given values; scores of single sessions only if asked for."""
+    """Return the scores whose fields equal `wanted`. Single sessions' scores need a `session`."""
     wanted = {"session": "", "scope": scope, **wanted}
     return [s for s in scores if all(getattr(s, key) == value for key, value in wanted.items())]
 
@@ -79,12 +80,12 @@ def select(scores: Iterable[Score], scope: str = ALL_TRIALS, **wanted: object) -
 def accuracy_interval(
     is_right: np.ndarray, classes: np.ndarray, blocks: np.ndarray, permuted: ArrayLike = ()
 ) -> tuple[float, float]:
-    """The 95% interval of the mean of the classes' accuracies, by Korn and Graubard's method.
+    """Return the 95% interval of a balanced accuracy, by Korn and Graubard's method.
 
-    That is Clopper and Pearson's, for as many independent trials as these are worth when the
-    trials of a block are right or wrong together. For plain accuracy, give all one class.
-    Folds share their training data, which makes a score vary more than its trials show. So they
-    are worth no more than the spread of the `permuted` scores allows.
+    That is Clopper and Pearson's interval for an effective number of trials, which is smaller when
+    a block's trials tend to be right or wrong together. Folds also share their training data, so
+    the effective number is further limited by the spread of the `permuted` scores. For a plain
+    accuracy, give every trial the same class.
     """
     blocks = np.unique(blocks, return_inverse=True)[1]
     if blocks.max(initial=0) < 1:
@@ -92,40 +93,44 @@ def accuracy_interval(
     sizes, count = np.bincount(classes), blocks.max() + 1
     weights = 1 / sizes[classes] / np.count_nonzero(sizes)
     misses = is_right - (np.bincount(classes, is_right) / sizes.clip(1))[classes]
-    share, worth = min(weights @ is_right, 1), 1 / (weights @ weights)
+    share, effective_trials = min(weights @ is_right, 1), 1 / (weights @ weights)
     variance = (np.bincount(blocks, weights * misses) ** 2).sum() * count / (count - 1)
     if count < len(blocks) and variance > 1e-12:
-        caution = (stdtrit(len(blocks) - 1, _UPPER) / stdtrit(count - 1, _UPPER)) ** 2
-        worth = min(worth, share * (1 - share) / variance * caution)
+        df_factor = (critical_t(len(blocks) - 1) / critical_t(count - 1)) ** 2
+        effective_trials = min(effective_trials, share * (1 - share) / variance * df_factor)
     by_chance = np.extract(np.isfinite(permuted), permuted)
     if len(by_chance) > 1 and by_chance.var() > 1e-12:
-        worth = min(worth, by_chance.mean() * (1 - by_chance.mean()) / by_chance.var(ddof=1))
-    right, wrong = worth * share, worth * (1 - share)
-    low = betaincinv(right, wrong + 1, 1 - _UPPER) if right > 1e-9 else 0
-    return float(low), float(betaincinv(right + 1, wrong, _UPPER) if wrong > 1e-9 else 1)
+        effective_trials = min(
+            effective_trials, by_chance.mean() * (1 - by_chance.mean()) / by_chance.var(ddof=1)
+        )
+    right, wrong = effective_trials * share, effective_trials * (1 - share)
+    low = betaincinv(right, wrong + 1, 1 - UPPER_QUANTILE) if right > 1e-9 else 0
+    return float(low), float(betaincinv(right + 1, wrong, UPPER_QUANTILE) if wrong > 1e-9 else 1)
 
 
 def group_means(scores: Iterable[Score], finer: Collection[str] = ()) -> list[Score]:
-    """The mean over participants of each kind of score, with its t interval across them.
+    """Average each kind of score over participants, with a t interval across them.
 
-    It is taken permutation by permutation. For the `finer` strategies, `MORE_PERMUTATIONS` follow
-    without any new fit: each takes one of every participant's labellings, the true one included.
+    The mean is taken for each permutation. The `finer` strategies get `MORE_PERMUTATIONS` without
+    any new fit: each combines one random labelling, which may be the true one, of each participant.
     """
     kinds: dict[tuple[str, ...], list[Score]] = {}
-    for s in scores:
-        kinds.setdefault((s.target, s.channel, s.strategy, s.scope, s.session), []).append(s)
+    for score in scores:
+        kinds.setdefault(
+            (score.target, score.channel, score.strategy, score.scope, score.session), []
+        ).append(score)
     return [_mean_of(alike, alike[0].strategy in finer) for alike in kinds.values()]
 
 
 def _mean_of(scores: Sequence[Score], is_finer: bool) -> Score:
     count, rows = len(scores), [score.accuracies[: PERMUTATIONS + 1] for score in scores]
     if is_finer and len(rows[0]) > PERMUTATIONS:
-        rows = [own[_labellings_of(x.participant)] for x, own in zip(scores, rows, strict=True)]
+        rows = [score.accuracies[_labellings_of(score.participant)] for score in scores]
     accuracies, ends = np.mean(rows, axis=0), (scores[0].ci_low, scores[0].ci_high)
     if count > 1:
         spread = np.std([score.accuracy for score in scores], ddof=1)
-        margin = stdtrit(count - 1, _UPPER) * spread / np.sqrt(count)
-        ends = max(accuracies[0] - margin, 0), min(accuracies[0] + margin, 1)
+        margin = critical_t(count - 1) * spread / np.sqrt(count)
+        ends = max(float(accuracies[0] - margin), 0), min(float(accuracies[0] + margin), 1)
     return replace(
         scores[0],
         participant=GROUP,
@@ -139,7 +144,10 @@ def _mean_of(scores: Sequence[Score], is_finer: bool) -> Score:
 
 
 def _labellings_of(participant: str) -> np.ndarray:
-    """The same for all of their scores, which a correction for several methods relies on."""
+    """Return the labellings that a participant contributes to the group's permutations.
+
+    They are the same for all of that person's scores, as the correction for several methods needs.
+    """
     random = np.random.default_rng(zlib.crc32(participant.encode()))
     more = random.integers(PERMUTATIONS + 1, size=MORE_PERMUTATIONS)
     return np.append(np.arange(PERMUTATIONS + 1), more)

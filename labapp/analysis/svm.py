@@ -17,9 +17,10 @@ _MEAN, _LOW, _RANGE, _WEIGHT = range(4)
 
 
 class LinearSvms(NamedTuple):
-    """One for each labelling, on its own columns. One that lacked a class has a bias of NaN.
+    """An SVM for each labelling, each on its own `columns`.
 
-    Missing values become the training mean; each feature is scaled to its training range.
+    `terms` holds each feature's training mean, minimum, range and weight. Missing values become the
+    mean, and features are scaled to the range. A labelling that lacked a class has a bias of NaN.
     """
 
     columns: np.ndarray
@@ -27,7 +28,7 @@ class LinearSvms(NamedTuple):
     biases: np.ndarray
 
     def votes(self, values: np.ndarray) -> np.ndarray:
-        """Labellings × rows: class 0 or 1, or -1 without an SVM. The boundary has class 0."""
+        """Return labellings × rows of predicted classes, or -1 without an SVM. A tie gives 0."""
         votes = np.full((len(self.biases), len(values)), -1, dtype=np.int8)
         _vote(values, *self, votes)
         return votes
@@ -36,9 +37,9 @@ class LinearSvms(NamedTuple):
 def fit_svms(
     values: np.ndarray, labels: np.ndarray, columns: np.ndarray, known: LinearSvms | None = None
 ) -> LinearSvms:
-    """Fit each row of `labels` (0, 1, or -1 to leave out) on its row of `columns`.
+    """Fit an SVM to each labelling, on the matching row of `columns`.
 
-    Those of `known`, which were fitted to the same labels, are kept where the columns agree.
+    `known` are earlier fits to the same labels. They are reused where their columns are the same.
     """
     terms, biases = np.zeros((len(labels), 4, columns.shape[1])), np.full(len(labels), np.nan)
     is_due = (labels == 0).any(axis=1) & (labels == 1).any(axis=1)
@@ -61,10 +62,12 @@ def _vote(
     for at in range(len(biases)):
         if math.isnan(biases[at]):
             continue
-        decisions[:], own = biases[at], terms[at]
+        decisions[:], svm_terms = biases[at], terms[at]
         for feature, column in enumerate(columns[at]):
             for row in range(len(values)):
-                decisions[row] += own[_WEIGHT, feature] * _scaled(values[row, column], own, feature)
+                decisions[row] += svm_terms[_WEIGHT, feature] * _scaled(
+                    values[row, column], svm_terms, feature
+                )
         for row in range(len(values)):
             votes[at, row] = decisions[row] > 0
 

@@ -1,4 +1,4 @@
-"""The one builder of reports. A published study adds its `Contribution` to what all have."""
+"""Putting a report together, from sessions or from a feature table."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from labapp.analysis.conditions.condition_analysis import find
+from labapp.analysis.conditions.condition_analysis import analyse_conditions
 from labapp.analysis.conditions.trial_table import trial_table
 from labapp.errors import LabappError
 from labapp.features.picture_dictionary import FEATURES
@@ -17,16 +17,14 @@ from labapp.progress import Progress, portion
 from labapp.report.conditions.condition_answer import headline, warnings_of, why_not_compared
 from labapp.report.conditions.sections import further_sections, opening_section, period_blocks
 from labapp.report.contribution import Contribution
+from labapp.report.data_quality import plan_changes, quality_section, session_warnings
 from labapp.report.methods.section import methods_of_table, methods_section
 from labapp.report.page_parts import Report, Section
 from labapp.report.period_tables import period_tables
 from labapp.report.session_overview import (
     MeasuredSession,
     measure_sessions,
-    plan_changes,
-    quality_section,
     rehearsal_mark,
-    session_warnings,
     subtitle,
     without_trials,
 )
@@ -43,15 +41,16 @@ _PUBLISHED_REPORTS = {
 def report_of_sessions(
     folders: Sequence[Path], request: Request, notes: Sequence[str], progress: Progress
 ) -> Report:
-    """The sessions are of one kind. `notes` says what was left out before they came here."""
+    """Build the report of sessions of one kind. `notes` says which sessions were left out."""
     sessions = measure_sessions(folders, portion(progress, 0, 0.35))
     protocol = sessions[-1].record.protocol
-    has_trials = any(len(each.measures.table) for each in sessions)
-    if not has_trials and any(each.record.origin != "imported" for each in sessions):
+    has_trials = any(len(session.measures.table) for session in sessions)
+    if not has_trials and any(session.record.origin != "imported" for session in sessions):
         raise LabappError("These sessions have no finished trial to analyse yet.")
     progress("Comparing the conditions", 0.35)
-    measured = [(each.record, each.measures) for each in sessions]
-    findings = find(measured, trial_table(measured, request.fields, request.plan), request.plan)
+    measured = [(session.record, session.measures) for session in sessions]
+    trials = trial_table(measured, request.fields, request.plan)
+    findings = analyse_conditions(measured, trials, request.plan)
     published = Contribution()
     kind = protocol.kind or ("pictures" if _has_classes_on_two_days(sessions) else None)
     if kind and has_trials:
@@ -68,9 +67,11 @@ def report_of_sessions(
     of_periods = [Section("Periods", periods)] if periods else []
     on_conditions = headline(findings, published.is_answered)
     if not has_trials:
-        found = "The report measures their periods." if periods else "None has a signal to measure."
+        instead = (
+            "The report measures their periods." if periods else "None has a signal to measure."
+        )
         tested = [] if why_not_compared(findings) else on_conditions
-        on_conditions = [f"These sessions have no trials. {found}", *tested]
+        on_conditions = [f"These sessions have no trials. {instead}", *tested]
         if not tested:
             conditions, of_periods = [*of_periods, *conditions], []
     remarks = [*notes, *plan_changes(sessions, request), *published.remarks]
@@ -81,7 +82,7 @@ def report_of_sessions(
     if why_not_compared(findings) and published.is_answered:
         conditions, common = conditions[:1], [*conditions[1:], *common]
     methods = methods_section(sessions, findings, published.methods)
-    codes = list(dict.fromkeys(each.record.participant for each in sessions))
+    codes = list(dict.fromkeys(session.record.participant for session in sessions))
     return Report(
         protocol.title,
         subtitle(codes, len(sessions)),
@@ -95,9 +96,9 @@ def report_of_sessions(
 def _has_classes_on_two_days(sessions: Sequence[MeasuredSession]) -> bool:
     """Whether a lab's own protocol declares classes, and someone has a day to test them on."""
     days = Counter(
-        each.record.participant
-        for each in sessions
-        if (each.measures.table.reindex(columns=list(TARGETS)).nunique() > 1).any()
+        session.record.participant
+        for session in sessions
+        if (session.measures.table.reindex(columns=list(TARGETS)).nunique() > 1).any()
     )
     return max(days.values(), default=0) > 1
 
@@ -110,7 +111,11 @@ def report_of_table(
     declared: Collection[str] = (),
     warnings: Sequence[str] = (),
 ) -> Report:
-    """`rehearsed` holds the codes of known rehearsals, which a table cannot mark itself."""
+    """Build the picture study's report of a feature table.
+
+    `rehearsed` has the codes of known rehearsals, because the table itself does not mark them.
+    `declared` names columns to accept as features.
+    """
     from labapp.analysis.pictures.picture_trials import split_participants
     from labapp.report.pictures.picture_report import of_table, table_quality
 
@@ -120,10 +125,12 @@ def report_of_table(
     ours = [code for code in codes if code in rehearsed and table.columns.isin(FEATURES).any()]
     quality = table_quality(people, [*warnings, *published.remarks])
     return Report(
-        "Valence and arousal across days",
+        "Valence and arousal across sessions",
         f"{subtitle(codes, sum(len(trials.days) for trials in people))}, from {name}",
         _in_order(published, [], [quality], methods_of_table(published.methods)),
-        f"Rehearsal: the sessions of {listed(ours)} are not real participants'." if ours else "",
+        f"Rehearsal: the sessions of {listed(ours)} are not from real participants."
+        if ours
+        else "",
         _headline(published, []),
         list(warnings),
     )
@@ -132,12 +139,12 @@ def report_of_table(
 def _in_order(
     published: Contribution, conditions: list[Section], common: list[Section], methods: Section
 ) -> list[Section]:
-    """A published study's own answer leads, unless the data cannot give it."""
-    own = [published.answer.section] if published.answer else []
-    opening = [*own, *conditions] if published.is_answered else [*conditions, *own]
+    """Order the sections. A published study's answer leads, unless the data cannot give one."""
+    answer = [published.answer.section] if published.answer else []
+    opening = [*answer, *conditions] if published.is_answered else [*conditions, *answer]
     return [*opening, *published.sections, *common, methods]
 
 
 def _headline(published: Contribution, on_conditions: list[str]) -> list[str]:
-    own = published.answer.headline if published.answer else []
-    return [*own, *on_conditions] if published.is_answered else [*on_conditions, *own]
+    answer = published.answer.headline if published.answer else []
+    return [*answer, *on_conditions] if published.is_answered else [*on_conditions, *answer]

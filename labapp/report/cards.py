@@ -7,28 +7,41 @@ from functools import partial
 
 from labapp.analysis.chance import MORE_PERMUTATIONS, PERMUTATIONS, SIGNIFICANCE
 from labapp.analysis.scores import Score
-from labapp.report.number_text import NOTHING, decimal, p_text, percent
+from labapp.report.number_text import NOTHING, decimal, p_text
 from labapp.report.page_parts import AnswerCard
 
-NOT_SHOWN = "Not above chance means that these data do not show an effect, not that there is none."
+NOT_SHOWN = (
+    "“Not above chance” means that these data do not show an effect. There may still be one."
+)
 OF_A_GROUP = (
-    "The group's p-value speaks of these participants, not of people in general. Its interval "
-    "comes from how much they differ, so it is wide for a few."
+    "The group's p-value applies to these participants, not to people in general. Its interval "
+    "comes from how much they differ, so it is wide for a small group."
 )
 
 
 @dataclass(frozen=True)
 class CardScale:
-    """What a card's figure is, what it is held against, and the two verdicts."""
+    """How a card words its result: the measure, what it must beat, and the two verdicts."""
 
     measure: str
-    text: Callable[[float], str]
+    number: Callable[[float], str]
     reference: str
     won: str
     lost: str
+    unit: str = ""
+
+    def text(self, value: float) -> str:
+        return NOTHING if math.isnan(value) else self.number(value) + self.unit
 
 
-ACCURACY = CardScale("balanced accuracy", percent, "Chance", "Above chance", "Not above chance")
+ACCURACY = CardScale(
+    "balanced accuracy",
+    lambda share: decimal(100 * share, 0),
+    "Chance",
+    "Above chance",
+    "Not above chance",
+    "%",
+)
 DISTANCE = CardScale(
     "mean distance from the rating",
     partial(decimal, digits=3),
@@ -39,7 +52,7 @@ DISTANCE = CardScale(
 
 
 @dataclass(frozen=True)
-class Result:
+class CardResult:
     value: float
     reference: float
     corrected_p: float
@@ -48,7 +61,7 @@ class Result:
 
 
 def card(
-    question: str, scale: CardScale, result: Result, remarks: Sequence[str] = ()
+    question: str, scale: CardScale, result: CardResult, remarks: Sequence[str] = ()
 ) -> AnswerCard:
     measure = scale.measure
     if not math.isnan(result.interval[0]):
@@ -71,7 +84,7 @@ def accuracy_card(
     question: str, score: Score, corrected_p: float, remarks: Sequence[str] = ()
 ) -> AnswerCard:
     has_won, interval = corrected_p < SIGNIFICANCE, (score.ci_low, score.ci_high)
-    result = Result(score.accuracy, score.chance, corrected_p, has_won, interval)
+    result = CardResult(score.accuracy, score.chance, corrected_p, has_won, interval)
     answer = card(question, ACCURACY, result, remarks)
     if score.participants == 1:
         return answer
@@ -84,19 +97,19 @@ def untested(question: str, why_not: str) -> AnswerCard:
 
 
 def interval_text(scale: CardScale, low: float, high: float) -> str:
-    return f"95%\u00a0interval {scale.text(low).removesuffix('%')}\u00a0to\u00a0{scale.text(high)}"
+    return f"95%\u00a0interval {scale.number(low)}\u00a0to\u00a0{scale.text(high)}"
 
 
 def smallest_p_sentence(tests: int) -> str:
     count = PERMUTATIONS + MORE_PERMUTATIONS
     return (
-        f"A clear result gets {count} permutations, which cannot give a corrected p below "
+        f"With at most {count} permutations, the smallest possible corrected p is "
         f"{tests / (count + 1):g}."
     )
 
 
 def sentence(answer: AnswerCard) -> str:
-    """A card as a line of the headline."""
+    """Return a card as one line of the headline."""
     figure = f" {answer.figure} {answer.measure}." if answer.measure else ""
     line = f"{answer.question}: {answer.verdict.lower()}.{figure} {answer.detail}"
     return line.replace("\u00a0", " ")

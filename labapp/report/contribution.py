@@ -8,7 +8,7 @@ from labapp.report.page_parts import Block, Section
 
 @dataclass(frozen=True)
 class OwnAnswer:
-    """The paper's own question as a section, and in a few sentences for the console."""
+    """The answer to a paper's question: a section, and a few sentences for the headline."""
 
     section: Section
     headline: Sequence[str]
@@ -16,13 +16,13 @@ class OwnAnswer:
 
 
 def unanswered(question: str, why_not: str, files: Sequence[Block] = ()) -> OwnAnswer:
-    """One line in place of the answer. `files` are tables that are written even so."""
+    """Return one line in place of an answer. The tables in `files` are still written."""
     return OwnAnswer(Section(question, [why_not, *files]), [why_not], is_given=False)
 
 
 @dataclass(frozen=True)
 class Contribution:
-    """A lab's own study without classes has the empty one.
+    """A published study's parts of a report. For a lab's own study, it may be empty.
 
     `remarks` and `tables` join the section on data quality. `methods` are paragraphs.
     """

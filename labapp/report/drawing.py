@@ -11,6 +11,7 @@ from matplotlib.figure import Figure as Drawing
 from matplotlib.rcsetup import cycler
 
 from labapp.report.page_parts import Figure
+from labapp.roles import TITLES
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, SKY, PURPLE = (
@@ -21,7 +22,8 @@ BLUE, ORANGE, GREEN, RED, SKY, PURPLE = (
     "#56b4e9",
     "#cc79a7",
 )
-GREY = "#6b7280"
+GREY, PALE = "#6b7280", "#eef0f3"
+COURSE_TITLES = TITLES | {"ecg": "Heart rate", "pulse": "Pulse rate", "rsp": "Breathing rate"}
 PAGE_WIDTH_IN = 9.0
 
 _STYLE: Any = {
@@ -43,15 +45,16 @@ _STYLE: Any = {
 def drawing(
     height_in: float, width_in: float = PAGE_WIDTH_IN, is_laid_out: bool = True
 ) -> Iterator[Drawing]:
-    """An empty drawing in the house style. Call `finished` inside the block."""
+    """Provide an empty drawing in the report's style. Call `finished` inside the block."""
     with matplotlib.rc_context(_STYLE):
         yield Drawing(figsize=(width_in, height_in), layout="constrained" if is_laid_out else None)
 
 
 def finished(drawn: Drawing, name: str, caption: str) -> Figure:
+    """Render a drawing as SVG, and return it as a figure of the report."""
     svg = io.BytesIO()
     if layout := drawn.get_layout_engine():
-        # Left to `savefig`, laying out would cost a whole further drawing.
+        # `savefig` would draw everything a second time to lay it out.
         FigureCanvasSVG(drawn)
         drawn.set_dpi(72)
         layout.execute(drawn)

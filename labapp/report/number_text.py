@@ -1,10 +1,11 @@
-"""Numbers as a report says them."""
+"""Formatting numbers for a report. NaN becomes a dash."""
 
 import math
 from collections.abc import Iterable
 
 NOTHING = "–"
 FIGURE_SPACE = "\u2007"  # as wide as a digit
+_SMALLEST_P = 0.001
 
 
 def percent(share: float, digits: int = 0) -> str:
@@ -16,15 +17,28 @@ def decimal(value: float, digits: int = 2) -> str:
 
 
 def p_text(p_value: float) -> str:
-    return "<0.001" if p_value < 0.001 else decimal(p_value, 3)
+    return f"<{_SMALLEST_P}" if p_value < _SMALLEST_P else decimal(p_value, 3)
+
+
+def p_equals(p_value: float) -> str:
+    """Return "p = 0.012" or "p < 0.001", with spaces that do not break."""
+    return (
+        f"p\u00a0<\u00a0{_SMALLEST_P}"
+        if p_value < _SMALLEST_P
+        else f"p\u00a0=\u00a0{p_text(p_value)}"
+    )
+
+
+def signed(value: float, digits: int) -> str:
+    return NOTHING if math.isnan(value) else f"{value:+z.{digits}f}".replace("-", "−")
 
 
 def star(is_significant: bool) -> str:
-    """A star or a space, so that the digits of a column stay in line."""
+    """Return a star, or a space of the same width, so that a column's digits stay in line."""
     return "*" if is_significant else FIGURE_SPACE
 
 
 def span(values: Iterable[float], digits: int = 0) -> str:
-    """One value if all are the same, or else "lowest to highest"."""
+    """Return "lowest to highest", or a single value if those look the same."""
     texts = [f"{value:.{digits}f}" for value in sorted(values)]
     return texts[0] if texts[0] == texts[-1] else f"{texts[0]} to {texts[-1]}"

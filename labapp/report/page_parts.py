@@ -58,12 +58,13 @@ class Answers:
 
 @dataclass(frozen=True)
 class Table:
-    """`data` goes to `<name>.csv` in full precision. The page has `shown` instead, if given.
+    """A table, whose `data` is written to `<name>.csv` in full precision.
 
-    Two-level columns become a header of two rows. With no `caption`, it is a CSV only.
-    The first `key_columns` name a row, and show a value only where it changes. Rows after the
-    first `open_rows` are folded away, and are not printed unless the reader opens them. With
-    `has_headings`, the first column is a heading above its rows, which leaves them more room.
+    The page shows `shown` in its place, if given. Without a `caption`, the table is only a CSV.
+    Two-level columns become a header of two rows. The first `key_columns` name a row, and show a
+    value only where it changes. Rows after the first `open_rows` are folded away, and are printed
+    only if the reader opens them. With `has_headings`, the first column becomes headings between
+    the rows, which leaves them more room.
     """
 
     name: str
@@ -82,7 +83,7 @@ class Table:
 def shown_table(
     rows: Sequence[Sequence[object]], headers: Sequence[str | tuple[str, str]]
 ) -> pd.DataFrame:
-    """A header that is a pair has its group above it."""
+    """Make a table for the page. A header may be a pair: a group of columns, and the column."""
     if all(isinstance(header, str) for header in headers):
         return pd.DataFrame(rows, columns=list(headers))
     pairs = [("", header) if isinstance(header, str) else header for header in headers]
@@ -111,10 +112,10 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """`rehearsal` is a sentence that marks every section, or empty for real data.
+    """A whole report, ready to be written.
 
-    `headline` is the result in a few plain sentences, for the console and the command line.
-    `warnings` go with it, for those who do not open the page.
+    `rehearsal` is a sentence that marks every section, or is empty for real data. `headline` is the
+    result in a few sentences, which the console and the command line show with the `warnings`.
     """
 
     title: str
@@ -126,13 +127,13 @@ class Report:
 
 
 def report_files(folder: Path) -> set[str]:
-    """What `write_report` put in `folder`, by relative name. A lab may keep its own files there."""
+    """Return the relative names of the files that `write_report` put in `folder`."""
     listed = folder / _FILE_LIST
     return set(listed.read_text("utf-8").splitlines()) if listed.exists() else set()
 
 
 def write_report(report: Report, folder: Path) -> Path:
-    """Replace an earlier report in `folder`, and nothing else. Gives the page's path."""
+    """Write a report to `folder` and return the page's path. Only an earlier report is replaced."""
     with tempfile.TemporaryDirectory(prefix="labapp-report-") as scratch:
         names = _write_files(report, Path(scratch))
         listed, earlier = folder / _FILE_LIST, report_files(folder)
@@ -143,7 +144,7 @@ def write_report(report: Report, folder: Path) -> Path:
             )
         check_not_held_open(folder / name for name in names)
         write_text(listed, "\n".join(sorted(earlier.union(names))))
-        # The page goes first and comes back last, so it never stands beside older files.
+        # The page is deleted first and written last, so it is never beside another report's files.
         for path in (folder / REPORT_FILE, *folder.glob("*.csv"), *folder.glob("figures/*.svg")):
             if path.relative_to(folder).as_posix() in earlier:
                 path.unlink(missing_ok=True)
@@ -187,7 +188,10 @@ def _page(report: Report) -> str:
 
 
 def _body(rows: pd.DataFrame, aligns: Sequence[str], table: Table) -> str:
-    """Escaped HTML. A template's own loops take half a second over a large report's cells."""
+    """Return the rows as escaped HTML.
+
+    Loops in the template take half a second for large reports.
+    """
     keys, hidden = table.key_columns, int(table.has_headings)
     starts = [f'<td class="{x}{" key" if at < keys else ""}">' for at, x in enumerate(aligns)]
     lines: list[str] = []
@@ -198,7 +202,7 @@ def _body(rows: pd.DataFrame, aligns: Sequence[str], table: Table) -> str:
         if hidden and is_first:
             lines.append(f'<tr class="heading"><th colspan="{len(row) - 1}">{row[0]}</th></tr>')
         repeated = sum(row[:end] == above[:end] for end in range(1, keys + 1))
-        texts = [*[""] * repeated, *row[repeated:]]
+        texts = ["" if at < repeated else text for at, text in enumerate(row)]
         cells = [f"{start}{text}</td>" for start, text in zip(starts, texts, strict=True)]
         start = '<tr class="first">' if keys and above and is_first and not hidden else "<tr>"
         lines.append(f"{start}{''.join(cells[hidden:])}</tr>")
@@ -219,5 +223,5 @@ def _cell(value: object) -> str:
 
 
 def _is_numbers(column: pd.Series) -> bool:
-    """Such columns are set flush right, so that their digits line up."""
+    """Whether a column shows only numbers, and so should be aligned right."""
     return all(text[:1] in "0123456789+-−–<." for text in map(_cell, column.tolist()))

@@ -23,19 +23,19 @@ _TITLES |= {"SC-response-rate": ("SC", "Responses")}
 
 
 def period_tables(sessions: Sequence[MeasuredSession]) -> Iterator[Table]:
-    """The page has no blocks and no films, and a session's whole recording only if that is all."""
-    measured = [each for each in sessions if each.measures.periods.features]
+    """Yield the periods' tables. The page shows the named periods, or else whole recordings."""
+    measured = [session for session in sessions if session.measures.periods.features]
     if not measured:
         return
-    table = pd.concat([each.measures.periods.table for each in measured], ignore_index=True)
+    table = pd.concat([session.measures.periods.table for session in measured], ignore_index=True)
     rows = table[table["kind"].isin(("rest", "drawn"))]
     rows = rows if len(rows) else table[table["kind"] == "recording"]
     headers, names = [("", key.capitalize()) for key in _KEYS], [x for x in _TITLES if x in table]
     for name in names:
         units = {
-            feature.unit.replace(SIGNAL_UNIT, each.measures.units[feature.role])
-            for each in measured
-            if (feature := each.measures.periods.features.get(name))
+            feature.unit.replace(SIGNAL_UNIT, session.measures.units[feature.role])
+            for session in measured
+            if (feature := session.measures.periods.features.get(name))
         }
         channel, title = _TITLES[name]
         headers.append((channel, f"{title} ({' or '.join(sorted(units))})"))
@@ -44,5 +44,5 @@ def period_tables(sessions: Sequence[MeasuredSession]) -> Iterator[Table]:
         "periods.csv has every period and measure, and periods_missing.csv the reason for a dash."
     )
     yield Table("periods", "Named periods", table, shown, note, key_columns=2)
-    missing = [each.measures.periods.missing.assign(**each.keys) for each in measured]
+    missing = [session.measures.periods.missing.assign(**session.keys) for session in measured]
     yield Table("periods_missing", "", pd.concat(missing)[[*_KEYS, "role", "feature", "reason"]])

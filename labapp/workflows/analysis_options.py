@@ -21,8 +21,11 @@ _NO_FACTORS = (PERSON, CONDITION, "trial", "stimulus", "skipped", "gap", "late_f
 
 
 def options_of(study: Study, protocol: str) -> Options:
+    """List the factors and columns to choose from, with the plan that a report would follow."""
     plan, sessions = load_protocol(study, protocol).analysis, []
-    for entry in (each for each in list_sessions(study, protocol=protocol) if each.can_be_read):
+    for entry in list_sessions(study, protocol=protocol):
+        if not entry.can_be_read:
+            continue
         with suppress(LabappError, OSError, ValueError):  # The analysis itself names any damage.
             path = entry.folder / EVENTS_FILE
             trials = pd.read_csv(path, sep="\t", na_values="n/a", keep_default_na=False)

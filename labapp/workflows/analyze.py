@@ -3,12 +3,13 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from labapp.controls import in_console
 from labapp.errors import LabappError, OptionError
 from labapp.features.session_measures import KEYS, TARGETS
 from labapp.features.table import current_protocol
@@ -24,14 +25,13 @@ from labapp.store.listing import (
 )
 from labapp.study.analysis_plan import Choices, Request
 from labapp.study.folder import Study
-from labapp.study.participants import fields_of, load_participant
+from labapp.study.participants import fields_of
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.wording import some_of
+from labapp.workflows.analysis_sessions import check_not_mixed, finished_sessions, left_out_note
 from labapp.workflows.feature_export import (
     measure_each,
     rehearsals_noted_beside,
-    sessions_of,
-    without_withdrawn,
 )
 
 _MAX_CODES_IN_NAME = 4
@@ -39,7 +39,7 @@ _MAX_CODES_IN_NAME = 4
 
 @dataclass(frozen=True)
 class Analysis:
-    """`headline` is the result in plain sentences. `warnings` says what was left out."""
+    """A written `report`, its result in plain sentences, and warnings on what was left out."""
 
     report: Path
     headline: tuple[str, ...]
@@ -58,18 +58,61 @@ def analyze(
     leave_out: Sequence[str] = (),
     leave_out_after: Sequence[str] = (),
 ) -> Analysis:
-    """Write the report of a study's sessions, with a CSV beside it for each table.
+    """Analyse a study's sessions, and write a report with a CSV for each table.
 
-    With no participants named, takes all the real ones, or else all the rehearsals. `within` and
-    `between` name factors, in place of the protocol's. `leave_out` has rules such as "shock=1",
-    and `leave_out_after` rules for the trial that follows; both join the protocol's own.
+    The report says whether the conditions differ, by the tests in the protocol's `[analysis]`. A
+    picture, film or recall study also gets its paper's analysis. Results are cached, so a repeated
+    call is quick.
+
+    Parameters
+    ----------
+    study : path, default "."
+        The study folder.
+    participants : sequence of str, optional
+        Their codes. By default, all real participants; or all rehearsals, if nobody is real.
+    protocol : str, optional
+        The protocol's name. Needed only if the sessions are of several protocols.
+    out : path, optional
+        The folder to write to. By default, one under the study's `reports/`. An earlier report
+        there is replaced, and other files are kept.
+    progress : callable, optional
+        Called with the name of the current step and the share done, from 0 to 1.
+    within, between : sequence of str, optional
+        Up to two factors each, in place of the protocol's: columns that change within a person,
+        and participant fields that make groups. "none" asks for no factor.
+    leave_out, leave_out_after : sequence of str, optional
+        Rules such as "shock=1" or "trial<6", added to the protocol's. `leave_out` drops the trials
+        that a rule picks, and `leave_out_after` the trial after each.
+
+    Returns
+    -------
+    Analysis
+        `report` is the path of `report.html`, which has the CSVs beside it. `headline` is the
+        result in sentences, and `warnings` says what was left out.
+
+    Raises
+    ------
+    LabappError
+        If there is no finished session, the sessions cannot be pooled (such as rehearsals with real
+        ones), a factor or rule is invalid, or the report cannot be written to `out`.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> import pandas as pd
+    >>> done = labapp.analyze(".", ["S01"], leave_out=["session>1"])
+    >>> done.report.name
+    'report.html'
+    >>> contrasts = pd.read_csv(done.report.parent / "contrasts.csv")
+    >>> contrasts.columns[:5].tolist()
+    ['measure', 'condition_a', 'condition_b', 'n', 'difference']
     """
     study = study if isinstance(study, Study) else Study.open(Path(study))
     participants = [participants] if isinstance(participants, str) else participants
     choices, out = Choices(within, between, leave_out, leave_out_after), Path(out) if out else None
     _check_destination(out or study.reports)
     entries, notes = finished_sessions(study, participants, protocol)
-    _check_not_mixed(entries)
+    check_not_mixed(entries)
     try:
         return _analyze_sessions(study, entries, choices, notes, out, progress)
     except LabappError:
@@ -77,7 +120,7 @@ def analyze(
         checked, measured = measure_each(entries, False, progress)
         if len(measured) in (0, len(entries)):
             raise
-    notes += [_left_out(entry) for entry in checked if entry.problem]
+    notes += [left_out_note(entry) for entry in checked if entry.problem]
     return _analyze_sessions(study, [entry for entry, _ in measured], choices, notes, out, progress)
 
 
@@ -103,32 +146,19 @@ def _analyze_sessions(
     request = Request(protocol.analysis, choices.laid_over(protocol.analysis), fields)
 
     def build(progress: Progress) -> Report:
-        from labapp.report.build_report import (
-            report_of_sessions,  # A cached report does without it.
-        )
+        # Imported late, because a cached report needs none of the analysis.
+        from labapp.report.build_report import report_of_sessions
 
         return report_of_sessions(folders, request, notes, progress)
 
     sessions, clips = list(map(session_key, folders)), _clip_stamps(study, records)
-    key = sessions, protocol.scoring, request, notes, clips
+    names_menus = kinds == ["scenes"] and in_console()  # in its advice on clips that are missing
+    key = sessions, protocol.scoring, request, notes, clips, names_menus
     return _deliver(study, _report_name(entries), key, build, notes, out, progress)
 
 
-def finished_sessions(
-    study: Study, participants: Sequence[str], protocol: str | None
-) -> tuple[list[SessionEntry], list[str]]:
-    """The sessions to analyse, and sentences on those that are left out."""
-    participants, notes = without_withdrawn(study, participants)
-    entries = sessions_of(study, participants or _everyone(study, protocol, notes), protocol)
-    notes += _notes_on(study, entries)
-    entries = [entry for entry in entries if entry.can_be_read]
-    if not entries:
-        raise LabappError(" ".join(("There is no finished session to analyse.", *notes)))
-    return entries, notes
-
-
 def _clip_stamps(study: Study, records: Sequence[dict]) -> list[tuple]:
-    """A film report also changes when its clips are moved, restored or listed anew."""
+    """Return stamps of a film study's clips and manifests, on which its report depends."""
     films = [record for record in records if record["protocol"]["kind"] == "scenes"]
     files = {Path(trial["file"]) for record in films for trial in record["plan"]["trials"]}
     for path in {study.manifest_file(record["protocol"]["manifest"]) for record in films}:
@@ -146,13 +176,14 @@ def analyze_table(
     features: Sequence[str] = (),
     not_features: Sequence[str] = (),
 ) -> Analysis:
-    """The picture study's analysis of any feature table, or of the named participants in it.
+    """Write the picture study's report for a feature table, or for some participants in it.
 
-    `features` and `not_features` say what the columns are that give a target away.
+    `features` names columns to use even if they seem to give a target away. `not_features` names
+    columns to drop.
     """
     _check_destination(out or study.reports)
-    own = rehearsed_participants(list_sessions(study))
-    rehearsed = sorted({*own, *rehearsals_noted_beside(path)})
+    in_study = rehearsed_participants(list_sessions(study))
+    rehearsed = sorted({*in_study, *rehearsals_noted_beside(path)})
 
     def build(progress: Progress) -> Report:
         from labapp.report.build_report import report_of_table
@@ -162,8 +193,8 @@ def analyze_table(
         return report_of_table(table, path.name, rehearsed, progress, features, notes)
 
     name = re.sub(r"[^\w-]+", "-", "-".join(("table", path.stem[:40], *participants))[:80])
-    said = list(participants), list(features), list(not_features)
-    key = file_stamps([path] if path.is_file() else []), said, rehearsed
+    asked = list(participants), list(features), list(not_features)
+    key = file_stamps([path] if path.is_file() else []), asked, rehearsed
     return _deliver(study, name, key, build, (), out, progress)
 
 
@@ -176,6 +207,7 @@ def _deliver(
     out: Path | None,
     progress: Progress,
 ) -> Analysis:
+    """Build the report, or take it from the cache, and write it to its folder."""
     report = cached(study.cache, f"report-{name}", key, lambda: build(portion(progress, 0, 0.97)))
     progress("Writing the report", 0.97)
     page = write_report(report, out or study.reports / name)
@@ -193,47 +225,6 @@ def _check_destination(out: Path) -> None:
         )
 
 
-def _everyone(study: Study, protocol: str | None, notes: list[str]) -> list[str]:
-    entries = list_sessions(study, protocol=protocol)
-    codes = sorted({entry.participant for entry in entries} & set(study.participant_codes()))
-    notes += [f"Left out: {e.problem}" for e in entries if e.participant not in codes]
-    withdrawn = [code for code in codes if load_participant(study, code).withdrawn_on]
-    rehearsed = [code for code in rehearsed_participants(entries) if code not in withdrawn]
-    real = [code for code in codes if code not in (*withdrawn, *rehearsed)]
-    if not any(entry.participant in real and not entry.problem for entry in entries):
-        real, rehearsed = [], rehearsed + real  # A damaged record does not say which it is.
-    if withdrawn:
-        notes.append(f"Left out, having withdrawn: {', '.join(withdrawn)}.")
-    if real and rehearsed:
-        notes.append(f"Left out, as rehearsals: {', '.join(rehearsed)}.")
-    if not real and not rehearsed:
-        which = f"{protocol} sessions" if protocol else "sessions"
-        lines = (f"{study.root} has no {which} to analyse.", *notes, "Run, import or simulate one.")
-        raise OptionError(" ".join(lines), "study", "Or name another study folder with --study.")
-    return real or rehearsed
-
-
-def _notes_on(study: Study, entries: Sequence[SessionEntry]) -> Iterator[str]:
-    protocols = {entry.protocol for entry in entries}
-    for code in dict.fromkeys(entry.participant for entry in entries):
-        for entry in list_sessions(study, code, voided=True):
-            if entry.protocol in protocols and entry.why_left_out:
-                yield _left_out(entry)
-
-
-def _left_out(entry: SessionEntry) -> str:
-    return f"{entry.participant}, session {entry.session}, is left out: {entry.why_left_out}"
-
-
-def _check_not_mixed(entries: Sequence[SessionEntry]) -> None:
-    rehearsed = rehearsed_participants(entries)
-    if rehearsed and not all(entry.rehearsal for entry in entries):
-        raise LabappError(
-            f"The data of {', '.join(rehearsed)} are a rehearsal, and are never pooled with real "
-            "participants'. Analyse the two apart."
-        )
-
-
 def _report_name(entries: Sequence[SessionEntry]) -> str:
     codes = sorted({entry.participant for entry in entries})
     if len(codes) > _MAX_CODES_IN_NAME:
@@ -245,7 +236,7 @@ def _report_name(entries: Sequence[SessionEntry]) -> str:
 def _read_features(
     path: Path, features: Sequence[str], not_features: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The table, and a sentence on the columns of numbers that are not taken for features."""
+    """Return the table, and a sentence on any columns of numbers that are not used as features."""
     from labapp.analysis.feature_columns import holds_numbers, is_feature
 
     table = read_table(path, (*KEYS, *features, *not_features), text=("participant", *TARGETS))
@@ -258,8 +249,9 @@ def _read_features(
     others = table.drop(columns=[*used, *KEYS, *TARGETS], errors="ignore")
     unused = [name for name, column in others.items() if holds_numbers(column)]
     note = (
-        f"Not used as features, being labels, codes, answers or times: {some_of(unused, 20)}. "
-        "A measurement counts if its name starts with its channel, as in SC-level."
+        "Not used as features, because they look like labels, codes, answers or times: "
+        f"{some_of(unused, 20)}. To use a measurement, start its name with its channel, as in "
+        "SC-level."
     )
     return table, [note] if unused else []
 

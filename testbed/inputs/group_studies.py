@@ -51,29 +51,29 @@ def study_table(layout: Layout, seed: int) -> pd.DataFrame:
     groups = np.repeat(np.arange(len(layout.groups)), layout.groups)
     for person, group in enumerate(groups):
         level = random.normal(0, 2)
-        own = random.normal(0, layout.personal_effects, layout.conditions)
-        own /= np.arange(1, layout.conditions + 1)  # Unequal spreads break sphericity.
-        own[0] += layout.effect
+        effects = random.normal(0, layout.personal_effects, layout.conditions)
+        effects /= np.arange(1, layout.conditions + 1)  # Unequal spreads break sphericity.
+        effects[0] += layout.effect
         spread = layout.last_group_spread if group == groups[-1] else 1
         for session in range(1, layout.sessions + 1):
             if session == 1 or random.random() >= layout.lost_sessions:
                 keys = {"participant": f"P{person:02d}", "group": f"g{group}", "session": session}
                 shift = level + random.normal(-0.5 * session, 0.7)
-                days.append(pd.DataFrame(keys | _day(layout, shift, spread, own, random)))
+                days.append(pd.DataFrame(keys | _day(layout, shift, spread, effects, random)))
     return pd.concat(days, ignore_index=True)
 
 
 def _day(
-    layout: Layout, shift: float, spread: float, own: np.ndarray, random: np.random.Generator
+    layout: Layout, shift: float, spread: float, effects: np.ndarray, random: np.random.Generator
 ) -> dict[str, np.ndarray]:
     order = random.permutation(layout.conditions * layout.blocks) % layout.conditions
     shown = np.repeat(order, layout.block_size)
     time = np.arange(len(shown)) / len(shown)
     noise = signal.lfilter([1], [1, -0.4], random.normal(size=(len(MEASURES), len(shown))))
     walk = np.cumsum(random.normal(size=len(shown))) / np.sqrt(len(shown))
-    values = shift + spread * (own[shown] + noise + layout.drift * (walk - time))
+    values = shift + spread * (effects[shown] + noise + layout.drift * (walk - time))
     # A person's own effects would move the mean of a skewed measure, so these have none.
-    bare = values - spread * own[shown] + layout.effect * (shown == 0)
+    bare = values - spread * effects[shown] + layout.effect * (shown == 0)
     values[1] = np.exp(bare[1] / 3).round(1)
     values[2, random.random(len(shown)) < 0.5] = np.nan
     values[3] = (5 + bare[3]).round().clip(1, 9)

@@ -87,7 +87,7 @@ def drifting_table(seed: int, trials: int = 60, effect: float = 0) -> pd.DataFra
 
 
 def mne_decibels(epochs: np.ndarray, rate_hz: float) -> np.ndarray:
-    """Our EEG features by way of MNE, for epochs × channels × samples: a row for each epoch."""
+    """Compute our EEG features with MNE, from epochs × channels × samples. A row for each epoch."""
     from mne.time_frequency import psd_array_welch
 
     size = round(rate_hz / 2)
@@ -107,7 +107,7 @@ def mne_decibels(epochs: np.ndarray, rate_hz: float) -> np.ndarray:
 
 
 def eeglab_errors_db(session: Session, table: pd.DataFrame) -> np.ndarray:
-    """Our features less MNE's, for the epochs from which no channel was left out."""
+    """Return our features minus MNE's, for the epochs from which no channel was left out."""
     eeg = session.signals["eeg"]
     epochs = [eeg.window(onset_s, EPOCH_S) for onset_s in session.trials["onset_s"]]
     errors = table.filter(like="EEG-").to_numpy() - mne_decibels(np.array(epochs, float), eeg.rate)

@@ -11,13 +11,13 @@ from labapp.study.rig import Rig
 
 
 def source_from(rig_text: str):
-    """The first source of the only set-up in this rig.toml."""
+    """Return the first source of the only set-up in this rig.toml."""
     (setup,) = Rig.model_validate(tomllib.loads(rig_text)).setups.values()
     return hardware_sources(setup, load_lsl().local_clock)[0]
 
 
 def read_chunks(source, sample_count: int, stream_index: int = 0) -> list:
-    """Chunks of all streams, until that stream has given at least this many samples."""
+    """Read chunks of all streams, until stream `stream_index` has `sample_count` samples."""
     chunks, deadline_s = [], time.monotonic() + 60
     while sample_count > 0:
         assert time.monotonic() < deadline_s, "the source fell silent"

@@ -1,4 +1,3 @@
-from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -64,7 +63,7 @@ def test_folds_are_consecutive_and_keep_a_trial_s_distance(count):
     [
         rules.plain_rule,
         partial(rules.calibrated_rule, rules.plain_rule),
-        partial(rules.selecting_rule, Counter()),
+        rules.SelectingRule(),
     ],
 )
 def test_a_prediction_owes_nothing_to_its_fold_and_a_permutation_is_a_fresh_fit(rule):

@@ -7,11 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import ARDRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from benchmarks.bench_scenes import scikit_learn_estimates, verdicts
 from labapp.analysis.scenes.rating_errors import DISTANCE, score_table, validate
 from labapp.analysis.scenes.regression import correlation_threshold, fit, leave_one_out
 from labapp.analysis.scores import GROUP
+from testbed.inputs.scene_references import scikit_learn_estimates, verdicts
 from testbed.inputs.scene_viewers import made_up_viewers
 
 
@@ -24,13 +28,27 @@ def test_estimates_are_those_of_scikit_learn(effect):
         assert ours == pytest.approx(scikit_learn_estimates(features, ratings), abs=1e-6)
 
 
+@pytest.mark.parametrize("scenes", [12, 24, 200])
+def test_weights_are_those_of_scikit_learn_with_missing_values(scenes):
+    viewer, random = made_up_viewers(1, scenes=scenes, effect=3)[0], np.random.default_rng(0)
+    features = viewer.features("fusion").to_numpy().copy()
+    features[random.random(features.shape) < 0.1] = np.nan
+    scaled = make_pipeline(SimpleImputer(), StandardScaler()).fit_transform(features)
+    models = fit(features, viewer.ratings.T)
+    for weights, ratings in zip(models.weights, viewer.ratings.T, strict=True):
+        kept = np.abs(np.corrcoef(ratings, scaled.T)[0, 1:]) > correlation_threshold(scenes)
+        peer = ARDRegression().fit(scaled[:, kept], ratings)
+        assert weights[kept] == pytest.approx(peer.coef_, abs=1e-8)
+        assert weights.any() and not weights[~kept].any()
+
+
 def test_the_threshold_is_the_five_percent_level_and_never_under_a_quarter():
     assert correlation_threshold(63) == correlation_threshold(600) == 0.25
     assert 2 * stats.beta(4, 4, -1, 2).sf(correlation_threshold(10)) == pytest.approx(0.05)
 
 
 @given(st.integers(0, 1000), st.integers(8, 24), st.floats(0, 0.9))
-def test_a_scene_has_no_say_in_its_own_model(seed, count, share_missing):
+def test_a_held_out_scene_does_not_affect_its_model(seed, count, share_missing):
     viewer, random = made_up_viewers(seed, scenes=count, effect=2)[0], np.random.default_rng(seed)
     features, ratings = viewer.features("fusion").to_numpy().copy(), viewer.ratings.T.copy()
     features[random.random(features.shape) < share_missing] = np.nan

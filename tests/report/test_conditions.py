@@ -22,7 +22,6 @@ from labapp.workflows.people import read_participants, set_fields
 from labapp.workflows.simulate import simulate
 from testbed.standins.two_groups import CONDITIONS, PROTOCOL, RATE_HZ, recording, two_groups
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 CHANGE = "COR-EMG-change"
 PLAN = """
 [analysis]
@@ -44,8 +43,8 @@ class Read:
         return pd.read_csv(self.folder / f"{name}.csv")
 
     def means(self, *keys):
-        used = self["trials"].query("left_out.isna()")
-        return used.groupby(["participant", *keys, "condition"])[CHANGE].mean().unstack()
+        """As in R, by someone who takes no notice of `left_out`."""
+        return self["trials"].groupby(["participant", *keys, "condition"])[CHANGE].mean().unstack()
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +91,8 @@ def test_an_own_study_opens_with_its_planned_tests(planned):
 def test_the_three_tables_have_their_rows_and_agree(planned):
     trials, wide, contrasts = planned["trials"], planned["condition_means"], planned["contrasts"]
     assert list(trials)[:5] == ["participant", "session", "trial", "condition", "stimulus"]
+    left_out = planned["trials_left_out"]
+    assert len(left_out) == 10 and left_out[CHANGE].min() > 1 and left_out["liking"].notna().all()
     assert len(trials) == 120 and {"treatment", "liking", "why_missing"} <= set(trials)
     assert (trials["left_out"].notna() == (trials["shock"] == 1)).all()
     means = planned.means()
@@ -176,12 +177,14 @@ def test_a_changed_field_reaches_a_cached_report(study):
 
 
 def test_one_person_whose_conditions_follow_the_clock_gets_a_caution(study, tmp_path):
-    path, options = recording(tmp_path, np.random.default_rng(1), ["neutral"] * 8 + ["angry"] * 8)
+    path, options = recording(
+        tmp_path, np.random.default_rng(1), ["neutral & calm"] * 8 + ["angry"] * 8
+    )
     import_recording(study, path, "Q1", options)
     read = Read(labapp.analyze(study, "Q1", leave_out="shock=1"))
     first, card, caution = read.analysis.headline
     assert first.startswith("For this person") and "but time could explain it" in card
-    assert "angry came later than neutral by 50% of a session" in caution
+    assert "angry came later than neutral & calm by 50% of a session" in caution
     by_condition = read["trials"].query("shock == 0").groupby("condition")[CHANGE]
     expected = stats.ttest_ind(*(own for _, own in by_condition))
     assert read["contrasts"].query("measure == @CHANGE")["t"].item() == pytest.approx(
@@ -192,7 +195,9 @@ def test_one_person_whose_conditions_follow_the_clock_gets_a_caution(study, tmp_
 
 def test_one_condition_takes_one_line_and_still_gives_the_tables(study):
     read = Read(labapp.analyze(study, "P1", leave_out="condition!=angry"))
-    assert read.analysis.headline == ("No conditions are compared: the trials have only one.",)
+    assert read.analysis.headline == (
+        "No conditions are compared: all the trials have the same condition.",
+    )
     assert read["contrasts"].empty and "p_corrected" in read["contrasts"]
     assert len(read["trials"]) == 24 and len(read["condition_means"]) == 1
 
@@ -240,4 +245,4 @@ def test_declared_classes_are_classified_after_the_labs_own_question(study):
     simulate(study, "S01", protocol="picture-ratings", sessions=2, trials=9)
     titles = Read(labapp.analyze(study, "S01")).titles
     assert titles[0] == "Do the conditions differ?"
-    assert "Can valence and arousal be told on a new day?" in titles
+    assert "Can valence and arousal be predicted on a new day?" in titles

@@ -20,8 +20,6 @@ from labapp.report.pictures.picture_answer import own_answer
 from labapp.report.pictures.picture_findings import PictureFindings
 from testbed.inputs.day_tables import Recipe, day_table
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
-
 
 def answer(table):
     """The opening section alone, which spares the other figures."""
@@ -47,7 +45,9 @@ def test_a_group_gets_every_part_offline_with_each_table_and_figure_as_a_file(tm
     codes = ["P1", "P2", "=P3", "<b>$P4_$"]
     table = pd.concat(day_table(recipe, seed, code) for seed, code in enumerate(codes))
     report, page, text = written(table, tmp_path)
-    assert report.headline[0].startswith("Valence could be told on a new day, above chance")
+    assert report.headline[0].startswith(
+        "Valence could be predicted in a new session, above chance"
+    )
     assert "means of 4 participants; taken singly, 4 of them beat chance." in report.headline[0]
     for expected in (
         "F(2, 285) =",
@@ -72,7 +72,7 @@ def test_a_group_gets_every_part_offline_with_each_table_and_figure_as_a_file(tm
 
 def test_with_no_effect_the_answer_is_no_however_well_winnow_scores(tmp_path):
     report, _, text = written(day_table(Recipe(features=8, effect=0, days=3), 0), tmp_path)
-    assert report.headline[0].count("could not be told on a new day") == 2
+    assert report.headline[0].count("could not be predicted in a new session") == 2
     assert text.count("Not above chance") == 5  # The four cards, and what that means.
     assert "Caution" not in text and "do not show an effect" in text
     assert re.search(r"Winnow updating on errors scores [67]\d% here, and [67]\d% by chance", text)

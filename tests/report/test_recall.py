@@ -24,7 +24,7 @@ def read(analysis, name):
 def test_a_planted_effect_is_found_where_it_was_planted(study):
     simulate(study, "C1", "recall", effect=3, trials=60)
     analysis = analyze(study, ["C1"])
-    assert "could be told above chance" in analysis.headline[1]
+    assert "could be predicted above chance" in analysis.headline[1]
     accuracy = read(analysis, "accuracy").set_index(["target", "channel", "strategy"]).sort_index()
     assert len(accuracy) == 4 * 4 * 2 and not accuracy["uses_test_labels"].any()
     assert (accuracy.loc["three-classes", "p_corrected"] < 0.05).all()

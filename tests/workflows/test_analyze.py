@@ -44,7 +44,7 @@ def test_analyze_finds_the_planted_effect_and_evaluate_gives_the_same(study, cli
     printed = cli("analyze", "s01").stdout
     folder = study.reports / "iaps-S01"
     assert printed.startswith("Rehearsal:") and str(folder / "report.html") in printed
-    assert "Valence could be told on a new day" in printed
+    assert "Valence could be predicted on a new day" in printed
     page = (folder / "report.html").read_text("utf-8")
     assert page.count('<p class="rehearsal">') == page.count("<section") > 5
     assert "blocks of 5 from one condition" in page and "time_courses.svg" in page
@@ -67,6 +67,16 @@ def test_one_stopped_session_says_what_cannot_be_given(study):
     assert "at least two sessions" in analysis.headline[-1]
     page = analysis.report.read_text("utf-8")
     assert "The session was stopped" in page and "Ratings against norms" in page
+
+
+def test_sessions_of_one_date_are_not_called_a_new_day(study):
+    for number in (1, 2):
+        folder = study.session_folder("S01", "iaps", number)
+        edit_record(folder, origin="recorded", started_at=f"2027-01-04T1{number}:00:00+00:00")
+    analysis = analyze(study, ["S01"], leave_out="trial>20")
+    assert "predicted in a new session" in analysis.headline[1]
+    assert "new day" not in " ".join(analysis.headline)
+    assert "S01 had 2 sessions on 2027-01-04" in analysis.report.read_text("utf-8")
 
 
 def test_the_cache_serves_until_a_correction_arrives(study):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from labapp.analysis.chance import SIGNIFICANCE
+from labapp.analysis.chance import UPPER_QUANTILE
 from labapp.analysis.conditions.contrasts import Contrast, Tests, one_sample, t_tests
 from labapp.analysis.conditions.observations import (
     CONDITION,
@@ -17,12 +17,12 @@ from labapp.analysis.conditions.observations import (
 )
 
 MIN_PEOPLE = 4
-"""For a reliability, which is a correlation across people."""
+"""The fewest people for whom a reliability is given, since it is a correlation across people."""
 _HALF = "half of the rows"
 _ROUNDING = 1e-12
 
 
-class Sessions:
+class SessionEffects:
     """Each person's value of a contrast in each session, and in each half of their rows."""
 
     def __init__(self, observed: Observations) -> None:
@@ -33,20 +33,20 @@ class Sessions:
         keys = [PERSON, SESSION, CONDITION]
         table = observed.table
         blocks = table.groupby(keys)["block"].rank("dense")
-        is_one = blocks.groupby([table[key] for key in keys]).transform("max") == 1
-        places = blocks.where(~is_one, table.groupby(keys).cumcount() + 1)
+        is_one_block = blocks.groupby([table[key] for key in keys]).transform("max") == 1
+        places = blocks.where(~is_one_block, table.groupby(keys).cumcount() + 1)
         halves = pd.Categorical(places % 2, categories=[1, 0])
         halved = replace(observed, table=table.assign(**{_HALF: halves}))
         self._halves = halved.cell_means([CONDITION, SESSION, _HALF])
 
     def values(self, contrast: Contrast) -> np.ndarray:
-        """People × sessions × measures."""
+        """Return the contrast as people × sessions × measures."""
         return contrast.of(self._means, self._conditions)
 
     def trend(self, contrast: Contrast) -> Tests:
-        """The change from one session to the next, along a straight line.
+        """Test the slope of a straight line through the sessions.
 
-        In a group, each person's slope is one observation. For one person, each session is.
+        In a group, each person's slope is one observation. For one person, each session is one.
         """
         values = self.values(contrast).swapaxes(0, 1)
         numbers = np.where(np.isnan(values), np.nan, self._numbers[:, None, None])
@@ -60,10 +60,10 @@ class Sessions:
         return t_tests(count[0], slopes[0], error[0], count[0] - 2, np.full_like(error[0], np.nan))
 
     def split_half(self, contrast: Contrast) -> dict[str, np.ndarray]:
-        """Of one session: odd against even trials or blocks, by Spearman and Brown's formula.
+        """Return the reliability of one session, from its odd and even trials or blocks.
 
-        The correlation across people is taken in each session, and then averaged. Below 0, the
-        formula has no meaning, so the correlation stays as it is.
+        The halves are correlated across people in each session. The mean correlation is stepped up
+        by Spearman and Brown's formula, unless it is below 0, where that formula has no meaning.
         """
         halves = contrast.of(self._halves, self._conditions)
         halves = np.where(np.isnan(halves).any(axis=2, keepdims=True), np.nan, halves)
@@ -76,7 +76,7 @@ class Sessions:
         return {"split_half": _stepped_up(r), "split_half_n": count.max(axis=0)}
 
     def test_retest(self, contrast: Contrast) -> dict[str, np.ndarray]:
-        """ICC(3,1) of Shrout and Fleiss: people's consistency from one session to another."""
+        """Return Shrout and Fleiss's ICC(3,1): how consistent people are between sessions."""
         rows = [_consistency(values) for values in self.values(contrast).transpose(2, 0, 1)]
         names = ("icc", "icc_low", "icc_high", "icc_n", "icc_sessions")
         return dict(zip(names, np.transpose(rows), strict=True))
@@ -87,18 +87,21 @@ def _stepped_up(r: np.ndarray) -> np.ndarray:
 
 
 def _consistency(values: np.ndarray) -> tuple[float, ...]:
-    """Takes the best-attended sessions, as many as give the most values with no gap."""
+    """Return the ICC of people × sessions, its interval, and the numbers of people and sessions.
+
+    The ICC allows no gaps, so it takes as many of the best-attended sessions as give the most data.
+    """
     order = np.argsort(np.isnan(values).sum(axis=0), kind="stable")
-    is_whole = np.logical_and.accumulate(~np.isnan(values[:, order]), axis=1)
-    people = is_whole.sum(axis=0)
-    worth = (people - 1) * np.arange(len(order)) * (people >= MIN_PEOPLE)
-    k = int(worth.argmax()) + 1
-    values = values[is_whole[:, k - 1]][:, order[:k]]
-    if not worth.any() or not np.ptp(values, axis=0).any():
+    is_complete = np.logical_and.accumulate(~np.isnan(values[:, order]), axis=1)
+    people = is_complete.sum(axis=0)
+    error_dfs = (people - 1) * np.arange(len(order)) * (people >= MIN_PEOPLE)
+    k = int(error_dfs.argmax()) + 1
+    values = values[is_complete[:, k - 1]][:, order[:k]]
+    if not error_dfs.any() or not np.ptp(values, axis=0).any():
         return (np.nan,) * 5
     n, levels = len(values), values.mean(axis=1, keepdims=True)
     df = n - 1, (n - 1) * (k - 1)
     error = ((values - levels - values.mean(axis=0) + values.mean()) ** 2).sum() / df[1]
-    edge = 1 - SIGNIFICANCE / 2
-    between = k * levels.var(ddof=1) * np.array([1, 1 / fdtri(*df, edge), fdtri(*df[::-1], edge)])
+    factors = 1, 1 / fdtri(*df, UPPER_QUANTILE), fdtri(*df[::-1], UPPER_QUANTILE)
+    between = k * levels.var(ddof=1) * np.array(factors)
     return (*((between - error) / (between + (k - 1) * error)), n, k)

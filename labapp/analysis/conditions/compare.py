@@ -1,4 +1,4 @@
-"""Everything that one table of observations says about its conditions."""
+"""Every exploratory comparison of the conditions in one table of observations."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from labapp.analysis.chance import holm
-from labapp.analysis.conditions.across_sessions import MIN_PEOPLE, Sessions
+from labapp.analysis.conditions.across_sessions import MIN_PEOPLE, SessionEffects
 from labapp.analysis.conditions.condition_anova import analyse_variance
 from labapp.analysis.conditions.contrasts import (
     Contrast,
@@ -27,13 +27,13 @@ from labapp.analysis.conditions.observations import (
     Observations,
     mean_and_sd,
 )
-from labapp.analysis.conditions.planned import Planned
+from labapp.analysis.conditions.planned import PlannedTests
 
 MAX_FOLLOWED_PAIRS = 45
 MAX_COMPARED = 30
 """With more conditions, only the planned pairs are compared."""
-# A condition is confounded with time if it comes later than another by this share of the time,
-# or by the smaller share where a random order cannot explain it.
+# Two conditions are confounded with time if one comes later by `_FAR_APART` of the time, or by
+# `_APART` with a p-value below `_NO_CHANCE`, which a random order would hardly give.
 _FAR_APART, _APART, _NO_CHANCE = 0.4, 0.05, 0.001
 _MOST_DIGITS = 6
 _IN_SESSION, _OF_SESSIONS = "within sessions", "across sessions"
@@ -50,6 +50,8 @@ class Confound(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """The means and tests of one kind of observation, such as trials or blocks."""
+
     observed: Observations
     means: pd.DataFrame
     pairs: pd.DataFrame
@@ -62,7 +64,7 @@ class Comparison:
 
     @cached_property
     def digits(self) -> dict[str, int]:
-        """For each measure, the decimals that show three figures of its spread."""
+        """For each measure, the number of decimals that shows its spread to three digits."""
         means = self.means.astype({"sd": float, "mean": float}).groupby("measure")
         sizes = np.fmax(means["sd"].median(), means["mean"].max() - means["mean"].min())
         sizes = sizes.where(sizes > 0, means["mean"].max().abs())
@@ -70,23 +72,30 @@ class Comparison:
         return digits.clip(0, _MOST_DIGITS).astype(int).to_dict()
 
 
-def compare(observed: Observations, planned: Planned) -> Comparison:
+def compare(observed: Observations, planned: PlannedTests) -> Comparison:
     conditions, measures = observed.conditions, observed.measures
-    own = [x for x in planned.contrasts if {*x.a, *x.b} <= {*conditions}]
+    wanted = [
+        contrast for contrast in planned.contrasts if {*contrast.a, *contrast.b} <= {*conditions}
+    ]
     pairs = every_pair(conditions)
     if len(conditions) > MAX_COMPARED:
-        pairs = [x for x in own if len(x.a) == len(x.b) == 1]
-    own += pairs if len(pairs) <= MAX_FOLLOWED_PAIRS else []
-    once = {frozenset((x.a, x.b)): x for x in own[::-1]}  # A planned one keeps its direction.
-    followed = [Contrast(tuple(conditions)), *(x for x in dict.fromkeys(own) if x in once.values())]
-    sessions = Sessions(observed)
-    has_weeks, people = len(observed.levels(SESSION)) > 1, len(observed.levels(PERSON))
-    reliable = [
-        (x.labels, sessions.split_half(x) | sessions.test_retest(x))
-        for x in (followed if people >= MIN_PEOPLE else ())
+        pairs = [contrast for contrast in wanted if len(contrast.a) == len(contrast.b) == 1]
+    wanted += pairs if len(pairs) <= MAX_FOLLOWED_PAIRS else []
+    unique = {
+        frozenset((contrast.a, contrast.b)): contrast for contrast in wanted[::-1]
+    }  # A planned one keeps its direction.
+    followed = [
+        Contrast(tuple(conditions)),
+        *(contrast for contrast in dict.fromkeys(wanted) if contrast in unique.values()),
     ]
-    tests = [(x.labels, difference_of(observed, x)) for x in pairs]
-    slopes = [(x.labels, sessions.trend(x)) for x in followed if has_weeks]
+    sessions = SessionEffects(observed)
+    has_sessions, people = len(observed.levels(SESSION)) > 1, len(observed.levels(PERSON))
+    reliable = [
+        (contrast.labels, sessions.split_half(contrast) | sessions.test_retest(contrast))
+        for contrast in (followed if people >= MIN_PEOPLE else ())
+    ]
+    tests = [(contrast.labels, difference_of(observed, contrast)) for contrast in pairs]
+    slopes = [(contrast.labels, sessions.trend(contrast)) for contrast in followed if has_sessions]
     trends = table_of_tests(measures, slopes)
     return Comparison(
         observed,
@@ -101,17 +110,20 @@ def compare(observed: Observations, planned: Planned) -> Comparison:
 
 
 def means_table(observed: Observations) -> pd.DataFrame:
-    """In a group, of each person's mean, so `n` counts people. `rows` always counts rows."""
+    """Return each measure's n, mean and SD by condition, and the number of `rows` behind them.
+
+    In a group, the values are each person's mean, so `n` counts people.
+    """
     cells = observed.table.groupby(CONDITION, observed=False)[list(observed.measures)]
     rows = cells.count().to_numpy()
     count, mean, sd = rows, cells.mean().to_numpy(float), cells.std().to_numpy(float)
     if observed.is_group:
         count, mean, sd = mean_and_sd(observed.condition_means)
-    found = [
+    columns = [
         ({CONDITION: name}, {"n": count[at], "mean": mean[at], "sd": sd[at], "rows": rows[at]})
         for at, name in enumerate(observed.conditions)
     ]
-    return table_of_tests(observed.measures, found)
+    return table_of_tests(observed.measures, columns)
 
 
 def means_by_level(observed: Observations, factor: str) -> pd.DataFrame:
@@ -139,7 +151,7 @@ def _by_factor(
 
 
 def _confounds(observed: Observations, pairs: Sequence[Contrast]) -> Iterator[Confound]:
-    """Time is tested as any measure is."""
+    """Yield the pairs of conditions that differ in when they came, tested like any measure."""
     table = observed.table
     days, sessions = table.groupby([PERSON, SESSION]), table[SESSION].cat
     times = {

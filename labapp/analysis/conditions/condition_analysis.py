@@ -1,4 +1,4 @@
-"""From a study's measured sessions to all that its conditions say."""
+"""The whole analysis of conditions, for a study's trials and for its blocks, films and periods."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,43 +8,58 @@ from typing import Literal
 import pandas as pd
 
 from labapp.analysis.conditions.compare import Comparison, compare
+from labapp.analysis.conditions.contrasts import Contrast
 from labapp.analysis.conditions.factors import Factors, chosen_factors, in_order, varies_within
 from labapp.analysis.conditions.named_columns import as_factor
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
-from labapp.analysis.conditions.planned import Planned, corrected, planned_tests
+from labapp.analysis.conditions.planned import PlannedTests, corrected, planned_tests
 from labapp.analysis.conditions.trial_table import LEFT_OUT, Measured, TrialTable
 from labapp.analysis.conditions.variables import Variable, of_sheets, prefixed
 from labapp.study.analysis_plan import AnalysisPlan
 
 Source = Literal["trial", "block", "film", "period"]
-"""What a row is. Named periods have no condition, so they are compared with each other."""
+"""What one observation is. Named periods have no condition, and are compared with each other."""
 _DAY = [PERSON, SESSION]
 
 
 @dataclass(frozen=True)
 class ConditionFindings:
+    """The results of `analyse_conditions`, with a comparison for each kind of observation."""
+
     trials: TrialTable
     plan: AnalysisPlan
     factors: Factors
     variables: dict[str, Variable]
-    planned: Planned
+    planned: PlannedTests
     comparisons: dict[Source, Comparison]
 
     @cached_property
     def primary(self) -> list[str]:
+        """The measures that have a planned test."""
         return list(self.planned.tests["measure"].unique())
 
     @cached_property
     def participants(self) -> list[str]:
-        """Those of whom anything is used."""
-        codes = (x for each in self.comparisons.values() for x in each.observed.levels(PERSON))
+        """The codes of the participants who have any data left after the exclusions."""
+        comparisons = self.comparisons.values()
+        codes = (code for comparison in comparisons for code in comparison.observed.levels(PERSON))
         return list(dict.fromkeys(codes))
 
     def comparison_of(self, measure: str) -> Comparison:
-        return next(each for each in self.comparisons.values() if measure in each.observed.measures)
+        return next(
+            comparison
+            for comparison in self.comparisons.values()
+            if measure in comparison.observed.measures
+        )
+
+    def contrast_of(self, condition_a: str, condition_b: str) -> Contrast:
+        """Return the contrast that a table's row labels so: a planned one, or else a plain pair."""
+        labels = {"condition_a": condition_a, "condition_b": condition_b}
+        planned = (contrast for contrast in self.planned.contrasts if contrast.labels == labels)
+        return next(planned, Contrast((condition_a,), (condition_b,)))
 
     def leading(self, comparison: Comparison) -> list[str]:
-        """The planned measures, and then each signal's main one, if they have any value."""
+        """Return the measures to show first: the planned ones, then each signal's main one."""
         observed = comparison.observed
         main = [name for name in observed.measures if self.variables[name].is_main]
         names = [
@@ -53,24 +68,28 @@ class ConditionFindings:
         return [name for name in names if observed.table[name].notna().any()]
 
 
-def find(sessions: Measured, trials: TrialTable, plan: AnalysisPlan) -> ConditionFindings:
+def analyse_conditions(
+    sessions: Measured, trials: TrialTable, plan: AnalysisPlan
+) -> ConditionFindings:
+    """Run the planned and the exploratory tests on the trials, and on each kind of period."""
     used = trials.used
     rows = used if len(trials.table) else trials.days.assign(**{CONDITION: None})
     factors = chosen_factors(rows, trials.fields, plan)
     order = [name for record, _ in sessions[::-1] for name in record.protocol.every_condition]
     variables, sources = dict(trials.variables), {}
     if len(used) and variables:
-        sources["trial"] = _observations(used, list(variables), factors, order)
-    of_periods = of_sheets(((own.periods, own.units) for _, own in sessions), of_periods=True)
+        sources["trial"] = _observations(used, list(variables), factors, order, "trial")
+    period_sheets = ((measures.periods, measures.units) for _, measures in sessions)
+    of_periods = of_sheets(period_sheets, of_periods=True)
     for kind, table in _periods(sessions, trials) if of_periods else ():
-        own = {name: prefixed(each, kind) for name, each in of_periods.items()}
-        table = table.rename(columns={name: each.name for name, each in own.items()})
-        known = {x.name: x for x in own.values() if x.name in table and table[x.name].notna().any()}
+        renamed = {name: prefixed(variable, kind) for name, variable in of_periods.items()}
+        table = table.rename(columns={name: variable.name for name, variable in renamed.items()})
+        known = {x.name: x for x in renamed.values() if x.name in table and table[x.name].count()}
         first = list(table[CONDITION].unique()) if kind == "period" else order
         if known:
             variables |= known
-            sources[kind] = _observations(table, list(known), factors, first)
-    main = [name for name, each in trials.variables.items() if each.is_main]
+            sources[kind] = _observations(table, list(known), factors, first, kind)
+    main = [name for name, variable in trials.variables.items() if variable.is_main]
     planned = planned_tests(list(sources.values()), plan, main)
     comparisons: dict = {kind: compare(observed, planned) for kind, observed in sources.items()}
     return ConditionFindings(
@@ -78,15 +97,25 @@ def find(sessions: Measured, trials: TrialTable, plan: AnalysisPlan) -> Conditio
     )
 
 
-def _corrected(comparisons: dict[Source, Comparison], planned: Planned) -> dict[Source, Comparison]:
-    """The pairs of trials, blocks and periods that were not planned are one family."""
-    tables = {kind: each.pairs for kind, each in comparisons.items() if len(each.pairs)}
+def _corrected(
+    comparisons: dict[Source, Comparison], planned: PlannedTests
+) -> dict[Source, Comparison]:
+    """Correct the unplanned pairs of all comparisons together, as one family."""
+    tables = {
+        kind: comparison.pairs for kind, comparison in comparisons.items() if len(comparison.pairs)
+    }
     pairs = corrected(pd.concat(tables), planned.tests) if tables else pd.DataFrame()
-    return comparisons | {x: replace(comparisons[x], pairs=pairs.loc[x]) for x in tables}
+    return comparisons | {
+        kind: replace(comparisons[kind], pairs=pairs.loc[kind]) for kind in tables
+    }
 
 
 def _observations(
-    table: pd.DataFrame, measures: list[str], factors: Factors, conditions: Sequence[str]
+    table: pd.DataFrame,
+    measures: list[str],
+    factors: Factors,
+    conditions: Sequence[str],
+    row: Source,
 ) -> Observations:
     table = table.reset_index(drop=True)
     within = [name for name in factors.within if name in table and varies_within(table, name)]
@@ -94,12 +123,16 @@ def _observations(
     levels |= {name: as_factor(table[name]) for name in (PERSON, SESSION, *factors.between)}
     levels[CONDITION] = as_factor(table[CONDITION], conditions)
     measures = [name for name in measures if name not in levels]
-    return Observations(table.assign(**levels), measures, within, factors.between)
+    return Observations(table.assign(**levels), measures, within, factors.between, row)
 
 
 def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, pd.DataFrame]]:
-    """A block with a trial that is left out goes with it, and so does a whole session's rest."""
-    periods = pd.concat([own.periods.table for _, own in sessions], ignore_index=True)
+    """Yield a table for each kind of period that can be compared.
+
+    A block is left out if any of its trials is. Named periods are left out if all the trials of
+    their session are.
+    """
+    periods = pd.concat([measured.periods.table for _, measured in sessions], ignore_index=True)
     labels = trials.table.drop(columns=list(trials.variables))
     measures = periods.columns.drop([*_DAY, "period", "kind", "start_s", "end_s", CONDITION])
     is_named = periods["kind"].isin(("rest", "drawn", "film"))
@@ -109,13 +142,15 @@ def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, p
         rows = periods.merge(starts, how="left", on=[*_DAY, "start_s"])["row"]
         is_named &= rows.isna() | (periods["kind"] != "film")
         is_used = labels[LEFT_OUT] == ""
-        is_whole = is_used.groupby([labels[key] for key in (*_DAY, "block")]).transform("all")
-        kinds: dict[Source, pd.Series] = {"block": is_whole, "film": is_used}
+        is_intact = is_used.groupby([labels[key] for key in (*_DAY, "block")]).transform("all")
+        kinds: dict[Source, pd.Series] = {"block": is_intact, "film": is_used}
         for kind, is_kept in kinds.items():
-            own = periods[(periods["kind"] == kind) & periods[CONDITION].notna() & rows.notna()]
-            own = own[measures].set_axis(rows[own.index].astype(int))
+            of_kind = periods[(periods["kind"] == kind) & periods[CONDITION].notna() & rows.notna()]
+            of_kind = of_kind[measures].set_axis(rows[of_kind.index].astype(int))
             table = _constant(labels, [*_DAY, "block" if kind == "block" else "trial"])
-            table = table[is_kept].drop(columns=measures, errors="ignore").join(own, how="inner")
+            table = (
+                table[is_kept].drop(columns=measures, errors="ignore").join(of_kind, how="inner")
+            )
             if CONDITION in table and table[CONDITION].nunique() > 1:
                 yield kind, table
     named = periods[is_named if is_named.any() or len(labels) else periods["kind"] == "recording"]
@@ -133,6 +168,6 @@ def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, p
 
 
 def _constant(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Only a column that is the same throughout a period can be a factor of it."""
+    """Drop the columns that change within a period, since they cannot be its factors."""
     changes = table.drop(columns=[CONDITION, *keys]).groupby([table[key] for key in keys]).nunique()
     return table.drop(columns=changes.columns[changes.gt(1).any()])

@@ -8,19 +8,22 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
-from labapp.analysis.conditions.effects import FTest, Term, codings, side_by_side
+from labapp.analysis.conditions.effects import FTest, Term, codings, side_by_side, sphericity
 from labapp.analysis.conditions.mixed_model import mixed_model
 from labapp.analysis.conditions.observations import CONDITION, SESSION, Observations
 
 REPEATED, MIXED_MODEL, ONE_PERSON = "repeated measures", "mixed model", "one person"
 MAX_CELLS = 200
-"""Of all factors together. A mixed model's time grows with their cube."""
+"""The most combinations of all factors' levels. A mixed model's time grows with their cube."""
 _OF_A_TEST = ("F", "df_effect", "df_error", "epsilon", "partial_eta_squared", "p_value")
 _ROUNDING = 1e-20
 
 
 def factors_of(observed: Observations) -> tuple[dict[str, int], dict[str, int]]:
-    """The number of levels of each factor that has several: within a person, and between."""
+    """Return the numbers of levels of the factors within people, and of those between people.
+
+    A factor with only one level is left out.
+    """
 
     def sizes(names: Sequence[str]) -> dict[str, int]:
         return {name: count for name in names if (count := len(observed.levels(name))) > 1}
@@ -34,14 +37,14 @@ def cell_count(observed: Observations) -> int:
 
 
 def analyse_variance(observed: Observations) -> pd.DataFrame:
-    """A row for each measure and effect. A measure that gives no test has no row.
+    """Return a row for each measure and effect that can be tested.
 
-    `n` counts people, or one person's units. Somebody whose group is not known is left out.
+    `n` counts people, or one person's units. People whose group is not known are left out.
     """
     rows = []
     if 1 < cell_count(observed) <= MAX_CELLS:
-        found = _of_group(observed) if observed.is_group else _of_person(observed)
-        for measure, (model, count, tests) in zip(observed.measures, found, strict=True):
+        results = _of_group(observed) if observed.is_group else _of_person(observed)
+        for measure, (model, count, tests) in zip(observed.measures, results, strict=True):
             rows += [
                 (measure, " × ".join(test.factors), model, count, *attrgetter(*_OF_A_TEST)(test))
                 for test in sorted(tests, key=lambda test: len(test.factors))
@@ -50,19 +53,22 @@ def analyse_variance(observed: Observations) -> pd.DataFrame:
 
 
 def _of_group(observed: Observations) -> Iterator[tuple[str, int, list[FTest]]]:
+    """Yield each measure's model, number of people and tests. Empty cells need a mixed model."""
     within, between = factors_of(observed)
     everyone = observed.cell_means(list(within))
     everyone = everyone.reshape(len(everyone), -1, len(observed.measures))
     groups = np.zeros(len(everyone), int)
     for name, size in between.items():
-        own = observed.groups(name)
-        groups = np.where((groups < 0) | (own < 0), -1, groups * size + own)
+        levels = observed.groups(name)
+        groups = np.where((groups < 0) | (levels < 0), -1, groups * size + levels)
     coded = codings(between)
     for means in everyone.transpose(2, 0, 1):
         is_used = (groups >= 0) & ~np.isnan(means).all(axis=1)
-        means, own = means[is_used], groups[is_used]
-        counts = (own == np.arange(prod(between.values()))[:, None]).astype(int) @ ~np.isnan(means)
-        people = {term: columns[own] for term, columns in coded.items()}
+        means, used_groups = means[is_used], groups[is_used]
+        counts = (used_groups == np.arange(prod(between.values()))[:, None]).astype(
+            int
+        ) @ ~np.isnan(means)
+        people = {term: columns[used_groups] for term, columns in coded.items()}
         if not counts.all() or len(means) <= len(counts):
             yield REPEATED, len(means), []
         elif np.isnan(means).any():
@@ -87,17 +93,20 @@ def repeated_measures(
         errors, df_error = residuals.T @ residuals, size * fit.df_resid
         if np.trace(errors) <= _ROUNDING * (means**2).sum():
             continue
-        epsilon = np.trace(errors) ** 2 / (size * (errors**2).sum()) if size > 1 else np.nan
-        for outer, own in places.items():
+        epsilon = sphericity(errors)
+        for outer, columns in places.items():
             if inner or outer:
-                spread = fit.normalized_cov_params[np.ix_(own, own)]
-                squares = (effects[own] * np.linalg.solve(spread, effects[own])).sum()
-                f = squares / (size * len(own)) / (np.trace(errors) / df_error)
-                yield FTest((*inner, *outer), f, size * len(own), df_error, epsilon)
+                spread = fit.normalized_cov_params[np.ix_(columns, columns)]
+                squares = (effects[columns] * np.linalg.solve(spread, effects[columns])).sum()
+                f = squares / (size * len(columns)) / (np.trace(errors) / df_error)
+                yield FTest((*inner, *outer), f, size * len(columns), df_error, epsilon)
 
 
 def _of_person(observed: Observations) -> Iterator[tuple[str, int, list[FTest]]]:
-    """Each stratum has a level of its own, which hides a factor that is constant within strata."""
+    """Yield each measure's model, number of units and tests, for one person.
+
+    Each stratum has its own mean, so a factor that is constant within strata cannot be tested.
+    """
     within, units = factors_of(observed)[0], observed.units
     codes = [units.labels[name].cat.codes.to_numpy() for name in within]
     is_labelled = (np.array(codes) >= 0).all(axis=0)
@@ -120,7 +129,7 @@ def _of_person(observed: Observations) -> Iterator[tuple[str, int, list[FTest]]]
 def _by_comparison(
     centred: np.ndarray, df: int, places: Mapping[Term, np.ndarray]
 ) -> Iterator[FTest]:
-    """The model with and without each term. The last column has the values."""
+    """Test each term by comparing the fits with and without it. The last column is the measure."""
 
     def residual(design: np.ndarray) -> tuple[float, int]:
         axes, sizes, _ = np.linalg.svd(design, full_matrices=False)
@@ -130,8 +139,8 @@ def _by_comparison(
     squares, df_error = residual(centred[:, :-1])
     if df_error < 1 or squares <= _ROUNDING * (centred[:, -1] ** 2).sum():
         return
-    for term, own in places.items():
-        more_squares, more_df = residual(np.delete(centred[:, :-1], own, axis=1))
+    for term, columns in places.items():
+        more_squares, more_df = residual(np.delete(centred[:, :-1], columns, axis=1))
         if df_effect := more_df - df_error:
             f = max(more_squares - squares, 0) / df_effect / (squares / df_error)
             yield FTest(term, f, df_effect, df_error)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from labapp.analysis.chance import SIGNIFICANCE
+from labapp.analysis.chance import critical_t
 from labapp.analysis.conditions.observations import CONDITION, SESSION, Observations, mean_and_sd
 
 TEST_COLUMNS = ("n", "difference", "ci_low", "ci_high", "effect_size", "p_value", "t", "df")
@@ -20,7 +20,7 @@ Tests = dict[str, np.ndarray]
 
 
 class Contrast(NamedTuple):
-    """The mean of the conditions `a` less that of `b`. With no `b`, it is the level of `a`."""
+    """The mean of the conditions `a` minus that of `b`. With no `b`, it is the mean of `a`."""
 
     a: tuple[str, ...]
     b: tuple[str, ...] = ()
@@ -30,7 +30,10 @@ class Contrast(NamedTuple):
         return a / len(self.a) - b / len(self.b)
 
     def of(self, means: np.ndarray, conditions: Sequence[str]) -> np.ndarray:
-        """Takes people × conditions × anything. A difference needs each of its conditions."""
+        """Apply the contrast to people × conditions × anything.
+
+        A difference is NaN for a person who lacks any of its conditions.
+        """
         if not self.b:
             return mean_and_sd(means[:, np.isin(conditions, self.a)].swapaxes(0, 1))[1]
         weights = self.weights(conditions)
@@ -47,14 +50,14 @@ def every_pair(conditions: Sequence[str]) -> list[Contrast]:
 
 
 def difference_of(observed: Observations, contrast: Contrast) -> Tests:
-    """In a group, a paired t-test of each person's means, with dz. For one person, Cohen's d."""
+    """Test a contrast: in a group by a paired t-test with dz, and for one person with Cohen's d."""
     if observed.is_group:
         return one_sample(contrast.of(observed.condition_means, observed.conditions))
     return _in_one_person(observed, contrast)
 
 
 def one_sample(values: np.ndarray) -> Tests:
-    """Takes people × measures."""
+    """Test each measure's mean against 0. `values` is people × measures."""
     count, mean, sd = mean_and_sd(values)
     return t_tests(count, mean, sd / np.sqrt(count.clip(1)), count - 1, sd)
 
@@ -62,7 +65,7 @@ def one_sample(values: np.ndarray) -> Tests:
 def between_groups(
     observed: Observations, contrast: Contrast, factor: str, first: object, second: object
 ) -> Tests:
-    """Welch's test of the contrast in one group less that in another, with Cohen's d."""
+    """Test whether a contrast differs between two groups, by Welch's test with Cohen's d."""
     values = contrast.of(observed.condition_means, observed.conditions)
     groups, levels = observed.groups(factor), observed.levels(factor)
     counts, means, sds = np.stack(
@@ -79,17 +82,20 @@ def between_groups(
 def t_tests(
     count: np.ndarray, estimate: np.ndarray, error: np.ndarray, df: np.ndarray, sd: np.ndarray
 ) -> Tests:
-    """Values that do not vary at all give no test. `sd` is the effect size's yardstick."""
+    """Return t-tests of estimates with their standard errors. The effect size is estimate / `sd`.
+
+    Values that do not vary at all give NaN.
+    """
     can_test = (error > _ROUNDING * np.abs(estimate)) & (df > 0)
     error, df = np.where(can_test, error, np.nan), np.where(can_test, df, np.nan)
-    t, margin = estimate / error, stdtrit(df, 1 - SIGNIFICANCE / 2) * error
+    t, margin = estimate / error, critical_t(df) * error
     size = estimate / np.where(sd > _ROUNDING * np.abs(estimate), sd, np.nan)
-    found = count, estimate, estimate - margin, estimate + margin, size, 2 * stdtr(df, -abs(t))
-    return dict(zip(TEST_COLUMNS, (*found, t, df), strict=True))
+    columns = count, estimate, estimate - margin, estimate + margin, size, 2 * stdtr(df, -abs(t))
+    return dict(zip(TEST_COLUMNS, (*columns, t, df), strict=True))
 
 
 def _in_one_person(observed: Observations, contrast: Contrast) -> Tests:
-    """Least squares on the units of these conditions, with a level for each stratum."""
+    """Test a contrast by least squares on one person's units, with a mean for each stratum."""
     weights, units = contrast.weights(observed.conditions), observed.units
     codes = units.labels[CONDITION].cat.codes.to_numpy()
     rows = weights[codes] != 0
@@ -101,9 +107,8 @@ def _in_one_person(observed: Observations, contrast: Contrast) -> Tests:
 
     def centred(columns: np.ndarray) -> np.ndarray:
         known = np.where(is_known[..., None], columns, 0)
-        return (known - strata @ (strata.T @ known / sizes.clip(1)[..., None])) * is_known[
-            ..., None
-        ]
+        stratum_means = strata @ (strata.T @ known / sizes.clip(1)[..., None])
+        return (known - stratum_means) * is_known[..., None]
 
     design, response = centred(members), centred(values[..., None])
     products = design.mT @ design
@@ -116,7 +121,7 @@ def _in_one_person(observed: Observations, contrast: Contrast) -> Tests:
     is_comparable = np.isclose(products @ inverse @ weights, weights).all(axis=1)
     plain = contrast.of(observed.condition_means, observed.conditions)[0]
     estimate = np.where(is_comparable, effects[..., 0] @ weights, plain)
-    # What is left of equal values after centring is rounding.
+    # Equal values leave only rounding error after centring, which must not be tested.
     varies = np.fmax.reduce(values, axis=1, initial=-np.inf) > np.fmin.reduce(
         values, axis=1, initial=np.inf
     )
@@ -125,7 +130,7 @@ def _in_one_person(observed: Observations, contrast: Contrast) -> Tests:
 
 
 def _sd_of_rows(observed: Observations, contrast: Contrast) -> np.ndarray:
-    """Of single trials about the mean of their session and condition."""
+    """Return the pooled SD of single trials about the mean of their session and condition."""
     table = observed.table[observed.table[CONDITION].isin([*contrast.a, *contrast.b])]
     cells = table.groupby([SESSION, CONDITION])[list(observed.measures)]
     df = (cells.count().to_numpy() - 1).clip(0)
@@ -133,11 +138,16 @@ def _sd_of_rows(observed: Observations, contrast: Contrast) -> np.ndarray:
 
 
 def table_of_tests(measures: Sequence[str], tests: Sequence[tuple[dict, Tests]]) -> pd.DataFrame:
-    """A row for each measure and test, with the test's labels. Measure by measure."""
+    """Return a row for each measure and test, sorted by measure.
+
+    Each test comes with its labels.
+    """
     if not tests:
         return pd.DataFrame(columns=["measure", "condition_a", "condition_b", *TEST_COLUMNS])
-    labels = pd.DataFrame([own for own, _ in tests])
+    labels = pd.DataFrame([labels for labels, _ in tests])
     table = labels.iloc[np.tile(np.arange(len(tests)), len(measures))].reset_index(drop=True)
     table.insert(0, "measure", np.repeat(np.array(measures, object), len(tests)))
-    found = {x: np.transpose([own[x] for _, own in tests]).ravel() for x in tests[0][1]}
-    return table.assign(**found)
+    columns = {
+        name: np.transpose([test[name] for _, test in tests]).ravel() for name in tests[0][1]
+    }
+    return table.assign(**columns)

@@ -10,11 +10,11 @@ from scipy.linalg import helmert
 from scipy.special import fdtrc
 
 Term = tuple[str, ...]
-"""The factors of an effect. None at all is the mean."""
+"""The factors of a main effect or an interaction. The empty term is the overall mean."""
 
 
 class FTest(NamedTuple):
-    """The degrees of freedom are as counted. `epsilon` shrinks both before the p-value is taken."""
+    """An F-test. Its degrees of freedom are multiplied by `epsilon`, if any, for the p-value."""
 
     factors: Term
     F: float
@@ -38,7 +38,7 @@ def terms(factors: Sequence[str]) -> Iterator[Term]:
 
 
 def codings(sizes: Mapping[str, int]) -> dict[Term, np.ndarray]:
-    """For each term, cells × its degrees of freedom. The last factor changes fastest.
+    """Return each term's coding, as cells × degrees of freedom. The last factor changes fastest.
 
     The columns are orthonormal and sum to zero over each factor, which makes the tests type III.
     """
@@ -55,8 +55,17 @@ def codings(sizes: Mapping[str, int]) -> dict[Term, np.ndarray]:
     }
 
 
+def sphericity(covariance: np.ndarray) -> float:
+    """Return Greenhouse and Geisser's ε for the covariance of a term's orthonormal contrasts.
+
+    It runs from 1 / contrasts to 1, where 1 needs no correction. A single contrast gives NaN.
+    """
+    size = len(covariance)
+    return np.trace(covariance) ** 2 / (size * (covariance**2).sum()) if size > 1 else np.nan
+
+
 def side_by_side(parts: Mapping[Term, np.ndarray]) -> tuple[np.ndarray, dict[Term, np.ndarray]]:
-    """One matrix, and the places of each term's columns in it."""
+    """Join the terms' columns in one matrix, and return it with each term's column indices."""
     ends = np.cumsum([part.shape[1] for part in parts.values()])
     places = np.split(np.arange(ends[-1]), ends[:-1])
     return np.hstack(list(parts.values())), dict(zip(parts, places, strict=True))

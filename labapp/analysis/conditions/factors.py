@@ -17,13 +17,15 @@ _USUAL_FIELD = "group"
 
 @dataclass(frozen=True)
 class Factors:
+    """The factors within and between people, and remarks on any that could not be used."""
+
     within: list[str]
     between: list[str]
     remarks: list[str]
 
 
 def makes_groups(table: pd.DataFrame, name: str) -> bool:
-    """Whether each person has one value, which they share with somebody, but not with all."""
+    """Whether a column divides people into several groups, each of at least two people."""
     pairs = pd.DataFrame({PERSON: table[PERSON], "level": as_text(table[name])}).dropna()
     pairs = pairs.drop_duplicates()
     sizes = pairs["level"].value_counts()
@@ -36,7 +38,11 @@ def varies_within(table: pd.DataFrame, name: str, keys: Sequence[str] = (PERSON,
 
 
 def chosen_factors(table: pd.DataFrame, fields: Sequence[str], plan: AnalysisPlan) -> Factors:
-    """A factor that these data cannot give is left out, with a remark. A wrong name is an error."""
+    """Choose the factors that the plan names, or else the default ones.
+
+    A factor that does not vary in these data is left out, with a remark. An unknown name raises a
+    `LabappError`.
+    """
     within, remarks = [], []
     for name in _named(plan.within, table, "within"):
         if varies_within(table, name):
@@ -45,14 +51,15 @@ def chosen_factors(table: pd.DataFrame, fields: Sequence[str], plan: AnalysisPla
             remarks.append(f"{name} never changes within a person here, so it is not a factor.")
     if not plan.within and varies_within(table, SESSION):
         within.append(SESSION)
-    between = _between(table, fields, plan, remarks)
-    return Factors(within, between, remarks)
+    between, on_groups = _between(table, fields, plan)
+    return Factors(within, between, [*remarks, *on_groups])
 
 
 def _between(
-    table: pd.DataFrame, fields: Sequence[str], plan: AnalysisPlan, remarks: list[str]
-) -> list[str]:
-    between = []
+    table: pd.DataFrame, fields: Sequence[str], plan: AnalysisPlan
+) -> tuple[list[str], list[str]]:
+    """Return the factors that divide people into groups, and remarks on them."""
+    between, remarks = [], []
     for name in _named(plan.between, table, "between"):
         if varies_within(table, name):
             raise OptionError(
@@ -68,18 +75,22 @@ def _between(
         possible = [name for name in fields if makes_groups(table, name)]
         between = default_between(possible)
         if others := [name for name in possible if name not in between]:
-            remarks.append(f"No groups by {listed(others)} are compared, as none were asked for.")
+            remarks.append(
+                f"The groups by {listed(others)} are not compared. To compare them, choose a "
+                "factor between people."
+            )
     for name in between:
         if unknown := list(table[PERSON][as_text(table[name]).isna()].unique()):
             remarks.append(
-                f"The {name} of {listed(unknown)} is not known. They count in the differences "
-                "between conditions, and not in tests of the groups or the analysis of variance."
+                f"The {name} of {listed(unknown)} is not known. Their data count in the "
+                "differences between conditions, but not in tests of the groups or in the analysis "
+                "of variance."
             )
-    return between
+    return between, remarks
 
 
 def default_between(possible: Sequence[str]) -> list[str]:
-    """Of several fields that make groups, only one that is named so is taken unasked."""
+    """Choose the default grouping: the only possible field, or else the one named "group"."""
     return [name for name in possible if len(possible) == 1 or name.casefold() == _USUAL_FIELD]
 
 
@@ -88,18 +99,20 @@ def _named(typed: Sequence[str], table: pd.DataFrame, setting: str) -> list[str]
     names = [column_named(x, known) for x in typed if x.casefold() not in (NONE, CONDITION)]
     for name in names:
         if name != SESSION and (count := as_text(table[name]).nunique()) > MAX_LEVELS:
-            problem = f"{name} has {count} different values, and a factor can have {MAX_LEVELS}."
+            problem = (
+                f"{name} has {count} different values, and a factor can have {MAX_LEVELS} at most."
+            )
             raise OptionError(problem, setting, "Choose another column.")
     return list(dict.fromkeys(names))
 
 
 def in_order(table: pd.DataFrame, name: str) -> pd.Categorical:
-    """A factor's levels come in the order of time, where everybody had them in one order."""
+    """Return a column as a factor, with its levels in time order if that was the same for all."""
     texts = as_text(table[name])
     firsts = pd.DataFrame({PERSON: table[PERSON], "level": texts}).dropna().drop_duplicates()
-    orders = [list(own) for _, own in firsts.groupby(PERSON, observed=True)["level"]]
+    orders = [list(order) for _, order in firsts.groupby(PERSON, observed=True)["level"]]
     longest: list[str] = max(orders, key=len, default=[])
     runs = (texts != texts.shift()) | (table[PERSON] != table[PERSON].shift())
-    is_shared = all(own == [x for x in longest if x in own] for own in orders)
+    is_shared = all(order == [level for level in longest if level in order] for order in orders)
     is_of_time = is_shared and len(longest) > 1 and runs[texts.notna()].sum() == len(firsts)
     return as_factor(table[name], longest if is_of_time else ())

@@ -11,12 +11,12 @@ from labapp.study.analysis_plan import Rule
 from labapp.wording import natural_order, some_of
 
 MAX_LEVELS = 12
-"""Of a factor other than the session. A column with more values is hardly one."""
+"""The most levels of a factor other than the session."""
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def spelt(typed: str, names: Iterable[str]) -> str | None:
-    """The name as the data have it. Letter case counts only where two differ in nothing else."""
+    """Return the name that matches `typed`, ignoring case, or None. An exact match comes first."""
     alike = [name for name in names if name.casefold() == typed.strip().casefold()]
     return typed if typed in alike else next(iter(alike), None)
 
@@ -30,7 +30,7 @@ def column_named(typed: str, names: Iterable[str], what: str = "column of the tr
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Each value as a person would type it, so 1.0 is 1. An empty cell stays missing."""
+    """Return each value as a person would type it, so 1.0 becomes "1". Empty cells stay missing."""
 
     def text(value: object) -> str | None:
         is_whole = isinstance(value, float) and value.is_integer()
@@ -41,14 +41,14 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def as_factor(column: pd.Series, first: Iterable[str] = ()) -> pd.Categorical:
-    """Its levels are those of `first` that it has, and then the others in their natural order."""
+    """Return a column as a factor, with the levels in `first` before the rest in natural order."""
     texts = as_text(column)
     present = sorted(texts.dropna().unique(), key=natural_order)
     return pd.Categorical(texts, [*dict.fromkeys([*filter(present.__contains__, first), *present])])
 
 
 def picked_by(rule: Rule, table: pd.DataFrame) -> pd.Series:
-    """An empty cell is picked only by a rule about empty cells: nothing is known of it."""
+    """Return which rows a rule picks. An empty cell is picked only by a rule about empty cells."""
     texts = as_text(table[column_named(rule.column, table)]).str.casefold()
     numbers = pd.to_numeric(texts.replace({"true": "1", "false": "0"}), errors="coerce")
     if rule.sign in _ORDERS:

@@ -25,9 +25,9 @@ _LABELS = ("measure", "condition_a", "condition_b", "only", "field", "group_a", 
 
 
 @dataclass(frozen=True)
-class Planned:
+class PlannedTests:
     tests: pd.DataFrame
-    """A row for each, with `p_corrected`. `field` is set where two of its groups are compared."""
+    """A row for each test, with `p_corrected`. `field` is set where two groups are compared."""
     contrasts: list[Contrast]
     lacking: list[str]
     """Sentences on what the plan names and the data do not have."""
@@ -35,13 +35,17 @@ class Planned:
 
 def planned_tests(
     sources: Sequence[Observations], plan: AnalysisPlan, main_measures: Sequence[str]
-) -> Planned:
-    """Each measure is in one of the `sources`. A plan that names none takes the main ones."""
-    source_of = {name: each for each in sources for name in each.measures}
+) -> PlannedTests:
+    """Run the plan's contrasts, each on the one of `sources` that has its measure.
+
+    Without contrasts, every pair of conditions is tested on the primary measures. Without primary
+    measures, the contrasts are tested on `main_measures`.
+    """
+    source_of = {name: source for source in sources for name in source.measures}
     rows: list[dict] = []
     contrasts: list[Contrast] = []
     lacking: list[str] = []
-    wanted: Sequence[PlannedContrast | None] = plan.contrasts or [None] * bool(plan.primary)
+    wanted: Sequence[PlannedContrast | None] = plan.contrasts or ([None] if plan.primary else [])
     for planned in wanted:
         for typed in (planned and planned.measures) or plan.primary or main_measures:
             if (measure := spelt(typed, source_of)) is None:
@@ -50,26 +54,28 @@ def planned_tests(
             observed = replace(source_of[measure], measures=[measure])
             try:
                 for contrast, labels, tests in list(_tests(observed, planned)):
-                    found = {name: values[0] for name, values in tests.items()}
-                    own = {"measure": measure} | contrast.labels | labels | found
-                    rows.append(dict.fromkeys(_LABELS, "") | own)
+                    values = {name: column[0] for name, column in tests.items()}
+                    labels = {"measure": measure} | contrast.labels | labels
+                    rows.append(dict.fromkeys(_LABELS, "") | labels | values)
                     contrasts.append(contrast)
             except _Lacking as error:
                 lacking.append(str(error))
     table = pd.DataFrame(rows, columns=[*_LABELS, *TEST_COLUMNS]).drop_duplicates(list(_LABELS))
     table.insert(table.columns.get_loc("t"), "p_corrected", holm(table["p_value"]))
-    return Planned(table, [*dict.fromkeys(contrasts)], [*dict.fromkeys(lacking)])
+    return PlannedTests(table, [*dict.fromkeys(contrasts)], [*dict.fromkeys(lacking)])
 
 
 class _Lacking(Exception):
-    pass
+    """The plan names something that the data do not have."""
 
 
 def _tests(
     observed: Observations, planned: PlannedContrast | None
 ) -> Iterator[tuple[Contrast, dict, Tests]]:
     if planned is None:
-        yield from ((x, {}, difference_of(observed, x)) for x in every_pair(observed.conditions))
+        yield from (
+            (pair, {}, difference_of(observed, pair)) for pair in every_pair(observed.conditions)
+        )
         return
     contrast = Contrast(*(_conditions(side, observed) for side in (planned.a, planned.b)))
     for rule in map(Rule.parse, planned.only):
@@ -88,8 +94,8 @@ def _tests(
     ):
         raise _Lacking(f"“{field}” does not divide these participants into groups.")
     for first, second in combinations(groups.categories, 2):
-        own = labels | {"field": field, "group_a": first, "group_b": second}
-        yield contrast, own, between_groups(observed, contrast, field, first, second)
+        with_groups = labels | {"field": field, "group_a": first, "group_b": second}
+        yield contrast, with_groups, between_groups(observed, contrast, field, first, second)
 
 
 def _conditions(typed: Sequence[str], observed: Observations) -> tuple[str, ...]:
@@ -106,7 +112,10 @@ def _column(typed: str, observed: Observations) -> str:
 
 
 def corrected(pairs: pd.DataFrame, planned: pd.DataFrame) -> pd.DataFrame:
-    """A planned pair takes its family's correction. All the others are a family of their own."""
+    """Add `planned` and `p_corrected` to a table of pairs.
+
+    A planned pair keeps the correction of the planned family. The others form a second family.
+    """
     plain = planned[(planned["only"] == "") & (planned["field"] == "")]
 
     def keys(table: pd.DataFrame) -> list[tuple]:

@@ -22,25 +22,37 @@ SKIPPED, NO_CONDITION = "skipped", "no condition"
 _FIRST = [*TRIAL, CONDITION, "stimulus", "block"]
 
 Fields = Mapping[str, Mapping[str, object]]
-"""By participant, every field that the study notes. One that is not known is None."""
+"""Each participant's fields, by code and field name. An unknown value is None."""
 Measured = Sequence[tuple[SessionRecord, Measures]]
 
 
 @dataclass(frozen=True)
 class TrialTable:
+    """Every finished trial of the analysed sessions."""
+
     table: pd.DataFrame
-    """`left_out` says why a whole trial is not used, and `why_missing` why a value is lacking."""
+    """`left_out` says why a trial is not used, and `why_missing` why a value is missing."""
     days: pd.DataFrame
-    """A row for each session, with what is noted of its participant and its day."""
+    """A row for each session, with its participant's fields and the notes of that day."""
     fields: list[str]
     """The columns that are participant fields."""
     variables: dict[str, Variable]
     picked: dict[str, int]
-    """How many trials each rule leaves out that no earlier one did."""
+    """How many trials each rule leaves out, beyond those that earlier rules left out."""
 
     @property
     def used(self) -> pd.DataFrame:
         return self.table[self.table[LEFT_OUT] == ""]
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        return self.table[self.table[LEFT_OUT] != ""]
+
+    @property
+    def safe_to_average(self) -> pd.DataFrame:
+        """Every trial, but with empty measures in those that are left out."""
+        is_used = self.table[LEFT_OUT] == ""
+        return self.table.assign(**{x: self.table[x].where(is_used) for x in self.variables})
 
     @property
     def ruled_out(self) -> pd.DataFrame:
@@ -51,17 +63,22 @@ class TrialTable:
 def labelled_trials(
     sessions: Sequence[tuple[SessionRecord, pd.DataFrame]], fields: Fields
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The trials and the sessions, each with all that is noted of them, and the fields' columns."""
+    """Return a table of trials, a table of sessions, and the names of the participant fields.
+
+    Both tables have a column for each participant field and each note of the day.
+    """
     keys = [{PERSON: record.participant, SESSION: record.session} for record, _ in sessions]
     tables = [
-        own.dropna(axis=1, how="all").assign(**key)
-        for (_, own), key in zip(sessions, keys, strict=True)
+        table.dropna(axis=1, how="all").assign(**key)
+        for (_, table), key in zip(sessions, keys, strict=True)
     ]
-    trials = pd.concat([own for own in tables if len(own)] or tables[:1], ignore_index=True)
+    trials = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     trials = trials.rename(columns={name: f"log_{name}" for name in (LEFT_OUT, WHY_MISSING)})
     others = list(trials.columns.drop(_FIRST, errors="ignore"))
     trials = trials.reindex(columns=[*_FIRST, *others])
-    people = pd.DataFrame([dict(fields[x.participant]) for x, _ in sessions], dtype=object)
+    people = pd.DataFrame(
+        [dict(fields[record.participant]) for record, _ in sessions], dtype=object
+    )
     people = _apart(people, [*trials, LEFT_OUT, WHY_MISSING], "participant_")
     noted = pd.DataFrame([record.covariates | record.answers for record, _ in sessions])
     noted = _apart(noted.dropna(axis=1, how="all"), [*trials, *people], "session_")
@@ -71,23 +88,27 @@ def labelled_trials(
 
 
 def _apart(table: pd.DataFrame, taken: Sequence[str], prefix: str) -> pd.DataFrame:
+    """Put `prefix` before each column name that is already `taken`."""
     return table.rename(columns=lambda name: prefix + name if name in taken else name)
 
 
 def trial_table(sessions: Measured, fields: Fields, plan: AnalysisPlan) -> TrialTable:
-    table, days, of_people = labelled_trials([(x, own.trials) for x, own in sessions], fields)
+    """Join the sessions' trials with their measures and answers, and apply the plan's rules."""
+    table, days, of_people = labelled_trials(
+        [(record, measures.trials) for record, measures in sessions], fields
+    )
     table[CONDITION] = _conditions(table)
-    variables = of_sheets((own.standard, own.units) for _, own in sessions)
+    variables = of_sheets((measures.standard, measures.units) for _, measures in sessions)
     table = _apart(table, list(variables), "log_")
     is_measured = pd.Series(False, table.index)
-    if sheets := [own.standard for _, own in sessions if len(own.standard.table)]:
+    if sheets := [measures.standard for _, measures in sessions if len(measures.standard.table)]:
         measured = pd.concat(map(_with_reasons, sheets)).reindex(
             columns=[*TRIAL, *variables, WHY_MISSING]
         )
         table = table.merge(measured, on=TRIAL, how="left")
         is_measured = table[WHY_MISSING].notna()
     why_missing = table.pop(WHY_MISSING).fillna("") if sheets else ""
-    variables = {name: each for name, each in variables.items() if name in table}
+    variables = {name: variable for name, variable in variables.items() if name in table}
     for about, values in list(answers(table, (record.protocol for record, _ in sessions))):
         if values.notna().any():
             variables[about.name], table[about.name] = about, values.astype(float)
@@ -97,10 +118,10 @@ def trial_table(sessions: Measured, fields: Fields, plan: AnalysisPlan) -> Trial
     left_out = pd.Series("", table.index).where(is_measured, SKIPPED)
     left_out[(left_out == "") & table[CONDITION].isna()] = NO_CONDITION
     picked = {}
-    for words, is_picked in _picked(table, plan).items() if len(table) else ():
-        picked[words] = int((is_picked & (left_out == "")).sum())
-        left_out[is_picked & (left_out == "")] = words
-    for text in plan.leave_out if table.empty else ():  # A rule then picks whole sessions.
+    for rule, is_picked in _picked(table, plan).items() if len(table) else ():
+        picked[rule] = int((is_picked & (left_out == "")).sum())
+        left_out[is_picked & (left_out == "")] = rule
+    for text in plan.leave_out if table.empty else ():  # With no trials, rules pick sessions.
         is_picked = picked_by(Rule.parse(text), days)
         picked[text], days = int(is_picked.sum()), days[~is_picked]
     if any(picked.values()) and (days.empty or len(table)) and (left_out != "").all():
@@ -110,7 +131,7 @@ def trial_table(sessions: Measured, fields: Fields, plan: AnalysisPlan) -> Trial
 
 
 def _conditions(table: pd.DataFrame) -> pd.Series:
-    """Trials that name no condition at all may still have the classes of their norms."""
+    """Return each trial's condition. If none has any, the classes of the norms take its place."""
     conditions = as_text(table[CONDITION])
     if conditions.notna().any():
         return conditions
@@ -121,6 +142,7 @@ def _conditions(table: pd.DataFrame) -> pd.Series:
 
 
 def _with_reasons(sheet: Sheet) -> pd.DataFrame:
+    """Return the sheet's table with a `why_missing` column."""
     reasons: dict[int, dict[str, list[str]]] = {}
     for trial, role, feature, reason in sheet.missing.itertuples(index=False):
         name = FEATURE_PREFIXES[role] if feature == "all" else feature
@@ -135,8 +157,8 @@ def _with_reasons(sheet: Sheet) -> pd.DataFrame:
 def _declared_measures(
     table: pd.DataFrame, plan: AnalysisPlan, known: Mapping[str, Variable]
 ) -> list[str]:
-    """Any other column of numbers is a measure only if the plan says so."""
-    typed = [*plan.primary, *(name for each in plan.contrasts for name in each.measures)]
+    """Return the further columns of numbers that the plan names as measures."""
+    typed = [*plan.primary, *(name for contrast in plan.contrasts for name in contrast.measures)]
     names = filter(None, (spelt(name, table.columns.drop(_FIRST)) for name in typed))
     return [
         name
@@ -146,6 +168,7 @@ def _declared_measures(
 
 
 def _picked(table: pd.DataFrame, plan: AnalysisPlan) -> dict[str, pd.Series]:
+    """Return the trials that each rule picks, by the rule's text in `left_out`."""
     picked = {text: picked_by(Rule.parse(text), table) for text in plan.leave_out}
     for text in plan.leave_out_after:
         is_picked = picked_by(Rule.parse(text), table)

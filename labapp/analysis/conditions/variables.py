@@ -22,7 +22,7 @@ MAIN_MEASURES = {
     "breathing": ("rate-change",),
     "temperature": ("level-change",),
 }
-"""What a report leads with if the protocol names nothing. Blinks and ratings join them."""
+"""The measures that lead a report if the protocol names none. Blinks and ratings also lead."""
 MAIN_OF_PERIODS = ("rate", "rmssd", "level", "level-mean", "response-rate")
 _BLINK = "blink-t"
 _WORDS = {"rmssd": "RMSSD", "sdnn": "SDNN", "hf": "HF", "lf": "LF", "t": "T-score"}
@@ -30,7 +30,7 @@ _WORDS = {"rmssd": "RMSSD", "sdnn": "SDNN", "hf": "HF", "lf": "LF", "t": "T-scor
 
 @dataclass(frozen=True)
 class Variable:
-    """`name` is its column. An answer has no `role`."""
+    """A measure or an answer. `name` is its column, and an answer has no `role`."""
 
     name: str
     title: str
@@ -38,6 +38,8 @@ class Variable:
     definition: str
     role: str = ""
     is_main: bool = False
+    is_scale: bool = False
+    """Whether it is a rating, whose `unit` is the scale's range."""
 
     @property
     def label(self) -> str:
@@ -47,7 +49,10 @@ class Variable:
 def of_sheets(
     sheets: Iterable[tuple[Sheet, Mapping[str, str]]], of_periods: bool = False
 ) -> dict[str, Variable]:
-    """Each sheet comes with its signals' units. A measure in several units names them all."""
+    """Describe the measures of sheets, each of which comes with its signals' units.
+
+    A measure whose unit differs between sheets names all of its units.
+    """
     features: dict[str, Feature] = {}
     units: dict[str, dict[str, None]] = {}
     for sheet, of_signals in sheets:
@@ -57,18 +62,18 @@ def of_sheets(
             units.setdefault(name, {})[unit] = None
     variables = {}
     for name, feature in features.items():
-        role, own = feature.role, name.removeprefix(f"{FEATURE_PREFIXES[feature.role]}-")
-        words = (_WORDS.get(word, word) for word in own.split("-"))
+        role, short_name = feature.role, name.removeprefix(f"{FEATURE_PREFIXES[feature.role]}-")
+        words = (_WORDS.get(word, word) for word in short_name.split("-"))
         title = " ".join(("Heart" if role == "ecg" else TITLES[role], *words))
         main = MAIN_OF_PERIODS if of_periods else MAIN_MEASURES[REGISTRY[role].family]
-        is_main = own in main or own.endswith(_BLINK)
+        is_main = short_name in main or short_name.endswith(_BLINK)
         unit = re.sub(r"√\((\w+)\)", r"√\1", " or ".join(units[name]))
         variables[name] = Variable(name, title, unit, feature.definition, role, is_main)
     return variables
 
 
 def prefixed(variable: Variable, kind: str) -> Variable:
-    """A period's measure, apart from the trial's measure of the same name."""
+    """Name a period's measure so that it differs from the same measure of a trial."""
     title = f"{variable.title} over the whole {kind}"
     return replace(variable, name=f"{kind}-{variable.name}", title=title)
 
@@ -76,7 +81,7 @@ def prefixed(variable: Variable, kind: str) -> Variable:
 def answers(
     trials: pd.DataFrame, protocols: Iterable[Protocol]
 ) -> Iterator[tuple[Variable, pd.Series]]:
-    """Each answer as a number. A choice gives the share of the trials that have each label."""
+    """Yield each answer as a column of numbers. A choice becomes 0 or 1 for each of its labels."""
     steps = {
         step.name: step
         for protocol in protocols
@@ -87,34 +92,36 @@ def answers(
         title = name.replace("_", " ").capitalize()
         if isinstance(step, Scale):
             unit = f"{step.first} to {step.values[-1]}"
-            about = Variable(name, title, unit, f"The answer to “{step.text}”", is_main=True)
-            yield about, pd.to_numeric(trials[name], errors="coerce")
+            variable = Variable(
+                name, title, unit, f"The answer to “{step.text}”", is_main=True, is_scale=True
+            )
+            yield variable, pd.to_numeric(trials[name], errors="coerce")
         else:
             labels = step.labels or step.keys
             for label in labels[: 1 if len(labels) == 2 else None]:
-                yield _share(trials[name], name, label, f"{title}: {label}", True)
-        yield from _number(trials, f"{name}_rt_s", f"{title}, response time", "s", False)
+                yield _share(trials[name], name, label, f"{title}: {label}")
+        yield from _number(trials, f"{name}_rt_s", f"{title}, response time")
     for axis, label in (("valence", "positive"), ("arousal", "high")):
-        rated = list(_number(trials, f"{axis}_rating", f"Rated {axis}", "0 to 1", True))
+        rated = list(_number(trials, f"{axis}_rating", f"Rated {axis}", is_rating=True))
         yield from rated
         is_of_scale = any(getattr(step, "axis", None) == axis for step in steps.values())
         if (name := f"{axis}_self") in trials and not rated and not is_of_scale:
-            yield _share(trials[name], name, label, f"{axis.capitalize()} rated {label}", True)
-    yield from _number(trials, "response_time_s", "Response time of the rating", "s", False)
+            yield _share(trials[name], name, label, f"{axis.capitalize()} rated {label}")
+    yield from _number(trials, "response_time_s", "Response time of the rating")
 
 
-def _share(
-    given: pd.Series, name: str, label: str, title: str, is_main: bool
-) -> tuple[Variable, pd.Series]:
+def _share(given: pd.Series, name: str, label: str, title: str) -> tuple[Variable, pd.Series]:
     texts = as_text(given).str.casefold()
     definition = f"1 where {name} is “{label}”, and 0 for another answer."
-    about = Variable(f"{name}-{label}", title, "share", definition, is_main=is_main)
-    return about, texts.eq(label.casefold()).astype(float).where(texts.notna())
+    variable = Variable(f"{name}-{label}", title, "share", definition, is_main=True)
+    return variable, texts.eq(label.casefold()).astype(float).where(texts.notna())
 
 
 def _number(
-    trials: pd.DataFrame, name: str, title: str, unit: str, is_main: bool
+    trials: pd.DataFrame, name: str, title: str, is_rating: bool = False
 ) -> Iterator[tuple[Variable, pd.Series]]:
+    """Yield a rating or a response time, if the trials have that column."""
     if name in trials:
-        about = Variable(name, title, unit, f"{title}.", is_main=is_main)
-        yield about, pd.to_numeric(trials[name], errors="coerce")
+        unit = "0 to 1" if is_rating else "s"
+        variable = Variable(name, title, unit, f"{title}.", is_main=is_rating, is_scale=is_rating)
+        yield variable, pd.to_numeric(trials[name], errors="coerce")

@@ -1,7 +1,8 @@
 """The paper's analyses of variance of the accuracies, as printed and as repeated measures.
 
-The paper's degrees of freedom show that it took every accuracy as independent. The repeated
-measures have Greenhouse and Geisser's correction, whose `epsilon` is beside the counted degrees.
+The paper's degrees of freedom show that it treated every accuracy as independent. The repeated
+measures have Greenhouse and Geisser's correction: their rows have uncorrected degrees of freedom,
+and the `epsilon` by which those were multiplied for the p-value.
 """
 
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ Row = dict[str, object]
 
 @dataclass(frozen=True)
 class Anovas:
-    """`left_out` names the participants, channels or targets that had gaps."""
+    """The tables of tests. `left_out` names the participants, channels or targets with gaps."""
 
     effects: pd.DataFrame
     comparisons: pd.DataFrame
@@ -36,7 +37,7 @@ class Anovas:
 
 
 def analyse_variance(accuracies: pd.DataFrame) -> Anovas:
-    """From the rows of `accuracy.csv`. A test without the data for it is left out."""
+    """Analyse the rows of `accuracy.csv`. A test that the data do not allow is left out."""
     table, left_out = _complete(accuracies[accuracies["strategy"].isin(PAPER_STRATEGIES)])
     table = table.assign(dimension=[target.partition("_")[0] for target in table["target"]])
     effects: list[Row] = []
@@ -62,6 +63,8 @@ def analyse_variance(accuracies: pd.DataFrame) -> Anovas:
 
 
 class _Independent:
+    """The paper's layout, in which each accuracy is an independent observation."""
+
     def __init__(self, rows: pd.DataFrame, factors: list[str]) -> None:
         self._rows, self._factors = rows, factors
         cells = rows.groupby(factors)["accuracy"]
@@ -71,7 +74,7 @@ class _Independent:
         self.is_possible = self._error > _NO_VARIANCE
 
     def effects(self) -> Iterator[Row]:
-        """Every cell has as many accuracies, so the terms share out the variance between cells."""
+        """Yield the F-tests. The cells are of equal size, so the terms are orthogonal."""
         cells = self._rows.groupby(self._factors)["accuracy"].mean().to_numpy()
         sizes = {factor: self._rows[factor].nunique() for factor in self._factors}
         for term, coding in codings(sizes).items():
@@ -86,6 +89,8 @@ class _Independent:
 
 
 class _Repeated:
+    """Repeated measures, in which each participant is an observation."""
+
     def __init__(self, rows: pd.DataFrame, factors: list[str]) -> None:
         self._rows, self._factors = rows, factors
         self.is_possible = rows["participant"].nunique() > 1
@@ -95,7 +100,7 @@ class _Repeated:
         means = self._rows.groupby(["participant", *sizes])["accuracy"].mean().to_numpy()
         means = means.reshape(self._rows["participant"].nunique(), -1)
         for test in repeated_measures(means, sizes, {(): np.ones((len(means), 1))}):
-            row = _f_test(*test[1:4], effect=" × ".join(test.factors))
+            row = _f_test(test.F, test.df_effect, test.df_error, effect=" × ".join(test.factors))
             yield row | {"p_value": test.p_value, "epsilon": test.epsilon}
 
     def contrast(self, first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, int]:
@@ -127,8 +132,10 @@ def _bonferroni(rows: pd.DataFrame, factor: str, fit: _Independent | _Repeated) 
 
 
 def _simple_effects(rows: pd.DataFrame, fit: _Independent | _Repeated) -> Iterator[Row]:
-    for channel, own in rows.groupby("channel", sort=False):
-        valence, arousal = (own[own["dimension"] == name] for name in ("valence", "arousal"))
+    for channel, of_channel in rows.groupby("channel", sort=False):
+        valence, arousal = (
+            of_channel[of_channel["dimension"] == name] for name in ("valence", "arousal")
+        )
         f, df_error = fit.contrast(valence, arousal)
         means = {"valence": valence["accuracy"].mean(), "arousal": arousal["accuracy"].mean()}
         yield _f_test(f, 1, df_error, channel=channel, **means)

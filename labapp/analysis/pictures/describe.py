@@ -24,11 +24,11 @@ from labapp.features.picture_dictionary import TOOLBOX_FEATURES
 DIMENSIONS = ("valence", "arousal")
 ALL_SESSIONS = "all"
 
-Row = dict[str, object]
+_MOST_REPEATS = 0.01  # the share of permutations that may equal the true labels
 
 
 def cohens_kappa(first: np.ndarray, second: np.ndarray) -> float:
-    """For labels 0 and 1. NaN without labels, or if both raters used one and the same class."""
+    """Return Cohen's kappa for labels 0 and 1. It is NaN if there are none, or all are the same."""
     if not len(first):
         return np.nan
     by_chance = first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())
@@ -38,7 +38,7 @@ def cohens_kappa(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def agreement(people: Sequence[Trials]) -> pd.DataFrame:
-    """Ratings against norms, for each session and over all of a participant's sessions."""
+    """Compare ratings with norms, for each session and over all of a participant's sessions."""
     rows = []
     for trials in people:
         parts = [*zip(trials.sessions, trials.days, strict=True), (ALL_SESSIONS, slice(None))]
@@ -55,7 +55,7 @@ def agreement(people: Sequence[Trials]) -> pd.DataFrame:
 
 
 def subsampling_losses(people: Sequence[Trials]) -> pd.DataFrame:
-    """How many rated, usable trials the paper's balancing of self-reports leaves out."""
+    """Count the rated, usable trials that the paper's balancing of self-reports leaves out."""
     rows = []
     for trials in people:
         values = trials.values(trials.feature_names(TOOLBOX_FEATURES))
@@ -68,7 +68,7 @@ def subsampling_losses(people: Sequence[Trials]) -> pd.DataFrame:
 
 
 def top_features(people: Sequence[Trials]) -> pd.DataFrame:
-    """Each day's best features by chi-square. A score of 0 only fills a place."""
+    """List each day's best features by chi-square. A feature that scores 0 only fills a place."""
     columns = ["participant", "target", "session", "rank", "feature", "chi_square"]
     return pd.DataFrame([row for trials in people for row in _top_of(trials)], columns=columns)
 
@@ -77,7 +77,10 @@ def _top_of(trials: Trials) -> Iterator[tuple]:
     names = trials.feature_names(TOOLBOX_FEATURES)
     values = trials.values(names)
     labels = np.concatenate(
-        [paper_labels(x, own[None], values, trials.days) for x, own in trials.labels.items()]
+        [
+            paper_labels(target, codes[None], values, trials.days)
+            for target, codes in trials.labels.items()
+        ]
     )
     by_day = list(map(DayModels(values, trials.days, labels).scores, trials.days))
     for at, target in enumerate(trials.labels):
@@ -90,8 +93,10 @@ def _top_of(trials: Trials) -> Iterator[tuple]:
 
 
 def day_movement(trials: Trials) -> pd.DataFrame:
-    """For each feature, the share of its variance (in ranks) that lies between days, and the
-    largest share that any target explains within days."""
+    """Return the share of each feature's variance, in ranks, that lies between days.
+
+    `between_classes` is the largest share that any target explains within days.
+    """
     values = trials.features.to_numpy()
     scores = pd.DataFrame(np.where(np.isnan(values), np.nan, normal_score(ranks(values))))
     day_of = part_of_each_row(trials.days)
@@ -119,25 +124,25 @@ def day_movement(trials: Trials) -> pd.DataFrame:
 
 
 def limits(trials: Trials) -> Iterator[str]:
-    """Sentences on what this participant's sessions and labels cannot show."""
+    """Yield sentences on what this participant's sessions and labels cannot show."""
     who, values = trials.participant, trials.features.to_numpy()
     if len(trials.days) == 1:
         yield f"{who} has one session. Testing on a new day needs at least two."
     yield from (
-        f"{who} has no {target} labels." for target, x in trials.labels.items() if x.max() < 0
+        f"{who} has no {target} labels."
+        for target, labels in trials.labels.items()
+        if labels.max() < 0
     )
     for session, rows in zip(trials.sessions, trials.days, strict=True):
         for target, labels in trials.labels.items():
             present = set(on_usable_trials(labels[rows], values[rows]).tolist()) - {-1}
             if len(present) == 1:
+                balancing = ", and balancing removes it from the paper's strategies"
                 yield (
                     f"{who}, session {session}: {target} is {CLASSES[target][present.pop()]} in "
-                    "every usable trial. That day cannot teach how the classes differ"
-                    + (
-                        ", and balancing removes it from the paper's strategies"
-                        * ("self" in target)
-                    )
-                    + ". Day-adaptive expects both classes on a day, so it does poorly on this one."
+                    "every usable trial. A classifier cannot learn from that session"
+                    f"{balancing if target.endswith('_self') else ''}. Day-adaptive expects both "
+                    "classes in a session, so it does poorly on this one."
                 )
 
 
@@ -145,11 +150,11 @@ def hardly_permutes(trials: Trials, target: str) -> bool:
     """Whether so few blocks can swap that permutations often repeat the true labels."""
     labellings = trials.labellings(target)
     repeats = (labellings[1:] == labellings[0]).all(axis=1).mean()
-    return has_both_classes(labellings[0]) and len(trials.days) > 1 and repeats > 0.01
+    return has_both_classes(labellings[0]) and len(trials.days) > 1 and repeats > _MOST_REPEATS
 
 
 def class_differences(trials: Trials, target: str, names: Sequence[str]) -> pd.DataFrame:
-    """Sessions × features: the mean of class 1 less that of class 0."""
+    """Return sessions × features of the mean of class 1 minus that of class 0."""
     day_of, labels = part_of_each_row(trials.days), trials.labels[target]
     features = trials.features[list(names)]
     means = [features[labels == kind].groupby(day_of[labels == kind]).mean() for kind in (0, 1)]

@@ -16,7 +16,7 @@ _RULES = {"W-PF": False, "W-PF-on-error": True}
 
 
 class Rationed(NamedTuple):
-    """`predicted` and `asked` are labellings × trials."""
+    """One strategy's results with limited feedback. The arrays are labellings × trials."""
 
     strategy: str
     scope: str
@@ -32,10 +32,17 @@ def when_unsure(margin: float) -> str:
     return f"{WHEN_UNSURE}, margin ≤ {margin:.0%}"
 
 
+SCOPES = {
+    AT_RANDOM: [at_random(share) for share in RANDOM_SHARES],
+    WHEN_UNSURE: [when_unsure(margin) for margin in UNSURE_MARGINS],
+}
+"""The scopes of the scores, for each way of asking for feedback."""
+
+
 def rationed_feedback(
     votes: Sequence[np.ndarray], labels: np.ndarray, days: Sequence[slice]
 ) -> Iterator[Rationed]:
-    """`votes` holds, for each held-out day, labellings × members × trials."""
+    """Run Winnow with each amount of feedback. `votes` has labellings × members × trials by day."""
     draw = np.concatenate([_spread_draw(day, rows) for day, rows in enumerate(days)])
     for share in RANDOM_SHARES:
         revealed = np.where(draw < share, labels, np.int8(-1))
@@ -51,6 +58,7 @@ def rationed_feedback(
 
 
 def _spread_draw(day: int, rows: slice) -> np.ndarray:
+    """Return evenly spaced numbers from 0 to 1 in random order, so a share is met exactly."""
     count = rows.stop - rows.start
     return (np.random.default_rng([2, day]).permutation(count) + 0.5) / count
 
@@ -63,8 +71,8 @@ def _run(
     ask_up_to: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     parts = [
-        vote_each(own, labels[:, rows], on_error, ask_up_to)
-        for own, rows in zip(votes, days, strict=True)
+        vote_each(day_votes, labels[:, rows], on_error, ask_up_to)
+        for day_votes, rows in zip(votes, days, strict=True)
     ]
     predicted, asked = (np.hstack(part) for part in zip(*parts, strict=True))
     return predicted, asked

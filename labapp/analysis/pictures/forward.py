@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from labapp.analysis.pictures.adaptive import Days
+from labapp.analysis.pictures.adaptive import ScaledDays
 from labapp.analysis.pictures.directions import KNOWN_DIRECTIONS, direction_of, untrained
 from labapp.analysis.pictures.normalise import RunningRanks
 from labapp.analysis.pictures.paper_strategies import DayModels, paper_labels, votes_of
@@ -16,19 +16,21 @@ from labapp.analysis.pictures.picture_trials import (
     Trials,
     label_code,
     on_usable_trials,
-    rounded,
     split_participants,
 )
 from labapp.analysis.pictures.voting import vote, weight_shares
+from labapp.analysis.table_checks import rounded
 from labapp.errors import LabappError
 from labapp.features.picture_dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`probability` is that of positive valence or high arousal, by the rule that gave `label`.
+    """The prediction of one target for one trial.
 
-    That rule uses no label from today. `winnow_label` follows the labels given to `learn`.
+    `label` comes from a rule that uses none of today's labels. `probability` is that rule's
+    probability of positive valence or high arousal. `winnow_label` is Winnow's vote, which follows
+    the labels given to `learn`, or None if there are no earlier sessions to vote.
     """
 
     label: str
@@ -37,23 +39,52 @@ class Prediction:
 
 
 class ForwardPredictor:
-    """Trained on a feature table of one person's earlier sessions; use a new one for each day.
+    """Predict valence and arousal trial by trial, from one person's earlier sessions.
 
-    With no table, as in the first week, it follows the known directions alone.
+    This is the report's `forward-only` strategy. A linear discriminant starts from the known
+    directions of the responses, and learns from the earlier sessions. Each new trial is ranked
+    among the day's trials so far, so use a new predictor for each day. The paper's Winnow ensemble
+    votes alongside it.
 
-    >>> live = ForwardPredictor(earlier_sessions)  # doctest: +SKIP
-    >>> live.predict(trial)["valence_norm"].probability  # doctest: +SKIP
-    >>> live.learn(trial)  # optional; moves only Winnow's weights  # doctest: +SKIP
-    >>> live.winnow_weights["valence_norm"]  # doctest: +SKIP
+    Parameters
+    ----------
+    earlier : pandas.DataFrame, optional
+        The feature table of one participant's earlier sessions. Without it, as in the first week,
+        the predictor follows the known directions alone.
 
-    `trial` is a row of a feature table, or any mapping from names to values.
+    Attributes
+    ----------
+    targets : tuple of str
+        The targets that can be predicted, such as "valence_norm".
+    winnow_weights : dict
+        For each target, each earlier session's share of Winnow's vote, from 0 to 1.
+
+    Raises
+    ------
+    LabappError
+        If `earlier` is not a valid feature table, has several participants, or has no usable
+        features or classes to learn from.
+
+    Examples
+    --------
+    >>> import labapp
+    >>> live = labapp.ForwardPredictor(labapp.extract_features("sessions/S01/iaps-01"))
+    >>> trial = labapp.extract_features("sessions/S01/iaps-02").iloc[0]
+    >>> prediction = live.predict(trial)["valence_norm"]
+    >>> prediction.label == ("positive" if prediction.probability > 0.5 else "negative")
+    True
+    >>> live.learn(trial)  # optional: changes only Winnow's weights
+    >>> live.winnow_weights["valence_norm"]
+    {'1': 1.0}
     """
 
     def __init__(self, earlier: pd.DataFrame | None = None) -> None:
         self._winnows: dict[str, _LiveWinnow] = {}
         if earlier is None or (isinstance(earlier, pd.DataFrame) and earlier.empty):
             self._names = [name for known in KNOWN_DIRECTIONS.values() for name in known]
-            self._rules = {x: untrained(direction_of(x, self._names)) for x in CLASSES}
+            self._rules = {
+                target: untrained(direction_of(target, self._names)) for target in CLASSES
+            }
             self._running = RunningRanks(np.empty((0, len(self._names))), [])
             return
         trials, *others = split_participants(earlier)
@@ -63,7 +94,7 @@ class ForwardPredictor:
         if not self._names:
             raise LabappError("The earlier sessions have no usable features.")
         values = trials.values(self._names)
-        days, self._rules = Days(values, trials.days, trials.blocks), {}
+        days, self._rules = ScaledDays(values, trials.days, trials.blocks), {}
         for target, labels in trials.labels.items():
             labels = on_usable_trials(labels[None], values)
             rule = days.before(len(trials.days), labels, direction_of(target, self._names))
@@ -75,16 +106,29 @@ class ForwardPredictor:
 
     @property
     def targets(self) -> tuple[str, ...]:
-        """Those with a known direction, or of which the earlier sessions had both classes."""
+        """The targets that have a known direction, or both classes in the earlier sessions."""
         return tuple(self._rules)
 
     @property
     def winnow_weights(self) -> dict[str, dict[str, float]]:
-        """By target, each earlier session's share of the vote (pooled features, every trial)."""
+        """For each target, each earlier session's share of Winnow's vote (the paper's W-PF)."""
         return {target: winnow.shares() for target, winnow in self._winnows.items()}
 
     def predict(self, trial: Mapping[str, object] | pd.Series) -> dict[str, Prediction]:
-        """By target, for the day's next trial. Empty if the trial has no usable feature."""
+        """Predict the day's next trial. Call this once for each trial, in order.
+
+        Parameters
+        ----------
+        trial : mapping or pandas.Series
+            Feature values by name, in the units of the earlier sessions, such as a row of a feature
+            table. Absent features count as missing.
+
+        Returns
+        -------
+        dict
+            For each target, a `Prediction` with `label`, `probability` (of positive valence or high
+            arousal) and `winnow_label`. A target is absent if the trial has none of its features.
+        """
         values = _values(trial, self._names)
         scores, predictions = self._running.add(values)[None], {}
         winnow_labels = {target: winnow.predict(trial) for target, winnow in self._winnows.items()}
@@ -97,12 +141,25 @@ class ForwardPredictor:
         return predictions
 
     def learn(self, labels: Mapping[str, object] | pd.Series) -> None:
-        """Tell Winnow the true labels of the trial just predicted, by target. Any may be absent."""
+        """Update Winnow's weights with the true labels of the trial that was just predicted.
+
+        Parameters
+        ----------
+        labels : mapping or pandas.Series
+            Classes by target, such as `{"valence_norm": "positive"}`. Any target may be absent.
+
+        Raises
+        ------
+        LabappError
+            If a label is not one of its target's two classes.
+        """
         for target, winnow in self._winnows.items():
             winnow.learn(label_code(target, labels.get(target)))
 
 
 class _LiveWinnow:
+    """Winnow for one target, which remembers a trial's votes until its label arrives."""
+
     def __init__(self, trials: Trials, target: str) -> None:
         self._classes = CLASSES[target]
         self._names = trials.feature_names(TOOLBOX_FEATURES)

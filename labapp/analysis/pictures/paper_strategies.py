@@ -34,14 +34,14 @@ class DayModels:
     @property
     def trainable(self) -> list[int]:
         """The days that have both classes in the first labelling."""
-        return [at for at, x in enumerate(self._days) if has_both_classes(self._labels[0, x])]
+        return [at for at, rows in enumerate(self._days) if has_both_classes(self._labels[0, rows])]
 
     def scores(self, rows: slice | np.ndarray) -> np.ndarray:
-        """Labellings × features."""
+        """Return labellings × features of chi-square scores on these rows."""
         return SortedColumns(self._values[rows]).scores(self._labels[:, rows])
 
     def pooled(self, rows: slice | np.ndarray) -> LinearSvms:
-        """The SVMs of these rows, on their best features."""
+        """Fit SVMs to these rows, on their best features."""
         columns = best_columns(self.scores(rows), self._top)
         return fit_svms(self._values[rows], self._labels[:, rows], columns)
 
@@ -50,12 +50,12 @@ class DayModels:
         return [self.pooled(rows) for rows in self._days]
 
     def member(self, day: int, columns: np.ndarray) -> LinearSvms:
-        """The SVMs of one day, on the given columns."""
+        """Fit SVMs to one day, on the given columns."""
         rows = self._days[day]
         return fit_svms(self._values[rows], self._labels[:, rows], columns, self.day_specific[day])
 
     def ensemble(self, is_pooled: bool = True) -> list[LinearSvms]:
-        """A member for each trainable day."""
+        """Return Winnow's members: the SVMs of each trainable day."""
         if not is_pooled:
             return [self.day_specific[day] for day in self.trainable]
         columns = self.pooled(slice(None)).columns
@@ -67,14 +67,14 @@ def has_both_classes(labels: np.ndarray) -> bool:
 
 
 def votes_of(members: Sequence[LinearSvms], values: np.ndarray) -> np.ndarray:
-    """Labellings × members × rows."""
+    """Return the members' votes as labellings × members × rows."""
     return np.stack([member.votes(values) for member in members], axis=1)
 
 
 def paper_labels(
     target: str, labels: np.ndarray, values: np.ndarray, days: Sequence[slice]
 ) -> np.ndarray:
-    """The labellings as the paper used them: self-reports are balanced within each day."""
+    """Return the labellings as the paper used them, with self-reports balanced within each day."""
     labels = on_usable_trials(labels, values)
     return balanced_subsample(labels, days) if target.endswith("_self") else labels
 
@@ -92,7 +92,7 @@ def balanced_subsample(labels: np.ndarray, days: Sequence[slice]) -> np.ndarray:
 
 
 def static_predictions(values: np.ndarray, labels: np.ndarray, days: Sequence[slice]) -> np.ndarray:
-    """D-CV alone: labellings × trials, with -1 where it makes no prediction."""
+    """Return D-CV's predictions as labellings × trials, with -1 where it makes none."""
     predicted = np.full_like(labels, -1)
     for rows, static in _static_svms(DayModels(values, days, labels), days):
         predicted[:, rows] = static.votes(values[rows])
@@ -107,10 +107,9 @@ def _static_svms(models: DayModels, days: Sequence[slice]) -> Iterator[tuple[sli
 def held_out_predictions(
     values: np.ndarray, labels: np.ndarray, days: Sequence[slice], kept: ArrayLike = ()
 ) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
-    """Each strategy's predictions with each day held out in turn; -1 where it makes none.
+    """Return each strategy's predictions with each day held out in turn; -1 where it makes none.
 
-    Also gives each day's votes of the members that share the pooled features, for the `kept`
-    labellings.
+    Also returns each day's votes of W-PF's members, for the labellings whose indices are in `kept`.
     """
     predicted = {name: np.full_like(labels, -1) for name in MODELS}
     models, kept_votes = DayModels(values, days, labels), []
@@ -118,8 +117,8 @@ def held_out_predictions(
         predicted["D-CV"][:, rows] = static.votes(values[rows])
         others = [day for day in range(len(days)) if day != held_out]
         pooled = votes_of([models.member(day, static.columns) for day in others], values[rows])
-        own = votes_of([models.day_specific[day] for day in others], values[rows])
-        for name, votes in (("W-PF", pooled), ("W-SF", own)):
+        specific = votes_of([models.day_specific[day] for day in others], values[rows])
+        for name, votes in (("W-PF", pooled), ("W-SF", specific)):
             for strategy, on_error in ((name, False), (f"{name}-on-error", True)):
                 predicted[strategy][:, rows] = vote_each(votes, labels[:, rows], on_error)[0]
         kept_votes.append(pooled[np.array(kept, int)])
@@ -127,7 +126,7 @@ def held_out_predictions(
 
 
 def repeat_last(labels: np.ndarray, days: Sequence[slice]) -> np.ndarray:
-    """The last label revealed on the same day, or -1 before the first. Labellings × trials."""
+    """Predict each trial as the last label revealed that day, or as -1 before the first."""
     predicted = np.full_like(labels, -1)
     for rows in days:
         earlier = labels[:, rows.start : rows.stop - 1]

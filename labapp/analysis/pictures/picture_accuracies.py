@@ -16,7 +16,7 @@ from labapp.analysis.chance import (
 )
 from labapp.analysis.parallel import run_jobs
 from labapp.analysis.pictures import paper_strategies
-from labapp.analysis.pictures.adaptive import Days, classes_from
+from labapp.analysis.pictures.adaptive import ScaledDays, classes_from
 from labapp.analysis.pictures.directions import direction_of
 from labapp.analysis.pictures.feedback import rationed_feedback
 from labapp.analysis.pictures.picture_trials import (
@@ -47,11 +47,11 @@ from labapp.progress import Progress, silent
 
 PERMUTATIONS_FOR_CHANCE = 20
 BALANCED = (ADAPTIVE, FORWARD, TRIAL_NUMBER, RULE, STATIC_STANDARD)
-"""These are scored by balanced accuracy, and the paper's by plain accuracy."""
+"""The strategies that are scored by balanced accuracy. The paper's use plain accuracy."""
 _ORDER = (*STRATEGIES, FORWARD, TRIAL_NUMBER, RULE, STATIC_STANDARD)
 
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From labellings and the known direction to log odds."""
+"""Takes labellings and the known direction, and returns log odds."""
 
 
 def accuracy_table(scores: Sequence[Score]) -> pd.DataFrame:
@@ -65,13 +65,16 @@ def score_participants(
     channels: Sequence[str] = CHANNELS,
     threads: int = -1,
 ) -> list[Score]:
-    """`further` adds the forward-only result, the controls and rationed feedback."""
-    # Each is copied, so that the labellings that it draws go when it is done.
+    """Score every strategy for each participant, target and channel.
+
+    `further` adds the forward-only result, the controls and rationed feedback.
+    """
+    # The trials are copied, so that the permutations cached in them are freed afterwards.
     jobs = [job for trials in people for job in _jobs(replace(trials), further, channels)]
-    found = run_jobs(jobs, "Classifying, with permutations", progress, threads)
+    results = run_jobs(jobs, "Classifying, with permutations", progress, threads)
     place_of = {trials.participant: place for place, trials in enumerate(people)}
     return sorted(
-        (score for scores in found for score in scores if not np.isnan(score.accuracy)),
+        (score for scores in results for score in scores if not np.isnan(score.accuracy)),
         key=lambda score: (
             place_of[score.participant],
             TARGETS.index(score.target),
@@ -94,19 +97,20 @@ def _jobs(
 
 @dataclass(frozen=True)
 class _Scorer:
-    """The labellings of several targets are stacked, so that they share each pass."""
+    """Scores one participant's channel. The targets' labellings are stacked to share each fit."""
 
     trials: Trials
     channel: str
     further: bool
 
     def label_free(self, names: list[str]) -> list[Score]:
+        """Score labapp's strategies, which use no label from the test day."""
         trials, values = self.trials, self.trials.values(names)
-        days = Days(values, trials.days, trials.blocks)
+        days = ScaledDays(values, trials.days, trials.blocks)
         scores = self._by_method(ADAPTIVE, days.held_out, names, values)
         if not self.further:
             return scores
-        clock = Days(trials.numbers[:, None].astype(float), trials.days, trials.blocks)
+        clock = ScaledDays(trials.numbers[:, None].astype(float), trials.days, trials.blocks)
         scores += self._by_method(RULE, days.by_rule, names, values)
         scores += self._by_method(FORWARD, days.forward, names, values)
         scores += self._by_method(TRIAL_NUMBER, clock.held_out, ["trial"], values)
@@ -127,28 +131,42 @@ class _Scorer:
             alike: dict[bytes, list[str]] = {}
             for target in targets:
                 alike.setdefault(directions[target].tobytes(), []).append(target)
-            for own in alike.values():
-                labels = np.array([self._labellings(target, count) for target in own])
+            for same_direction in alike.values():
+                labels = np.array([self._labellings(target, count) for target in same_direction])
                 labels = on_usable_trials(labels, values)
-                predicted = classes_from(method(np.concatenate(labels), directions[own[0]]))
-                yield from zip(own, predicted.reshape(labels.shape), labels, strict=True)
+                predicted = classes_from(
+                    method(np.concatenate(labels), directions[same_direction[0]])
+                )
+                yield from zip(same_direction, predicted.reshape(labels.shape), labels, strict=True)
 
-        scores = {x[0]: list(self._scores(strategy, *x)) for x in run(directions, PERMUTATIONS)}
+        scores = {
+            target: list(self._scores(strategy, target, predicted, labels))
+            for target, predicted, labels in run(directions, PERMUTATIONS)
+        }
         is_headline = strategy in (ADAPTIVE, RULE)
-        clear = [x for x, own in scores.items() if is_headline and is_clear(own[0].accuracies)]
+        clear = [x for x in scores if is_headline and is_clear(scores[x][0].accuracies)]
         for target, predicted, labels in run(clear, MORE_PERMUTATIONS):
             first, more = scores[target][0], balanced_accuracy(predicted[1:], labels[1:])
             scores[target][0] = replace(first, accuracies=np.append(first.accuracies, more))
-        return [score for own in scores.values() for score in own]
+        return [score for of_target in scores.values() for score in of_target]
 
     def as_published(self, names: list[str]) -> list[Score]:
+        """Score the paper's strategies, and Winnow with rationed feedback."""
         days, values = self.trials.days, self.trials.values(names)
         labels, few = self._paper_labels(values), PERMUTATIONS_FOR_CHANCE + 1
         stacked = np.concatenate(labels)
-        kept = np.arange(len(stacked)).reshape(len(labels), -1)[:, : few * self.further].ravel()
+        kept = (
+            np.arange(len(stacked))
+            .reshape(len(labels), -1)[:, : few if self.further else 0]
+            .ravel()
+        )
         predicted, votes = paper_strategies.held_out_predictions(values, stacked, days, kept)
         predicted[REPEAT_LAST] = paper_strategies.repeat_last(stacked, days)
-        scores = [s for name, own in predicted.items() for s in self._of_targets(name, own, labels)]
+        scores = [
+            score
+            for name, classes in predicted.items()
+            for score in self._of_targets(name, classes, labels)
+        ]
         for run in rationed_feedback(votes, stacked[kept], days) if len(kept) and votes else ():
             for at, target in enumerate(self.trials.labels):
                 rows = slice(at * few, (at + 1) * few)
@@ -163,26 +181,28 @@ class _Scorer:
         return labellings if self.channel == MIXED else labellings[: PERMUTATIONS_FOR_CHANCE + 1]
 
     def _paper_labels(self, values: np.ndarray) -> np.ndarray:
-        """Targets × labellings × trials."""
+        """Return the paper's labels as targets × labellings × trials."""
         targets, days = self.trials.labels, self.trials.days
         return np.array(
             [paper_strategies.paper_labels(x, self._labellings(x), values, days) for x in targets]
         )
 
     def _of_targets(self, strategy: str, predicted: np.ndarray, labels: np.ndarray) -> list[Score]:
-        each = zip(self.trials.labels, predicted.reshape(labels.shape), labels, strict=True)
-        return [score for own in each for score in self._scores(strategy, *own)]
+        cases = zip(self.trials.labels, predicted.reshape(labels.shape), labels, strict=True)
+        return [score for case in cases for score in self._scores(strategy, *case)]
 
     def _scores(
         self, strategy: str, target: str, predicted: np.ndarray, labels: np.ndarray
     ) -> Iterator[Score]:
-        on = partial(self._score, strategy, target, predicted, labels)
-        yield on()
+        score_on = partial(self._score, strategy, target, predicted, labels)
+        yield score_on()
         if self.further and strategy in STRATEGIES:
-            yield replace(on([block.start for block in self.trials.blocks]), scope=BLOCK_STARTS)
+            yield replace(
+                score_on([block.start for block in self.trials.blocks]), scope=BLOCK_STARTS
+            )
         if self.further and strategy in (ADAPTIVE, FORWARD):
             for session, rows in zip(self.trials.sessions, self.trials.days, strict=True):
-                yield replace(on(rows), session=session)
+                yield replace(score_on(rows), session=session)
 
     def _score(
         self,
@@ -197,7 +217,8 @@ class _Scorer:
         is_scored = (predicted[0] >= 0) & (labels[0] >= 0)
         true, blocks = labels[0, is_scored], self._block_of[rows][is_scored]
         is_right = predicted[0, is_scored] == true
-        ends = accuracy_interval(is_right, true * is_balanced, blocks, accuracies[1:])
+        classes = true if is_balanced else np.zeros_like(true)
+        ends = accuracy_interval(is_right, classes, blocks, accuracies[1:])
         keys = self.trials.participant, target, self.channel, strategy
         return Score(*keys, accuracies, len(true), *ends)
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 ALPHA = 2.0
-_NEAR = 64
+_NEAR = 64  # Weights within this many powers of the highest are looked up in a table.
 
 
 def vote(
@@ -16,11 +16,12 @@ def vote(
     on_error: bool = False,
     ask_up_to: float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Predict each trial in order, then learn from its label; give predictions and labels used.
+    """Predict each trial in order, then learn from its label; return the predictions.
 
-    `votes` is members × trials, each 0 or 1. A label of -1 is not revealed, nor is that of a
-    trial whose winning margin, as a share of all the weight, is above `ask_up_to`. `powers`
-    is updated in place; without it every weight starts at 1. A tie goes to the last member.
+    Also returns which trials' labels were revealed. `votes` is members × trials, each 0 or 1. A
+    label is not revealed if it is -1, or if the winning margin, as a share of all the weight, is
+    above `ask_up_to`. `powers` is updated in place; without it every weight starts at 1. A tie goes
+    to the last member.
     """
     if powers is None:
         powers = np.zeros(len(votes), dtype=np.int64)
@@ -33,7 +34,7 @@ def vote(
 def vote_each(
     votes: np.ndarray, labels: np.ndarray, on_error: bool, ask_up_to: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`vote` for each labelling, which is the first axis. A member that votes -1 takes no part."""
+    """Run `vote` for each labelling along the first axis. A member that votes -1 is ignored."""
     labels = np.ascontiguousarray(labels)
     predicted, asked = np.full_like(labels, -1), np.zeros(labels.shape, dtype=bool)
     settings = ALPHA ** -np.arange(_NEAR), ALPHA, on_error, float(ask_up_to)
@@ -58,11 +59,11 @@ def _vote_each(
     asked: np.ndarray,
 ) -> None:
     for at in range(len(votes)):
-        own = votes[at][votes[at, :, 0] >= 0]
-        if len(own):
-            powers = np.zeros(len(own), np.int64)
+        member_votes = votes[at][votes[at, :, 0] >= 0]
+        if len(member_votes):
+            powers = np.zeros(len(member_votes), np.int64)
             outcome = predicted[at], asked[at]
-            _vote(own, labels[at], powers, weights, alpha, on_error, ask_up_to, *outcome)
+            _vote(member_votes, labels[at], powers, weights, alpha, on_error, ask_up_to, *outcome)
 
 
 @njit(cache=True, nogil=True)
@@ -77,7 +78,7 @@ def _vote(
     predicted: np.ndarray,
     asked: np.ndarray,
 ) -> None:
-    """`weights` are those of the powers nearest to the highest, and settle all but close votes."""
+    """Fill `predicted` and `asked`. The table of `weights` decides all but very close votes."""
     for trial in range(len(labels)):
         top = powers[0]
         for power in powers:
@@ -100,7 +101,7 @@ def _vote(
 
 @njit(cache=True, nogil=True)
 def _lead(ballot: np.ndarray, powers: np.ndarray, alpha: float) -> float:
-    """Positive if class 1 has more weight. Heaviest first, so a light member can break a tie."""
+    """Count a close vote exactly, heaviest members first. Positive if class 1 has more weight."""
     none = -(2**62)
     lead, level = 0.0, -none
     while abs(lead) <= len(powers):

@@ -17,26 +17,50 @@ from labapp.errors import LabappError
 
 
 class WinnowEnsemble(ClassifierMixin, BaseEstimator):
-    """One linear SVM per training day, combined by weights that follow the true labels.
+    """One linear SVM for each training day, combined by weights that follow the true labels.
+
+    This is the ensemble of AlZoubi et al. (2013), as a scikit-learn classifier for two classes.
+    Each member uses the best features by `chi_square_scores`, scaled to their training range, with
+    the training mean for a missing value. A tied vote goes to the member whose day sorts last. A
+    day with only one class gets no member.
 
     Parameters
     ----------
-    alpha
-        A member's weight is multiplied by this when it is right and divided when it is wrong.
-    features
-        "pooled" gives every member the best features of all training days together (W-PF);
-        "day-specific" gives each its own day's best (W-SF).
-    update
-        "always" updates on every trial; "on-error" only when the ensemble was wrong.
-    n_features
-        How many features the chi-square ranking keeps.
+    alpha : float, default 2
+        A member's weight is multiplied by this when it is right, and divided when it is wrong.
+    features : {"pooled", "day-specific"}, default "pooled"
+        "pooled" gives every member the best features of all training days together (W-PF).
+        "day-specific" gives each member its own day's best (W-SF).
+    update : {"always", "on-error"}, default "always"
+        Whether the weights change after every trial, or only when the ensemble was wrong.
+    n_features : int, default 5
+        How many features each member uses.
 
-    A tied vote goes to the member of the day that sorts last. A day with one class gets none.
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The two classes, sorted.
+    days_ : numpy.ndarray
+        The training days that have a member.
+    weights_ : numpy.ndarray
+        Each member's share of the vote, from 0 to 1, in the order of `days_`.
+
+    Notes
+    -----
+    `test_then_train` is told every true label. If trials come in blocks of one class, it scores
+    well above 50% on pure noise, so compare it with the `chance` that `evaluate` returns.
 
     Examples
     --------
-    >>> model = WinnowEnsemble().fit(X_earlier, y_earlier, groups=days)  # doctest: +SKIP
-    >>> predicted = model.test_then_train(X_today, y_today)  # doctest: +SKIP
+    The feature rises with arousal on Monday and falls on Tuesday. Today is like Monday.
+
+    >>> import labapp
+    >>> X, y = [[0], [1]] * 10 + [[1], [0]] * 10, ["low", "high"] * 20
+    >>> model = labapp.WinnowEnsemble().fit(X, y, groups=["Mon"] * 20 + ["Tue"] * 20)
+    >>> model.test_then_train([[0], [1]], ["low", "high"]).tolist()
+    ['high', 'high']
+    >>> model.weights_.round(2).tolist()
+    [0.94, 0.06]
     """
 
     def __init__(
@@ -52,7 +76,28 @@ class WinnowEnsemble(ClassifierMixin, BaseEstimator):
         self.n_features = n_features
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each row's day; without it all rows are one day."""
+        """Train a member for each day, and give all members the same weight.
+
+        Parameters
+        ----------
+        X : array-like, trials × features
+            The values, in any units. NaN marks a missing value.
+        y : array-like
+            Each trial's class, one of two.
+        groups : array-like, optional
+            Each trial's day. Without it, all trials are one day.
+
+        Returns
+        -------
+        WinnowEnsemble
+            This estimator.
+
+        Raises
+        ------
+        LabappError
+            If a setting is invalid, `y` does not have two classes, a day is missing, or no day has
+            both classes.
+        """
         self._check_parameters()
         values, labels = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
         check_classification_targets(labels)
@@ -86,12 +131,30 @@ class WinnowEnsemble(ClassifierMixin, BaseEstimator):
         return weight_shares(self.powers_, self.alpha)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Predict with the present weights, which stay as they are."""
+        """Return the predicted class of each row of `X`, without changing the weights."""
         votes = self._votes(X)
         return self._decide(votes, np.full(votes.shape[1], -1, dtype=np.int8), self.powers_.copy())
 
     def test_then_train(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """Predict each row in order, and only then update the weights with its label."""
+        """Predict each trial in order, and update the weights with its label after predicting it.
+
+        Parameters
+        ----------
+        X : array-like, trials × features
+            The test day's values, in time order.
+        y : array-like
+            The true classes.
+
+        Returns
+        -------
+        numpy.ndarray
+            The predicted classes.
+
+        Raises
+        ------
+        LabappError
+            If `y` has a class that `fit` did not see.
+        """
         votes, labels = self._votes(X), np.ravel(y)
         check_consistent_length(votes.T, labels)
         if not np.isin(labels, self.classes_).all():

@@ -13,11 +13,12 @@ CONTRASTS = {
 
 
 def contrasts(table: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
-    """A row per column of `values`, and for each contrast a score that chance keeps near ±2.
+    """Return a row for each column of `values`, with a score for each of `CONTRASTS`.
 
-    For one person it is Welch's t within sessions, summed over the root of their number. In a
-    group the participant is the unit: each one's mean standardised difference goes into a t test,
-    which is given as the z of the same p, since features differ in how many people have them.
+    Chance keeps most scores within ±2. For one person, the score is the sum of the sessions'
+    Welch's t, over the root of their number. In a group, each participant's mean standardised
+    difference enters a t-test. That is returned as the z with the same p, because features differ
+    in how many people have them.
     """
     by_session = table.groupby(["participant", "session"])["condition"]
     result = {}
@@ -30,8 +31,8 @@ def contrasts(table: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
         if people_with(table, values) > 1:
             result[name] = _across_people(pd.concat(sizes, axis=1).T.groupby(level=0).mean())
         else:
-            each = pd.DataFrame(t_values.values())
-            result[name] = each.sum(min_count=1) / np.sqrt(each.count())
+            by_feature = pd.DataFrame(t_values.values())
+            result[name] = by_feature.sum(min_count=1) / np.sqrt(by_feature.count())
     return pd.DataFrame(result)
 
 

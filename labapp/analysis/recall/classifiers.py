@@ -1,6 +1,6 @@
 """Two-class rules for the recall study, each fitted to many labellings of the same rows.
 
-Labels are 0, 1, or -1 for a row to leave out. Both classes weigh the same. Each rule gives
+Labels are 0, 1, or -1 for a row to leave out. Both classes weigh the same. Each rule returns
 labellings × test rows of log odds for class 1, and 0 where a labelling lacks a class.
 """
 
@@ -11,10 +11,10 @@ import numpy as np
 from numba import njit
 
 from labapp.analysis.fcbf import select_features
-from labapp.analysis.lda import Labelled, fit_lda
+from labapp.analysis.lda import Labellings, fit_lda
 
 Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-"""From training rows, their labellings and test rows: log odds for each of `CLASSIFIERS`."""
+"""Takes training rows, their labellings and test rows; returns each classifier's log odds."""
 
 LDA, SVM = CLASSIFIERS = ("LDA", "SVM")
 SVM_COST = 1.0
@@ -28,13 +28,14 @@ _CONFIDENCE_FACTORS = (0.05, 2.0)
 
 def lda_log_odds(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
     rows = [slice(row, row + 1) for row in range(len(train))]
-    labelled = Labelled(labels, [slice(0, len(train))], rows)
-    return np.nan_to_num(fit_lda(train, labelled).log_odds(test))
+    labellings = Labellings(labels, [slice(0, len(train))], rows)
+    return np.nan_to_num(fit_lda(train, labellings).log_odds(test))
 
 
 def svm_log_odds(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """A linear SVM with hinge loss, as LIBLINEAR defines it, on features over the root of their
-    number. It is solved on the rows' products, which all labellings share: unlike `svm.fit_svms`,
+    """Classify by LIBLINEAR's SVM with hinge loss, on features divided by √(their number).
+
+    It is solved on the rows' inner products, which all labellings share. So, unlike `svm.fit_svms`,
     it costs no more for thousands of features than for ten.
     """
     products = (train @ train.T / train.shape[1] + 1).astype(np.float32)
@@ -48,16 +49,17 @@ def plain_rule(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.nd
 
 
 def svm_rule(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """The SVM alone, whose one row stands for both classifiers."""
+    """Run only the SVM, to save time. Its one row is broadcast to both classifiers."""
     return svm_log_odds(train, labels, test)[None]
 
 
 def calibrated_rule(
     rule: Rule, train: np.ndarray, labels: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    """Only as sure as each half of the training rows proves to be about the other half.
+    """Scale a rule's log odds by how well each half of the training rows predicts the other.
 
-    Thousands of features make a classifier too sure of itself, and it would outvote a better one.
+    Thousands of features make a classifier overconfident, so in a fusion it would outvote a better
+    one.
     """
     log_odds, half = rule(train, labels, test), len(train) // 2
     if not half:
@@ -73,24 +75,30 @@ def calibrated_rule(
     return log_odds * (distance / variance.clip(1e-12)).clip(*_CONFIDENCE_FACTORS)[..., None]
 
 
-def selecting_rule(
-    selected: Counter[int], train: np.ndarray, labels: np.ndarray, test: np.ndarray
-) -> np.ndarray:
-    """After each labelling's own FCBF. The first labelling's columns are added to `selected`."""
-    log_odds = np.zeros((len(CLASSIFIERS), len(labels), len(test)))
-    selections = list(select_features(train, labels))
-    selected.update(selections[0].tolist())
-    for at, (own, columns) in enumerate(zip(labels, selections, strict=True)):
-        if len(columns):
-            rows = own >= 0
-            known, unknown = train[:, columns][rows], test[:, columns]
-            log_odds[0, at] = _diagonal_lda(known, own[rows], unknown)
-            log_odds[1, at] = svm_log_odds(known, own[None, rows], unknown)[0]
-    return log_odds
+class SelectingRule:
+    """A rule that selects features by FCBF for each labelling, before it classifies.
+
+    `selected` counts how often each column was kept for the true labels.
+    """
+
+    def __init__(self) -> None:
+        self.selected = Counter[int]()
+
+    def __call__(self, train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+        log_odds = np.zeros((len(CLASSIFIERS), len(labels), len(test)))
+        selections = list(select_features(train, labels))
+        self.selected.update(selections[0].tolist())
+        for at, (labelling, columns) in enumerate(zip(labels, selections, strict=True)):
+            if len(columns):
+                rows = labelling >= 0
+                known, unknown = train[:, columns][rows], test[:, columns]
+                log_odds[0, at] = _diagonal_lda(known, labelling[rows], unknown)
+                log_odds[1, at] = svm_log_odds(known, labelling[None, rows], unknown)[0]
+        return log_odds
 
 
 def _diagonal_lda(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """FCBF leaves features that hardly correlate, so their variances are all that is needed."""
+    """Classify by LDA without covariances, since the features that FCBF keeps hardly correlate."""
     members = np.array([labels == 0, labels == 1])
     means = members @ train / members.sum(axis=1, keepdims=True)
     variances = ((train - means[labels]) ** 2).mean(axis=0).clip(_MIN_VARIANCE)
@@ -109,7 +117,7 @@ def _fit_svms(products: np.ndarray, labels: np.ndarray, pulls: np.ndarray) -> No
 def _descend(
     products: np.ndarray, labels: np.ndarray, costs: np.ndarray, pulls: np.ndarray
 ) -> None:
-    """Coordinate descent on the dual problem. A row's pull is its multiplier times its sign."""
+    """Fill `pulls` by coordinate descent on the dual problem. A pull is multiplier × sign."""
     decisions = np.zeros(len(labels), np.float32)
     order = np.flatnonzero(labels >= 0)
     state = 1
@@ -118,17 +126,17 @@ def _descend(
         for place in range(len(order)):
             # A fixed order converges far more slowly than a shuffled one.
             state = (state * 1103515245 + 12345) & 0x7FFFFFFF
-            other = place + (state * (len(order) - place) >> 31)
-            row = order[other]
-            order[other], order[place] = order[place], row
-            sign, own = 2 * labels[row] - 1, products[row]
-            wanted = sign * pulls[row] + (1 - sign * decisions[row]) / own[row]
+            drawn = place + (state * (len(order) - place) >> 31)
+            row = order[drawn]
+            order[drawn], order[place] = order[place], row
+            sign, row_products = 2 * labels[row] - 1, products[row]
+            wanted = sign * pulls[row] + (1 - sign * decisions[row]) / row_products[row]
             step = sign * min(max(wanted, 0), costs[labels[row]]) - pulls[row]
             if step:
                 pulls[row] += step
-                largest = max(largest, abs(step) * own[row])
+                largest = max(largest, abs(step) * row_products[row])
                 single = np.float32(step)
-                for each in range(len(decisions)):
-                    decisions[each] += single * own[each]
+                for trial in range(len(decisions)):
+                    decisions[trial] += single * row_products[trial]
         if largest < _TOLERANCE:
             return

@@ -14,21 +14,20 @@ MAX_Z = 4.0
 
 
 def folds(count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Masks of the training and the test trials of a session, which are in the order of time.
+    """Yield masks of the training and the test trials, for `count` trials in time order.
 
     Test trials are consecutive. The trial on either side of them is in neither set, since a
     response or an artefact can reach into the next trial.
     """
     places = np.arange(count)
-    for own in np.array_split(places, min(FOLDS, count)):
-        yield (places < own[0] - 1) | (places > own[-1] + 1), np.isin(places, own)
+    for tested in np.array_split(places, min(FOLDS, count)):
+        yield (places < tested[0] - 1) | (places > tested[-1] + 1), np.isin(places, tested)
 
 
 def labellings(labels: np.ndarray, in_runs: bool, permutations: int) -> np.ndarray:
-    """The true labels, then permuted ones. Trials labelled -1 stay so.
+    """Return the true labels, then permuted ones. Trials labelled -1 keep that label.
 
-    A run of one label moves as a whole if the order was not random, or drift would pass for an
-    effect.
+    With `in_runs`, a run of one label moves as a whole, so that drift cannot pass for an effect.
     """
     rows = np.flatnonzero(labels >= 0)
     is_first = np.diff(labels, prepend=-1)[rows] != 0 if in_runs else np.ones(len(rows), bool)
@@ -43,10 +42,10 @@ def labellings(labels: np.ndarray, in_runs: bool, permutations: int) -> np.ndarr
 def held_out_support(
     values: np.ndarray, labels: np.ndarray, class_count: int, rule: Rule
 ) -> np.ndarray:
-    """Classifiers × labellings × trials × classes, each trial's from the other folds' trials.
+    """Return each class's cross-validated support: classifiers × labellings × trials × classes.
 
-    `rule` is fitted to each pair of classes. A class's support is the sum of its probabilities
-    in its pairs, each less a half. It is NaN for trials with no label or no value.
+    `rule` is fitted to each pair of classes. A class's support is the sum, over its pairs, of its
+    probability minus a half. It is NaN for trials with no label or no value.
     """
     usable = (labels[0] >= 0) & ~np.isnan(values).all(axis=1)
     support = np.zeros((len(CLASSIFIERS), *labels.shape, class_count))

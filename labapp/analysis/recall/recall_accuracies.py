@@ -1,4 +1,4 @@
-"""Telling the recalled emotion from a trial: every feature set, classifier and comparison."""
+"""Predicting the recalled emotion from a trial: every feature set, classifier and comparison."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,9 +14,9 @@ from labapp.analysis.recall.classifiers import (
     CLASSIFIERS,
     SVM,
     Rule,
+    SelectingRule,
     calibrated_rule,
     plain_rule,
-    selecting_rule,
     svm_rule,
 )
 from labapp.analysis.recall.folds import held_out_support, labellings
@@ -41,10 +41,11 @@ ScoreKey = tuple[str, str, str, str]  # participant, target, feature set and cla
 
 @dataclass(frozen=True)
 class RecallResults:
-    """A score's `channel` is its feature set, and its `strategy` its classifier.
+    """The results of `evaluate_recall`.
 
-    `confusions` count true × predicted classes. `selected` counts, by target, the fitted rules
-    that kept each feature. `limits` says in sentences what could not be done.
+    A score's `channel` is its feature set, and its `strategy` is its classifier. `confusions` count
+    true × predicted classes. `selected` counts, by target, the fitted rules that kept each feature.
+    `limits` says in sentences what could not be done.
     """
 
     scores: list[Score] = field(default_factory=list)
@@ -77,7 +78,7 @@ class _Session:
     def support(self, source: str, labels: np.ndarray, rule: Rule) -> np.ndarray:
         if source == FUSION:
             calibrated = partial(calibrated_rule, rule)
-            return _fused(*(self.support(each, labels, calibrated) for each in self.sources))
+            return _fused(*(self.support(name, labels, calibrated) for name in self.sources))
         return held_out_support(
             self.sources[source].to_numpy(float), labels, labels.max() + 1, rule
         )
@@ -109,16 +110,18 @@ def evaluate_recall(
             pooled.setdefault((session.participant, target, *method), []).append((session, counts))
     scores = {}
     for key, parts in pooled.items():
-        counts = np.sum([own for _, own in parts], axis=0)
-        results.confusions[key] = own = counts[0]
-        true, predicted = np.repeat(np.indices(own.shape).reshape(2, -1), own.ravel(), axis=1)
+        counts = np.sum([part for _, part in parts], axis=0)
+        results.confusions[key] = confusion = counts[0]
+        true, predicted = np.repeat(
+            np.indices(confusion.shape).reshape(2, -1), confusion.ravel(), axis=1
+        )
         accuracies = _balanced(counts)
         ends = accuracy_interval(true == predicted, true, np.arange(len(true)), accuracies[1:])
         scores[key] = Score(*key, accuracies, len(true), *ends)
     clear = [key_of(x) for x in headlines(scores.values()) if is_clear(x.accuracies)]
     further = [partial(_further, [x for x, _ in pooled[key]], *key[1:3]) for key in clear]
-    found = run_jobs(further, "Permuting further, where it is clear", portion(progress, 0.6, 1))
-    for key, more in zip(clear, found, strict=True):
+    added = run_jobs(further, "Adding permutations for clear results", portion(progress, 0.6, 1))
+    for key, more in zip(clear, added, strict=True):
         scores[key] = replace(scores[key], accuracies=np.append(scores[key].accuracies, more))
     return replace(results, scores=list(scores.values()))
 
@@ -128,18 +131,18 @@ def key_of(score: Score) -> ScoreKey:
 
 
 def headlines(scores: Iterable[Score]) -> list[Score]:
-    """For each participant and target, the SVM on the widest source.
+    """Return the main score of each participant and target: the SVM on the widest source.
 
-    It is never chosen by its accuracy, which would flatter it.
+    Choosing the most accurate method instead would overstate the accuracy.
     """
     widest = (FUSION, EEG, PERIPHERAL)
-    own = [score for score in scores if score.strategy == SVM and score.channel in widest]
-    own.sort(key=lambda score: (score.trials, -widest.index(score.channel)))
-    return list({(score.participant, score.target): score for score in own}.values())
+    eligible = [score for score in scores if score.strategy == SVM and score.channel in widest]
+    eligible.sort(key=lambda score: (score.trials, -widest.index(score.channel)))
+    return list({(score.participant, score.target): score for score in eligible}.values())
 
 
 def _further(sessions: Sequence[_Session], target: str, feature_set: str) -> np.ndarray:
-    """The SVM's scores for `MORE_PERMUTATIONS`."""
+    """Return the SVM's accuracies for `MORE_PERMUTATIONS`."""
     counts = []
     for session in sessions:
         labels = session.labellings(TARGETS[target], MORE_PERMUTATIONS)[1:]
@@ -148,6 +151,7 @@ def _further(sessions: Sequence[_Session], target: str, feature_set: str) -> np.
 
 
 def _balanced(counts: np.ndarray) -> np.ndarray:
+    """Return the balanced accuracy of each confusion matrix."""
     return (counts.diagonal(axis1=1, axis2=2) / counts.sum(axis=2).clip(1)).mean(axis=1)
 
 
@@ -167,29 +171,32 @@ def _sessions(table: pd.DataFrame) -> Iterator[_Session]:
 def _classify(
     session: _Session, classes: Sequence[str], permutations: int
 ) -> tuple[dict[tuple[str, str], np.ndarray], Counter[str]]:
+    """Return each method's confusion matrices, and how often FCBF kept each EEG feature."""
     labels = session.labellings(classes, permutations)
-    sources, columns = session.sources_for(classes), Counter[int]()
+    sources, selecting = session.sources_for(classes), SelectingRule()
     support = {source: session.support(source, labels, plain_rule) for source in sources}
     if EEG in sources:
-        support[SELECTED] = session.support(EEG, labels, partial(selecting_rule, columns))
+        support[SELECTED] = session.support(EEG, labels, selecting)
     if len(sources) > 1:
         support[FUSION] = session.support(FUSION, labels, plain_rule)
-    selected = Counter({session.sources[EEG].columns[at]: n for at, n in columns.items()})
+    selected = Counter(
+        {session.sources[EEG].columns[at]: n for at, n in selecting.selected.items()}
+    )
     confusions = {
-        (feature_set, classifier): _confusions(own, labels)
+        (feature_set, classifier): _confusions(of_classifier, labels)
         for feature_set, both in support.items()
-        for classifier, own in zip(CLASSIFIERS, both, strict=True)
+        for classifier, of_classifier in zip(CLASSIFIERS, both, strict=True)
     }
     return confusions, selected
 
 
 def _fused(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The sum rule. Where one source is missing, the other decides."""
+    """Add two sources' support. Where one is missing, the other decides."""
     return np.where(np.isnan(first), second, first + np.nan_to_num(second))
 
 
 def _confusions(support: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Labellings × true × predicted classes."""
+    """Count the trials as labellings × true × predicted classes."""
     scored, one_hot = ~np.isnan(support[0, :, 0]), np.eye(support.shape[2], dtype=int)
     true, predicted = one_hot[labels[:, scored]], one_hot[support[:, scored].argmax(axis=2)]
     return true.transpose(0, 2, 1) @ predicted
@@ -220,19 +227,20 @@ def _limits(session: _Session) -> Iterator[str]:
 
 
 def corrected_p_values(scores: Sequence[Score]) -> list[float]:
-    """For one participant's or group's scores, with Bonferroni's factor for the targets.
+    """Correct the p-values of one participant's or one group's scores.
 
-    That is all for a headline, whose method was fixed beforehand. The others share their
-    permutations, so each is set against the best standardised score of each (Westfall and Young).
+    All are multiplied by the number of targets (Bonferroni). That is enough for a headline, whose
+    method was fixed beforehand. Any other score is tested against the best standardised score of
+    all methods in each permutation (Westfall and Young).
     """
     fixed = set(map(key_of, headlines(scores)))
     standard = [score.accuracies[: PERMUTATIONS + 1] for score in scores]
-    standard = [(own - own.mean()) / (own.std() + 1e-9) for own in standard]
+    standard = [(values - values.mean()) / (values.std() + 1e-9) for values in standard]
     best: dict[str, np.ndarray] = {}
-    for score, own in zip(scores, standard, strict=True):
-        best[score.target] = np.maximum(best.get(score.target, own), own)
+    for score, values in zip(scores, standard, strict=True):
+        best[score.target] = np.maximum(best.get(score.target, values), values)
     tested = (
-        score.accuracies if key_of(score) in fixed else np.append(own[0], best[score.target][1:])
-        for score, own in zip(scores, standard, strict=True)
+        score.accuracies if key_of(score) in fixed else np.append(values[0], best[score.target][1:])
+        for score, values in zip(scores, standard, strict=True)
     )
-    return [min(1.0, len(best) * p_value(each)) for each in tested]
+    return [min(1.0, len(best) * p_value(against_chance)) for against_chance in tested]

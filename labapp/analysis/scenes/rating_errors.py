@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from labapp.analysis.chance import (
     MORE_PERMUTATIONS,
     PERMUTATIONS,
     SIGNIFICANCE,
+    critical_t,
     holm,
     is_clear,
     p_value,
@@ -24,7 +24,7 @@ from labapp.analysis.scores import GROUP
 from labapp.progress import Progress, portion, silent
 
 DISTANCE = "distance"
-"""The measure in the plane. Each axis's name is also a measure: the mean absolute error."""
+"""The error in the valence-arousal plane. Each axis also has a measure: its absolute error."""
 
 _COLUMNS = ["participant", "source", "measure", "scenes", "error", "baseline_error"]
 _COLUMNS += ["gain_low", "gain_high", "p_value"]
@@ -47,7 +47,10 @@ class Validation:
 def validate(
     viewers: Sequence[Viewer], sources: Sequence[str] = tuple(SOURCES), progress: Progress = silent
 ) -> list[Validation]:
-    """A source that clearly beats its shuffles, for somebody or for the group, gets more."""
+    """Estimate each viewer's scenes from each source, with true and with shuffled ratings.
+
+    A source that clearly beats its shuffles, for anybody or for the group, gets more shuffles.
+    """
     viewers = [viewer for viewer in viewers if viewer.sources]
     first = _validate_all(viewers, sources, PERMUTATIONS, portion(progress, 0, 0.3))
     clear = [name for name in sources if _is_clear([x for x in first if x.source == name])]
@@ -61,7 +64,7 @@ def validate(
 
 
 def _is_clear(validations: Sequence[Validation]) -> bool:
-    distances = [each.errors[0, :, 0] for each in validations]
+    distances = [validation.errors[0, :, 0] for validation in validations]
     return bool(distances) and any(is_clear(-x) for x in (*distances, np.mean(distances, axis=0)))
 
 
@@ -71,26 +74,34 @@ def _validate_all(
     clips = sorted({name for viewer in viewers for name in viewer.clip_names})
     draws = np.random.default_rng(count - PERMUTATIONS).random((count, len(clips)))
 
-    def one(viewer: Viewer, source: str) -> Validation:
+    def validate_viewer(viewer: Viewer, source: str) -> Validation:
         shuffles = [_shuffled_in_sessions(viewer, count)]
         if len(viewers) > 1:
             shuffles.append(_shuffled_alike(viewer, clips, draws))
         return _validate(viewer, source, np.array(shuffles))
 
-    jobs = [partial(one, x, source) for x in viewers for source in x.sources if source in sources]
+    jobs = [
+        partial(validate_viewer, x, source)
+        for x in viewers
+        for source in x.sources
+        if source in sources
+    ]
     return run_jobs(jobs, "Estimating each scene from the others", progress)
 
 
 def _shuffled_in_sessions(viewer: Viewer, count: int) -> np.ndarray:
-    """This keeps any difference between days, which must not pass for a response to scenes."""
+    """Shuffle ratings within sessions, so a difference between days cannot pass for an effect."""
     scenes = [slice(at, at + 1) for at in range(len(viewer.scenes))]
     edges = [*np.flatnonzero(np.diff(viewer.scenes["session"], prepend=-1)), len(scenes)]
     return with_permutations(viewer.ratings, list(map(slice, edges, edges[1:])), scenes, count)
 
 
 def _shuffled_alike(viewer: Viewer, clips: list[str], draws: np.ndarray) -> np.ndarray:
-    """The same swap of clips for everyone. People agree about films, so a feature that fits one
-    person's ratings by luck fits the others' too, and they are no independent evidence."""
+    """Shuffle ratings by the same swap of clips for every viewer.
+
+    People agree about films, so a feature that fits one person's ratings by luck fits the others'
+    too. They must not count as independent evidence.
+    """
     places = np.searchsorted(clips, viewer.clip_names)
     by_name = np.argsort(places)
     sources = np.tile(np.arange(len(places)), (len(draws) + 1, 1))
@@ -110,28 +121,34 @@ def _validate(viewer: Viewer, source: str, ratings: np.ndarray) -> Validation:
 
 
 def _misses(estimates: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    """For each scene: the distance, then the absolute error on each axis."""
+    """Return each scene's errors: the distance, then the absolute error on each axis."""
     misses = np.abs(estimates - ratings)
     return np.concatenate([np.linalg.norm(misses, axis=-1, keepdims=True), misses], axis=-1)
 
 
 def training_means(ratings: np.ndarray) -> np.ndarray:
-    """The baseline's estimate of each scene: the mean rating of the others."""
+    """Return the baseline's estimate of each scene: the mean rating of the other scenes."""
     return (ratings.sum(axis=0) - ratings) / (len(ratings) - 1)
 
 
 def score_table(validations: Sequence[Validation]) -> pd.DataFrame:
-    """A row per participant, source and measure, and for the group's mean if there are several.
+    """Return a row for each participant, source and measure, and for a group's mean.
 
     `corrected_p` is by Holm's method: over the sources for a distance, and over sources and axes
-    for an axis. `gain_low` and `gain_high` bound the baseline's error less the model's, at 95%.
+    for an axis. `gain_low` and `gain_high` bound the baseline's error minus the model's, at 95%.
     A model `beats_baseline` only if that interval is above zero and that p is under 5%.
     """
-    rows = [row for each in validations for row in _rows(each.viewer.participant, [each], 1)]
-    if len({each.viewer.participant for each in validations}) > 1:
+    rows = [
+        row
+        for validation in validations
+        for row in _rows(validation.viewer.participant, [validation], 1)
+    ]
+    if len({validation.viewer.participant for validation in validations}) > 1:
         for source in SOURCES:
-            if own := [each for each in validations if each.source == source]:
-                rows += _rows(GROUP, own, len(own[0].errors))
+            if of_source := [
+                validation for validation in validations if validation.source == source
+            ]:
+                rows += _rows(GROUP, of_source, len(of_source[0].errors))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     family = table["measure"] == DISTANCE
     table["corrected_p"] = table.groupby(["participant", family])["p_value"].transform(holm)
@@ -140,11 +157,11 @@ def score_table(validations: Sequence[Validation]) -> pd.DataFrame:
 
 
 def _rows(who: str, validations: Sequence[Validation], ways: int) -> list[tuple]:
-    """A group has two ways of shuffling, and must pass both."""
-    errors = np.mean([each.errors[:ways] for each in validations], axis=0)
-    ratings = [each.viewer.ratings for each in validations]
-    baseline_misses = [_misses(training_means(own), own) for own in ratings]
-    baselines = np.mean([own.mean(axis=0) for own in baseline_misses], axis=0)
+    """Return a row for each measure, with the largest p of the first `ways` of shuffling."""
+    errors = np.mean([validation.errors[:ways] for validation in validations], axis=0)
+    ratings = [validation.viewer.ratings for validation in validations]
+    baseline_misses = [_misses(training_means(rated), rated) for rated in ratings]
+    baselines = np.mean([misses.mean(axis=0) for misses in baseline_misses], axis=0)
     gains, margins = baselines - errors[0, 0], _margins(validations, baseline_misses)
     first, count = validations[0], sum(map(len, ratings))
     figures = np.column_stack([errors[0, 0], baselines, gains - margins, gains + margins])
@@ -155,12 +172,12 @@ def _rows(who: str, validations: Sequence[Validation], ways: int) -> list[tuple]
 
 
 def _margins(validations: Sequence[Validation], baseline_misses: list[np.ndarray]) -> np.ndarray:
-    """Half the width of the mean gain's t interval. All viewings of a clip count as one draw."""
+    """Return half the mean gain's t interval. All viewings of a clip count as one observation."""
     parts = []
-    for each, baseline in zip(validations, baseline_misses, strict=True):
-        gains = baseline - _misses(each.estimates, each.viewer.ratings)
+    for validation, baseline in zip(validations, baseline_misses, strict=True):
+        gains = baseline - _misses(validation.estimates, validation.viewer.ratings)
         shares = (gains - gains.mean(axis=0)) / len(gains) / len(validations)
-        parts.append(pd.DataFrame(shares, index=each.viewer.clip_names))
+        parts.append(pd.DataFrame(shares, index=validation.viewer.clip_names))
     by_clip = pd.concat(parts).groupby(level=0).sum().to_numpy()
     count = len(by_clip)
-    return stdtrit(count - 1, 1 - SIGNIFICANCE / 2) * np.sqrt(count) * by_clip.std(axis=0, ddof=1)
+    return critical_t(count - 1) * np.sqrt(count) * by_clip.std(axis=0, ddof=1)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from scipy.special import stdtrit
 
+from labapp.analysis.chance import critical_t
 from labapp.analysis.scaling import Scaling, fit_scaling
 
 MIN_CORRELATION = 0.25
@@ -22,8 +22,11 @@ _MAX_ITERATIONS = 300
 
 
 def correlation_threshold(scene_count: int) -> float:
-    """0.25 is the 5% level for the paper's 64 scenes. Fewer scenes must reach their own."""
-    t = stdtrit(scene_count - 2, 0.975)
+    """Return the correlation that a feature must exceed: the 5% level, but at least 0.25.
+
+    0.25 is the 5% level for the paper's 64 scenes.
+    """
+    t = float(critical_t(scene_count - 2))
     return max(MIN_CORRELATION, t / math.sqrt(t**2 + scene_count - 2))
 
 
@@ -36,13 +39,13 @@ class Regressions:
     mean_ratings: np.ndarray
 
     def estimate(self, features: np.ndarray) -> np.ndarray:
-        """Models × scenes, from 0 to 1. A missing feature counts as the training mean."""
+        """Return models × scenes of ratings from 0 to 1. A missing feature counts as its mean."""
         scaled = self.scaling.z_scores(features)
         return (self.mean_ratings[:, None] + self.weights @ scaled.T).clip(0, 1)
 
 
 def fit(features: np.ndarray, ratings: np.ndarray) -> Regressions:
-    """`features` is scenes × features, with NaN where missing; `ratings` is models × scenes."""
+    """Fit a model to each row of `ratings` (models × scenes). `features` may have NaN."""
     count, scaling = len(features), fit_scaling(features)
     scaled = scaling.z_scores(features)
     means = ratings.mean(axis=1)
@@ -55,8 +58,11 @@ def fit(features: np.ndarray, ratings: np.ndarray) -> Regressions:
 
 
 def leave_one_out(features: np.ndarray, ratings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each scene's estimates from the other scenes alone, shaped like `ratings`, and the weights
-    of the first two models as folds × models × features."""
+    """Estimate each scene from the other scenes alone.
+
+    Returns the estimates, shaped like `ratings`, and the weights of the first two models as folds ×
+    models × features.
+    """
     estimates, weights = np.empty(ratings.shape), []
     for scene in range(len(features)):
         models = fit(np.delete(features, scene, axis=0), np.delete(ratings, scene, axis=1))
@@ -88,7 +94,7 @@ def _fit_one(
     covariance: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    """Raise the evidence in turns: the weights' posterior, then the precisions that it implies."""
+    """Fill `weights`, by updating in turn their posterior and the precisions that it implies."""
     noise_precision, precisions = count / squares, np.ones(len(gram))
     before = np.zeros(len(gram))
     for iteration in range(_MAX_ITERATIONS):
@@ -143,7 +149,7 @@ def _posterior(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _invert(matrix: np.ndarray, size: int) -> None:
-    """Gauss-Jordan, in place. At these sizes, calling LAPACK costs more than the arithmetic."""
+    """Invert the top left in place, by Gauss-Jordan. At these sizes, a call to LAPACK is slower."""
     for pivot in range(size):
         inverse = 1 / matrix[pivot, pivot]
         matrix[pivot, pivot] = 1

@@ -17,7 +17,7 @@ from labapp.study.stimuli.manifest import Stimulus, read_manifest
 
 @dataclass(frozen=True)
 class ShownClip:
-    """`files` are the places where it may be. A stand-in has none, and is made to its length."""
+    """A clip, and the `files` where it may be. A stand-in has only a length, and is generated."""
 
     name: str
     checksum: str = ""
@@ -27,7 +27,7 @@ class ShownClip:
 
 @dataclass(frozen=True)
 class Content:
-    """A clip's features, or else the `problem` as a sentence."""
+    """A clip's features or, if it could not be measured, a sentence on the `problem`."""
 
     checksum: str = ""
     features: dict[str, float] = field(default_factory=dict)
@@ -40,16 +40,19 @@ def listed_clips(study: Study, record: SessionRecord) -> list[Stimulus]:
 
 
 def clip_of(record: SessionRecord, listed: list[Stimulus], stimulus: str) -> ShownClip:
-    """By the plan, or for an import by the manifest. The manifest also finds a moved file."""
+    """Find a trial's clip in the session's plan or, for an import, in the manifest.
+
+    The manifest also finds a planned file that has moved, by its checksum.
+    """
     for planned in record.plan.trials:
         if planned.stimulus == stimulus and not planned.file:
             return ShownClip(stimulus, stand_in_s=planned.duration_s)
         if planned.stimulus == stimulus:
-            moved = [each.file for each in listed if each.checksum == planned.checksum != ""]
+            moved = [clip.file for clip in listed if clip.checksum == planned.checksum != ""]
             return ShownClip(stimulus, planned.checksum, tuple(map(Path, (planned.file, *moved))))
-    for each in listed:
-        if each.stimulus.lower() in (stimulus.lower(), Path(stimulus).stem.lower()):
-            return ShownClip(each.stimulus, each.checksum, (Path(each.file),))
+    for clip in listed:
+        if clip.stimulus.lower() in (stimulus.lower(), Path(stimulus).stem.lower()):
+            return ShownClip(clip.stimulus, clip.checksum, (Path(clip.file),))
     return ShownClip(stimulus)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labapp.analysis.scenes.shown_clips import Content, clip_of, listed_clips, measure_clips
+from labapp.controls import command
 from labapp.features.scenes.scene_dictionary import CONTENT, PHYSIOLOGY
 from labapp.features.session_measures import Measures
 from labapp.progress import Progress
@@ -21,12 +22,12 @@ SOURCES = {
     "fusion": (*PHYSIOLOGY, *CONTENT),
 }
 MIN_SCENES = 8
-"""Fewer can hardly be told from chance: 7 training scenes need a correlation of 0.75."""
+"""The fewest scenes for a model. Even 7 training scenes need a correlation of 0.75."""
 
 
 @dataclass(frozen=True)
 class Viewer:
-    """`scenes` has a row for each scene that is rated on all of `axes`, in the order shown."""
+    """One participant. `scenes` has each scene that is rated on all `axes`, in the order shown."""
 
     participant: str
     axes: tuple[str, ...]
@@ -38,7 +39,7 @@ class Viewer:
 
     @property
     def clip_names(self) -> np.ndarray:
-        """One for each scene, even where an import labels them all alike."""
+        """A unique name for each scene, even where an import labels them all alike."""
         names = self.scenes["stimulus"]
         return (names + "#" + names.groupby(names).cumcount().astype(str)).to_numpy(str)
 
@@ -50,7 +51,7 @@ class Viewer:
 
     @property
     def sources(self) -> list[str]:
-        """Those that have enough scenes for a model."""
+        """The sources that have enough scenes for a model."""
         single = [name for name in SOURCES if name != "fusion"]
         enough = [name for name in single if self.scenes_with(name) >= MIN_SCENES]
         return list(SOURCES) if enough == single else enough
@@ -58,7 +59,7 @@ class Viewer:
 
 @dataclass(frozen=True)
 class Audience:
-    """`scenes` has every scene shown to its end: keys, ratings, `clip` checksum and features."""
+    """All viewers. `scenes` has every finished scene: keys, ratings, `clip` checksum, features."""
 
     scenes: pd.DataFrame
     viewers: list[Viewer]
@@ -76,12 +77,12 @@ def gather_audience(
     if len(axes) == 1:
         notes.append(f"Only {axes[0]} was rated, so each distance is along that scale alone.")
     viewers = []
-    for code, own in scenes.groupby("participant", sort=False):
+    for code, shown in scenes.groupby("participant", sort=False):
         # A model must not learn the held-out clip from another viewing of it.
-        is_repeat = own["clip"].notna() & own["clip"].duplicated()
-        is_rated = np.all([rated[axis][own.index] for axis in axes], axis=0)
-        viewer = Viewer(str(code), axes, own[is_rated & ~is_repeat].reset_index(drop=True))
-        notes += _viewer_notes(viewer, len(own), int((~is_rated).sum()), int(is_repeat.sum()))
+        is_repeat = shown["clip"].notna() & shown["clip"].duplicated()
+        is_rated = np.all([rated[axis][shown.index] for axis in axes], axis=0)
+        viewer = Viewer(str(code), axes, shown[is_rated & ~is_repeat].reset_index(drop=True))
+        notes += _viewer_notes(viewer, len(shown), int((~is_rated).sum()), int(is_repeat.sum()))
         viewers.append(viewer)
     return Audience(scenes, viewers, axes, notes)
 
@@ -99,9 +100,9 @@ def _with_content(
         tables.append(table)
     measured = measure_clips(study, clips, progress)
     contents: list[Content] = [measured[clip] for clip in clips]
-    content = pd.DataFrame([each.features for each in contents], columns=list(CONTENT), dtype=float)
-    content.insert(0, "clip", [each.checksum or None for each in contents])
-    problems = [each.problem for each in measured.values() if each.problem]
+    content = pd.DataFrame([clip.features for clip in contents], columns=list(CONTENT), dtype=float)
+    content.insert(0, "clip", [clip.checksum or None for clip in contents])
+    problems = [clip.problem for clip in measured.values() if clip.problem]
     return pd.concat([pd.concat(tables, ignore_index=True), content], axis=1), problems
 
 
@@ -110,7 +111,7 @@ def _clip_notes(problems: list[str]) -> Iterator[str]:
         yield (
             f"The content of {len(problems)} of the clips could not be measured: "
             f"{some_of([problem.rstrip('.') for problem in problems])}. Put the files back, or "
-            "list them with `labapp stimuli clips`."
+            f"list them with {command('stimuli', 'clips')}."
         )
 
 

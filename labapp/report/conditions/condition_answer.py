@@ -13,14 +13,8 @@ from labapp.analysis.conditions.factors import varies_within
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.analysis.conditions.trial_table import LEFT_OUT, NO_CONDITION
 from labapp.report.cards import sentence, untested
-from labapp.report.conditions.numbers import (
-    degrees,
-    interval,
-    p_equals,
-    pair_name,
-    signed,
-)
-from labapp.report.number_text import decimal, percent
+from labapp.report.conditions.numbers import degrees, interval, pair_name
+from labapp.report.number_text import decimal, p_equals, percent, signed
 from labapp.report.page_parts import AnswerCard
 from labapp.wording import counted, listed, some_of
 
@@ -30,13 +24,15 @@ _MAX_CAUTIONS = 3
 
 
 def every_pair_tested(findings: ConditionFindings) -> pd.DataFrame:
-    tables = [each.pairs for each in findings.comparisons.values() if len(each.pairs)]
+    tables = [
+        comparison.pairs for comparison in findings.comparisons.values() if len(comparison.pairs)
+    ]
     pairs = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["p_value"])
     return pairs[pairs["p_value"].notna()]
 
 
 def why_not_compared(findings: ConditionFindings) -> str:
-    """Empty where some difference could be tested."""
+    """Return a sentence on why no difference could be tested, or "" if one could."""
     if len(every_pair_tested(findings)) or findings.planned.tests["p_value"].notna().any():
         return ""
     trials = findings.comparisons.get("trial")
@@ -48,31 +44,37 @@ def why_not_compared(findings: ConditionFindings) -> str:
     elif trials is None:
         why = "the trials have no measure and no answer"
     elif len(conditions) == 1:
-        why = "the trials have only one"
+        why = "all the trials have the same condition"
     elif len(conditions) > MAX_COMPARED:
-        why = f"there are {len(conditions)}, and beyond {MAX_COMPARED} only planned pairs are"
+        why = (
+            f"there are {len(conditions)} conditions, and with over {MAX_COMPARED} a pair must be "
+            "planned"
+        )
     elif not varies_within(trials.observed.table, CONDITION):
-        why = "nobody has trials of two. To compare groups of people, give each a participant field"
+        why = (
+            "no participant has trials of two conditions. To compare groups of people, record each "
+            "person's group in a participant field"
+        )
     elif not trials.observed.is_group and not varies_within(
         trials.observed.table, CONDITION, [SESSION]
     ):
-        why = "this person had each on another day, so they cannot be told from the days"
+        why = "each session had only one condition, so conditions and sessions cannot be told apart"
     else:
-        why = "too few people or trials have usable values in two of them"
+        why = "too few people or trials have usable values in two conditions"
     return f"No conditions are compared: {why}."
 
 
 def cards(findings: ConditionFindings) -> list[AnswerCard]:
-    """The planned tests. With no plan, the clearest difference in each main measure."""
+    """Return a card for each planned test, or else for each main measure's clearest pair."""
     if len(planned := findings.planned.tests):
         return [_card(findings, row, "") for row in planned.head(MAX_CARDS).itertuples()]
     made = []
     for comparison in (x for x in findings.comparisons.values() if len(x.pairs)):
         for name in findings.leading(comparison):
-            own = comparison.pairs[comparison.pairs["measure"] == name].dropna(subset="p_value")
-            remark = f": the clearest of {len(own)} pairs" if len(own) > 1 else ""
+            pairs = comparison.pairs[comparison.pairs["measure"] == name].dropna(subset="p_value")
+            remark = f": the clearest of {len(pairs)} pairs" if len(pairs) > 1 else ""
             remark = f" Exploratory{remark}."
-            made += [_card(findings, x, remark) for x in own.nsmallest(1, "p_value").itertuples()]
+            made += [_card(findings, x, remark) for x in pairs.nsmallest(1, "p_value").itertuples()]
         if made:
             break
     return made[:MAX_CARDS]
@@ -84,7 +86,7 @@ def _card(findings: ConditionFindings, row: Any, remark: str) -> AnswerCard:
     if math.isnan(row.p_value):
         return untested(question, "Too few usable values, or values that do not vary.")
     digits, is_group = comparison.digits[row.measure], comparison.observed.is_group
-    who = counted(row.n, "participant" if is_group else comparison.observed.units.kind.split()[0])
+    who = counted(row.n, "participant" if is_group else comparison.observed.units.kind)
     detail = (
         f"t({degrees(row.df)})\u00a0=\u00a0{decimal(row.t)}, "
         f"corrected {p_equals(row.p_corrected)}, "
@@ -92,17 +94,18 @@ def _card(findings: ConditionFindings, row: Any, remark: str) -> AnswerCard:
         f"{who}.{remark}"
     )
     figure = signed(row.difference, digits)
-    unit = "points" if variable.unit[:1].isdigit() else variable.unit
+    unit = "points" if variable.is_scale else variable.unit
     measure = f"{unit} (95% interval {interval(row.ci_low, row.ci_high, digits)})".strip()
     whose = "" if is_group else " for this person"
     if row.p_corrected >= SIGNIFICANCE:
-        once = ", once corrected" if row.p_value < SIGNIFICANCE else ""
+        once = " after correction" if row.p_value < SIGNIFICANCE else ""
         return AnswerCard(
             question, figure, f"No difference shown{whose}{once}", detail, "no", measure
         )
-    sides = {*row.condition_a.split(" & ")}, {*row.condition_b.split(" & ")}
+    sides = findings.contrast_of(row.condition_a, row.condition_b)
     if not is_of_groups and any(
-        all({x.earlier, x.later} & side for side in sides) for x in comparison.confounds
+        all(confound.earlier in side or confound.later in side for side in sides)
+        for confound in comparison.confounds
     ):
         verdict = f"Differs{whose}, but time could explain it"
         return AnswerCard(question, figure, verdict, detail, "unknown", measure)
@@ -115,11 +118,12 @@ def planned_name(row: Any) -> str:
     if getattr(row, "only", ""):
         name += f", where {row.only}"
     if getattr(row, "field", ""):
-        name += f" ({row.field}: {row.group_a} less {row.group_b})"
+        name += f" ({row.field}: {row.group_a} minus {row.group_b})"
     return name
 
 
 def summary(findings: ConditionFindings) -> str:
+    """Return the answer in one sentence."""
     people = next(iter(findings.comparisons.values())).observed.levels(PERSON)
     who = f"In {len(people):,} participants" if len(people) > 1 else "For this person"
     if len(people) == 1 < findings.trials.days[PERSON].nunique():
@@ -146,20 +150,22 @@ def summary(findings: ConditionFindings) -> str:
 
 
 def headline(findings: ConditionFindings, is_brief: bool) -> list[str]:
-    """`is_brief` where a published study's answer comes first."""
+    """Return the answer in sentences. With `is_brief`, exploratory cards are left out."""
     if why_not := why_not_compared(findings):
         return [] if is_brief else [why_not]
     is_planned = len(findings.planned.tests) > 0
-    told = [x for x in cards(findings) if is_planned or (x.tone != "no" and not is_brief)]
-    return [summary(findings), *map(sentence, told), *cautions(findings)]
+    shown = [x for x in cards(findings) if is_planned or (x.tone != "no" and not is_brief)]
+    return [summary(findings), *map(sentence, shown), *cautions(findings)]
 
 
 def warnings_of(findings: ConditionFindings) -> list[str]:
-    """What was asked for and did nothing, and what was left out unasked."""
+    """Return sentences on choices that had no effect, and on data left out automatically."""
     idle = [rule for rule, count in findings.trials.picked.items() if not count]
-    unused = [f"The rule {rule} leaves out no further trial." for rule in idle]
+    unused = [
+        f"The rule {rule} leaves out no trial that was not already left out." for rule in idle
+    ]
     if count := (findings.trials.table[LEFT_OUT] == NO_CONDITION).sum():
-        unused.append(f"No test of conditions has the {counted(count, 'trial')} without one.")
+        unused.append(f"The tests leave out {counted(count, 'trial')} without a condition.")
     return [*findings.planned.lacking, *unused, *findings.factors.remarks]
 
 
@@ -170,18 +176,23 @@ def cautions(findings: ConditionFindings) -> Iterator[str]:
 
 def _confounds(comparison: Comparison) -> Iterator[str]:
     for is_across in (False, True):
-        own = [each for each in comparison.confounds if each.is_across_sessions == is_across]
-        own.sort(key=lambda each: -each.share)
-        of = "the sessions" if is_across else "a session"
-        told = [
-            f"{each.later} came later than {each.earlier} by {percent(each.share)} of {of}"
-            for each in own[:_MAX_CAUTIONS]
+        confounds = [
+            confound
+            for confound in comparison.confounds
+            if confound.is_across_sessions == is_across
         ]
-        if len(own) > _MAX_CAUTIONS:
-            told.append(f"so on for {counted(len(own) - _MAX_CAUTIONS, 'more pair')}")
-        cause = "Whatever changes from day to day" if is_across else "Drift, habituation or fatigue"
-        if own:
+        confounds.sort(key=lambda confound: -confound.share)
+        span = "the sessions" if is_across else "a session"
+        orders = [
+            f"{confound.later} came later than {confound.earlier} by {percent(confound.share)} of "
+            f"{span}"
+            for confound in confounds[:_MAX_CAUTIONS]
+        ]
+        if len(confounds) > _MAX_CAUTIONS:
+            orders.append(f"so on for {counted(len(confounds) - _MAX_CAUTIONS, 'more pair')}")
+        cause = "Any change between sessions" if is_across else "Drift, habituation or fatigue"
+        if confounds:
             yield (
-                f"Caution: condition is confounded with time. On average, {listed(told)}. "
+                f"Caution: condition is confounded with time. On average, {listed(orders)}. "
                 f"{cause} could explain a difference between them, whatever its p-value."
             )

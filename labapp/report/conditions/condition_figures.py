@@ -23,7 +23,6 @@ from labapp.analysis.conditions.observations import (
 from labapp.analysis.conditions.variables import Variable
 from labapp.report import drawing as house
 from labapp.report.page_parts import Figure
-from labapp.roles import TITLES
 from labapp.wording import listed
 
 COLOURS = (
@@ -31,9 +30,9 @@ COLOURS = (
     *("#222222", "#8c6d31", "#999999", "#5e3c99", "#b2182b", "#80cdc1"),
 )
 MAX_PANELS = 9
-_COURSE_TITLES = TITLES | {"ecg": "Heart rate", "pulse": "Pulse rate", "rsp": "Breathing rate"}
 _MOST_POINTS = 400
-"""Of one condition in one panel. More would only make the file large."""
+"""The most points of one condition in one panel. More would only make the file large."""
+_GOLDEN_RATIO = 0.618034  # Its multiples spread points evenly, however many there are.
 _USUAL_WIDTH_IN = 4.5
 _LETTER_IN, _LINE_IN = 0.072, 0.17
 
@@ -42,7 +41,7 @@ _LETTER_IN, _LINE_IN = 0.072, 0.17
 def _panels(
     count: int, least_width_in: float, below_in: float, legend: Sequence[str]
 ) -> Iterator[tuple[Drawing, list[Axes]]]:
-    """Laid out by hand, since Matplotlib's own layout would draw everything three times."""
+    """Provide a drawing with `count` panels. Matplotlib's own layout would take three drawings."""
     across = max(1, min(count, int(house.PAGE_WIDTH_IN // least_width_in)))
     down = math.ceil(count / across)
     across = math.ceil(count / down)
@@ -68,7 +67,7 @@ def _panels(
 
 
 def _short(name: str, most: int) -> str:
-    """Long names often differ only at their ends."""
+    """Shorten a name in its middle, because long names often differ only at their ends."""
     return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
@@ -81,12 +80,9 @@ def _name_panel(panel: Axes, title: str, unit: str) -> None:
 
 
 def means_figure(
-    name: str, observed: Observations, variables: Sequence[Variable], factor: str | None, row: str
+    name: str, observed: Observations, variables: Sequence[Variable], factor: str | None
 ) -> Figure:
-    """A panel for each variable. With a factor, its levels hold the conditions side by side.
-
-    `row` is the word for one row of the observations, such as "trial".
-    """
+    """Draw a panel of means for each variable. A factor's levels each get a group of conditions."""
     variables, conditions = variables[:MAX_PANELS], observed.conditions
     levels = observed.levels(factor) if factor else [""]
     step = 0.75 / len(conditions) if factor else 1.0
@@ -99,7 +95,7 @@ def means_figure(
     is_tilted = (longest_in + 0.01) * len(labels) > min(
         room_in, max(least_in, _USUAL_WIDTH_IN)
     ) - 0.8
-    below_in = 0.3 + is_tilted * 0.55 * longest_in + bool(factor) * _LINE_IN
+    below_in = 0.3 + (0.55 * longest_in if is_tilted else 0) + (_LINE_IN if factor else 0)
     legend = conditions if factor and len(conditions) > 1 else ()
     with _panels(len(variables), least_in, below_in, legend) as (drawn, panels):
         for panel, variable in zip(panels, variables, strict=True):
@@ -109,26 +105,28 @@ def means_figure(
             panel.set_xticks(ticks, labels, rotation=angle, ha=side, rotation_mode="anchor")
             panel.set(xlim=(-0.6 * step, places.max() + 0.6 * step), xlabel=factor or "")
             _name_panel(panel, variable.title, variable.unit)
-        return house.finished(drawn, name, _caption(observed, factor, row))
+        return house.finished(drawn, name, _caption(observed, factor))
 
 
-def _caption(observed: Observations, factor: str | None, row: str) -> str:
-    by = [*(["period" if row == "period" else CONDITION] * (len(observed.conditions) > 1)), factor]
-    start = f"Means by {listed(filter(None, by))}" if any(by) else "Means"
+def _caption(observed: Observations, factor: str | None) -> str:
+    by = [factor] if factor else []
+    if len(observed.conditions) > 1:
+        by.insert(0, "period" if observed.row == "period" else CONDITION)
+    start = f"Means by {listed(by)}" if by else "Means"
     if not observed.is_group:
-        kind = observed.units.kind.split()[0].replace("trial", row)
+        kind = observed.units.kind
         return f"{start} for this person, with 95% intervals. Each small point is one {kind}."
     if len(observed.conditions) == 1:
         return f"{start}, with 95% intervals. Each small point is one participant's mean."
     return (
-        f"{start}, with 95% within-person intervals (Cousineau–Morey), which serve to compare "
-        "conditions only. Each participant's means are small points"
+        f"{start}, with 95% within-person intervals (Cousineau–Morey), which are valid only for "
+        "comparing conditions. Each participant's means are small points"
         + ("." if factor == SESSION else ", joined by a line.")
     )
 
 
 def _values(observed: Observations, measure: str, factor: str | None) -> np.ndarray:
-    """People, or one person's units, × the factor's levels × conditions."""
+    """Return the points to draw: people (or one person's units) × levels × conditions."""
     column = list(observed.measures).index(measure)
     if observed.is_group:
         if factor is None:
@@ -152,11 +150,11 @@ def _draw_means(
     is_group: bool,
     is_course: bool,
 ) -> None:
-    """Lines join each person's conditions or, in a course over sessions, each condition's means."""
+    """Draw points and means. Lines join a person's conditions or, with `is_course`, the means."""
     means = mean_and_sd(values)[1]
     ends = margins(values.swapaxes(1, 2), is_group).T
     shown = values[:_MOST_POINTS]
-    spread = (np.arange(len(shown)) * 0.618034 % 1 - 0.5)[:, None, None]
+    spread = (np.arange(len(shown)) * _GOLDEN_RATIO % 1 - 0.5)[:, None, None]
     beside = places + step * (0.24 * spread - 0.12)
     if np.nanmin(values) < 0 < np.nanmax(values):
         panel.axhline(0, color=house.GREY, linewidth=0.5, zorder=0)
@@ -181,18 +179,18 @@ def course_figure(courses: pd.DataFrame, observed: Observations) -> Figure:
     legend = conditions if len(conditions) > 1 else ()
     with _panels(by_role.ngroups, 2.25 if by_role.ngroups == 4 else 3, 0.5, legend) as made:
         drawn, panels = made
-        for panel, (role, own) in zip(panels, by_role, strict=True):
+        for panel, (role, curves) in zip(panels, by_role, strict=True):
             panel.axhline(0, color=house.GREY, linewidth=0.5)
-            if (start_s := own["time_s"].min()) < 0:
-                panel.axvspan(start_s, 0, color="#eef0f3", zorder=0)
-            for condition, curve in own.groupby(CONDITION):
+            if (start_s := curves["time_s"].min()) < 0:
+                panel.axvspan(start_s, 0, color=house.PALE, zorder=0)
+            for condition, curve in curves.groupby(CONDITION):
                 colour = COLOURS[conditions.index(condition)]
                 time_s, mean, margin = curve[["time_s", "mean", "margin"]].to_numpy(float).T
                 panel.fill_between(time_s, mean - margin, mean + margin, fc=colour, alpha=0.15)
                 panel.plot(time_s, mean, color=colour, linewidth=1.4)
             panel.margins(x=0)
             panel.set_xlabel("Time from onset (s)")
-            _name_panel(panel, _COURSE_TITLES[role], own["unit"].iloc[0])
+            _name_panel(panel, house.COURSE_TITLES[role], curves["unit"].iloc[0])
         bands = "95% intervals across this person's blocks, or trials where there are none"
         if observed.is_group:
             bands = "95% within-person intervals (Cousineau–Morey)" if legend else "95% intervals"

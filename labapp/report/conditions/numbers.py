@@ -3,11 +3,7 @@
 import math
 from typing import Any
 
-from labapp.report.number_text import NOTHING, decimal, p_text
-
-
-def signed(value: float, digits: int) -> str:
-    return NOTHING if math.isnan(value) else f"{value:+z.{digits}f}".replace("-", "−")
+from labapp.report.number_text import NOTHING, decimal, p_text, signed
 
 
 def interval(low: float, high: float, digits: int) -> str:
@@ -18,18 +14,13 @@ def degrees(df: float) -> str:
     return decimal(df, 2).rstrip("0").rstrip(".")
 
 
-def p_equals(p_value: float) -> str:
-    text = p_text(p_value)
-    return f"p\u00a0<\u00a0{text[1:]}" if text.startswith("<") else f"p\u00a0=\u00a0{text}"
-
-
 def pair_name(row: Any) -> str:
-    """Of a row with `condition_a` and `condition_b`. Without the second, it is a level."""
-    return f"{row.condition_a} less {row.condition_b}" if row.condition_b else "mean level"
+    """Name the contrast of a row with `condition_a` and `condition_b`."""
+    return f"{row.condition_a} minus {row.condition_b}" if row.condition_b else "mean level"
 
 
 def test_cells(row: Any, digits: int) -> list[str]:
-    """For `TEST_HEADERS`."""
+    """Return a test's cells, in the order of `TEST_HEADERS`."""
     t = NOTHING if math.isnan(row.t) else f"{decimal(row.t)} ({degrees(row.df)})"
     difference, ends = signed(row.difference, digits), interval(row.ci_low, row.ci_high, digits)
     return [f"{row.n:.0f}", difference, ends, decimal(row.effect_size), t, p_text(row.p_value)]

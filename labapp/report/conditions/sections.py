@@ -30,11 +30,13 @@ _WHOLE_TITLES: dict[Source, str] = {
 
 
 def opening_section(findings: ConditionFindings, sessions: Measured) -> Section:
-    """The three tables that every analysis writes are here, whatever the data give."""
+    """Build the answer. It always includes the CSVs of trials, condition means and contrasts."""
     blocks: list[Block] = [
-        Table("trials", "", findings.trials.table),
+        Table("trials", "", findings.trials.safe_to_average),
         Table("condition_means", "", tables.wide_means(findings)),
     ]
+    if len(left_out := findings.trials.left_out):
+        blocks.append(Table("trials_left_out", "", left_out))
     trials = findings.comparisons.get("trial")
     if trials is None or trials.pairs.empty:
         blocks.append(Table("contrasts", "", tables.contrasts(findings, ())))
@@ -52,7 +54,7 @@ def opening_section(findings: ConditionFindings, sessions: Measured) -> Section:
         blocks.append(tables.planned_table(findings))
     if trials and (not why_not or trials.observed.between):
         observed = trials.observed
-        in_name = tables.Sheets(findings, trials).in_name
+        in_name = tables.ComparisonTables(findings, trials).in_name
         for factor in (None, *_other_factors(observed)):
             name = f"conditions_by_{in_name(factor)}" if factor else "conditions"
             blocks += _means_figure(findings, "trial", name, factor)
@@ -72,16 +74,17 @@ def _how_to_read(findings: ConditionFindings, cards: Sequence[AnswerCard]) -> st
     if len(reasons):
         parts.append(
             f"{len(table) - reasons.sum():,} of {counted(len(table), 'trial')} are used. Left out: "
-            f"{listed(f'{count:,} ({why})' for why, count in reasons.items())}."
+            f"{listed(f'{count:,} ({why})' for why, count in reasons.items())}. "
+            "Their measures are empty in trials.csv, and are kept in trials_left_out.csv."
         )
     if findings.planned.tests.empty:
         parts.append(
             "The protocol plans no test, so all of these are exploratory, and are corrected for "
-            "every measure and pair. Primary measures, named beforehand under [analysis], would "
-            "be corrected only for each other."
+            "every measure and pair. For more sensitive tests, name a few primary measures under "
+            "[analysis] before you collect the data."
         )
     if not next(iter(findings.comparisons.values())).observed.is_group:
-        parts.append("The tests speak of this person, not of people in general.")
+        parts.append("The tests apply to this person, not to people in general.")
     if any(card.tone == "no" for card in cards):
         parts.append("“No difference shown” does not mean that there is none: see the interval.")
     return " ".join(parts)
@@ -104,43 +107,48 @@ def _means_figure(
     can_draw = observed.is_group or factor is None or factor in observed.units.labels
     if shown and can_draw and len(observed.conditions) <= most:
         variables = [findings.variables[x] for x in shown]
-        yield condition_figures.means_figure(name, observed, variables, factor, kind)
+        yield condition_figures.means_figure(name, observed, variables, factor)
 
 
 def further_sections(findings: ConditionFindings) -> Iterator[Section]:
     if (trials := findings.comparisons.get("trial")) is None:
         return
-    sheets, observed = tables.Sheets(findings, trials), trials.observed
-    blocks: list[Block] = [sheets.means()]
+    maker, observed = tables.ComparisonTables(findings, trials), trials.observed
+    blocks: list[Block] = [maker.means()]
     if len(trials.pairs):
-        blocks.append(sheets.pairs(tables.contrasts(findings, ("trial", "block", "film"))))
-    blocks += sheets.anova()
+        blocks.append(maker.pairs(tables.contrasts(findings, ("trial", "block", "film"))))
+    blocks += maker.anova()
     for factor in _other_factors(observed):
-        blocks += sheets.by_factor(factor)
+        blocks += maker.by_factor(factor)
     yield Section("Means, differences and tests", blocks)
-    blocks = list(weeks.reliability(sheets))
+    blocks = list(weeks.reliability(maker))
     if len(observed.levels(PERSON)) < MIN_PEOPLE:
         blocks = [weeks.NO_RELIABILITY]
     if len(observed.levels(SESSION)) > 1:
-        yield Section("Across sessions", [*_across_sessions(findings, sheets), *blocks])
+        yield Section("Across sessions", [*_across_sessions(findings, maker), *blocks])
     elif blocks and len(observed.levels(PERSON)) >= MIN_PEOPLE:
         yield Section("Reliability", blocks)
 
 
-def _across_sessions(findings: ConditionFindings, sheets: tables.Sheets) -> Iterator[Block]:
-    observed = sheets.observed
+def _across_sessions(
+    findings: ConditionFindings, maker: tables.ComparisonTables
+) -> Iterator[Block]:
+    observed = maker.observed
     by_session = observed.table.groupby(SESSION, observed=True)
     if twins := [x for x in _other_factors(observed) if by_session[x].nunique().eq(1).all()]:
-        yield f"Each session has one {twins[0]}, so a change across sessions is its effect too."
+        yield (
+            f"Each session has one {twins[0]}, so its effect and that of the session cannot be "
+            "told apart."
+        )
     else:
         yield from _means_figure(findings, "trial", "conditions_by_session", SESSION)
-    yield from weeks.trends(sheets)
-    for table in sheets.by_factor(SESSION):
+    yield from weeks.trends(maker)
+    for table in maker.by_factor(SESSION):
         yield table.folded() if twins or len(observed.conditions) > 2 else table
 
 
 def period_blocks(findings: ConditionFindings, of_sessions: Sequence[Table]) -> Iterator[Block]:
-    """`of_sessions` are the tables with each session's own values."""
+    """Yield the comparisons of blocks, films and named periods, after the tables `of_sessions`."""
     has_trials = "trial" in findings.comparisons
     yield from (x.folded() if len(findings.trials.days) > _FEW_SESSIONS else x for x in of_sessions)
     for kind, title in _WHOLE_TITLES.items():
@@ -149,17 +157,17 @@ def period_blocks(findings: ConditionFindings, of_sessions: Sequence[Table]) -> 
         observed = comparison.observed
         if len(observed.table) == 1:
             continue
-        sheets = tables.Sheets(findings, comparison, f"{kind}_")
+        maker = tables.ComparisonTables(findings, comparison)
         yield Heading(
             title if len(observed.conditions) > 1 else observed.conditions[0].capitalize()
         )
         if (len(observed.conditions) > 1 and kind == "period") or not has_trials:
             yield from _means_figure(findings, kind, f"{kind}s", None)
-        yield sheets.means()
-        blocks: list[Block] = [sheets.pairs(comparison.pairs)] if len(comparison.pairs) else []
-        blocks += sheets.anova() if len(comparison.anova) else ()
+        yield maker.means()
+        blocks: list[Block] = [maker.pairs(comparison.pairs)] if len(comparison.pairs) else []
+        blocks += maker.anova() if len(comparison.anova) else ()
         for factor in dict.fromkeys([*_other_factors(observed), SESSION]):
-            blocks += sheets.by_factor(factor)
-        blocks += [*weeks.trends(sheets), *weeks.reliability(sheets)]
+            blocks += maker.by_factor(factor)
+        blocks += [*weeks.trends(maker), *weeks.reliability(maker)]
         is_leading = not has_trials or any(x in findings.primary for x in observed.measures)
         yield from (x if is_leading or not isinstance(x, Table) else x.folded() for x in blocks)

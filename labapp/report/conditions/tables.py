@@ -34,18 +34,17 @@ Cells = Callable[[Any, int], Iterable[object]]
 """Takes a row, and the decimals of its measure."""
 
 
-class Sheets:
-    """The tables of one comparison. Those of blocks, films and periods have a `prefix`."""
+class ComparisonTables:
+    """Makes the tables of one comparison. Files of blocks, films and periods get a prefix."""
 
-    def __init__(
-        self, findings: ConditionFindings, comparison: Comparison, prefix: str = ""
-    ) -> None:
+    def __init__(self, findings: ConditionFindings, comparison: Comparison) -> None:
         self.comparison, self.observed = comparison, comparison.observed
-        self._variables, self._prefix = findings.variables, prefix
+        self._variables = findings.variables
+        self._prefix = "" if self.observed.row == "trial" else f"{self.observed.row}_"
         self._leading, self._digits = findings.leading(comparison), comparison.digits
         if len(pairs := comparison.pairs) and not findings.primary:  # The summary names these.
-            found = pairs[pairs["p_corrected"] < SIGNIFICANCE].sort_values("p_value")["measure"]
-            self._leading = list(dict.fromkeys([*self._leading, *found.unique()[:MOST_NAMED]]))
+            differing = pairs[pairs["p_corrected"] < SIGNIFICANCE].sort_values("p_value")["measure"]
+            self._leading = list(dict.fromkeys([*self._leading, *differing.unique()[:MOST_NAMED]]))
 
     def table(
         self,
@@ -58,7 +57,7 @@ class Sheets:
         rows: pd.DataFrame | None = None,
         key_columns: int = 1,
     ) -> Table:
-        """The page has `rows`, or else the `data`, measure by measure."""
+        """Make a table whose file has `data`, and whose page shows `rows` or else `data`."""
         rows = data if rows is None else rows
         places = {
             name: at for at, name in enumerate(dict.fromkeys([*self._leading, *self._digits]))
@@ -92,34 +91,38 @@ class Sheets:
         cell = ["measure", *(["level"] if factor else [])]
         known = means[means.groupby(cell)["n"].transform("sum") > 0]
         note = (
-            "Of each participant's own mean, so n counts participants."
+            "These are means of each participant's own mean, so n counts participants."
             if observed.is_group
-            else f"Of this person's single {self._prefix.rstrip('_') or 'trial'}s."
+            else f"These are means of this person's single {observed.row}s."
         )
-        is_wide, three = len(conditions) <= _MOST_SIDE_BY_SIDE, ("Mean", "SD", "n")
-        rows = {(*(getattr(x, k) for k in cell), x.condition): x for x in known.itertuples()}
+        is_wide, statistics = len(conditions) <= _MOST_SIDE_BY_SIDE, ("Mean", "SD", "n")
+        rows = {(*(getattr(x, name) for name in cell), x.condition): x for x in known.itertuples()}
 
         def cells(row: Any, digits: int) -> Iterator[str]:
-            key = [getattr(row, k) for k in cell]
+            key = [getattr(row, name) for name in cell]
             yield from (*key[1:], *([] if is_wide else [row.condition]))
-            for own in (rows[*key, x] for x in (conditions if is_wide else [row.condition])):
-                yield from (decimal(own.mean, digits), decimal(own.sd, digits), str(own.n))
+            for cell_mean in (rows[*key, x] for x in (conditions if is_wide else [row.condition])):
+                yield from (
+                    decimal(cell_mean.mean, digits),
+                    decimal(cell_mean.sd, digits),
+                    str(cell_mean.n),
+                )
 
-        wide = [(condition, header) for condition in conditions for header in three]
-        headers = [*keys, *(wide if is_wide else ("Condition", *three))]
+        wide = [(condition, header) for condition in conditions for header in statistics]
+        headers = [*keys, *(wide if is_wide else ("Condition", *statistics))]
         shown = known.drop_duplicates(cell) if is_wide else known
         key_columns = 0 if is_wide and not factor else 1 + len(keys)
         return self.table(name, caption, means, headers, cells, note, shown, key_columns)
 
     def in_name(self, factor: str) -> str:
-        """A factor's part in a file's name. Only a plain name is safe on every system."""
+        """Return a factor's name for a file name, or its number if the name is not safe there."""
         factors = list(dict.fromkeys([*self.observed.within, *self.observed.between, SESSION]))
         is_alone = [name.lower() for name in factors].count(factor.lower()) == 1
         is_plain = is_alone and re.fullmatch(r"[A-Za-z]\w{0,39}", factor, re.ASCII)
         return factor.lower() if is_plain else str(factors.index(factor) + 1)
 
     def pairs(self, data: pd.DataFrame) -> Table:
-        """`data` is what the file has, which may be more than this comparison's."""
+        """Make the table of differences. Its file has `data`, which may cover more than these."""
 
         def cells(row: Any, digits: int) -> list[str]:
             name = pair_name(row) + (" (planned)" if row.planned else "")
@@ -131,7 +134,7 @@ class Sheets:
         )
         rows = self.comparison.pairs.dropna(subset="difference")
         if has_plan := rows["planned"].any():
-            note += " A planned pair has its own family's correction."
+            note += " A planned pair is corrected together with the other planned tests instead."
         headers = ("Conditions", *TEST_HEADERS, "Corrected p")
         caption = f"Differences: exploratory{', unless marked as planned' if has_plan else ''}"
         return self.table("contrasts", caption, data, headers, cells, note, rows)
@@ -152,7 +155,7 @@ class Sheets:
             return [row.model, str(row.n), row.effect, df, *sizes, p_text(row.p_value)]
 
         note = (
-            "Type III tests. Repeated measures have the Greenhouse–Geisser correction, ε."
+            "Type III tests. Effects within people have the Greenhouse–Geisser correction, ε."
             if observed.is_group
             else "Type III tests on this person's data, with the same units as the differences."
         )
@@ -160,7 +163,7 @@ class Sheets:
             note += " A measure with empty cells has a mixed model, with Satterthwaite's df."
         note += " The p-values are not corrected for the number of measures or effects."
         if untested := [x for x in self._leading if x not in set(anova["measure"])]:
-            note += f" Too few different values gave no test of {listed(untested)}."
+            note += f" There were too few different values to test {listed(untested)}."
         headers = ("Model", "n", "Effect", "df", "F", "ε", "ηp²", "p")
         yield self.table("tests", "Analysis of variance", anova, headers, cells, note, None, 3)
 
@@ -172,7 +175,7 @@ class Sheets:
             return
 
         def cells(row: Any, digits: int) -> list[str]:
-            level = f"{row.level} less {row.less_level}" if row.less_level else row.level
+            level = f"{row.level} minus {row.less_level}" if row.less_level else row.level
             return [pair_name(row), level, *test_cells(row, digits)]
 
         note = "The p-values are not corrected."
@@ -188,10 +191,10 @@ class Sheets:
 def how_tested(observed: Observations) -> str:
     if observed.is_group:
         return "Paired t-tests of each participant's means; the effect size is dz."
-    kind = observed.units.kind
+    units = observed.units
     return (
-        f"For this person, each {kind} is one observation, and each session has its own level; "
-        "the effect size is Cohen's d of single values."
+        f"For this person, each {units.kind} is one observation, compared within its "
+        f"{units.stratum}; the effect size is Cohen's d of single values."
     )
 
 
@@ -221,7 +224,7 @@ def contrasts(findings: ConditionFindings, kinds: Sequence[str]) -> pd.DataFrame
 
 
 def wide_means(findings: ConditionFindings, factors: Sequence[str] = ()) -> pd.DataFrame:
-    """A row for each participant, and a column for each measure, condition and factor's level."""
+    """Return a row for each participant, with a column for each measure, condition and level."""
     trials = findings.trials
     people = trials.days[[PERSON, *trials.fields]].drop_duplicates(PERSON).set_index(PERSON)
     if comparison := findings.comparisons.get("trial"):

@@ -1,4 +1,4 @@
-"""The rules by which data were left out, and how much each took."""
+"""The rules by which data were left out, and how much each rule left out."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,10 @@ def exclusions(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]
         yield from _rejected(sessions)
     table = findings.trials.table
     if "flag" in table:
-        yield "A trial that had not gone as planned lost all its signals, unless it was restored."
+        yield (
+            "All signals of a trial that had not gone as planned were rejected, unless a reviewer "
+            "restored them."
+        )
     for why, words in ((SKIPPED, "that were skipped"), (NO_CONDITION, "without a condition")):
         if count := (table[LEFT_OUT] == why).sum():
             yield f"Trials {words} were left out ({count:,})."
@@ -51,7 +54,7 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
     from labapp.features.periods import MAX_FLAGGED_SHARE
     from labapp.signals import fault_tests
 
-    has_trials = any(len(each.measures.trials) for each in sessions)
+    has_trials = any(len(session.measures.trials) for session in sessions)
     hum = f"{percent(fault_tests.HUM_SHARE)} of its variance"
     if "ecg" in roles:
         hum += f" ({percent(fault_tests.ECG_HUM_SHARE)} for the ECG)"
@@ -61,8 +64,8 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
     )
     tests = []
     if any(
-        role in each.measures.units and role not in each.measures.rectified
-        for each in sessions
+        role in session.measures.units and role not in session.measures.rectified
+        for session in sessions
         for role in EMG_ROLES
     ):
         tests.append(
@@ -70,11 +73,10 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
             f"{fault_tests.EMG_LOUDEST_MV:g} mV in any second"
         )
     if "sc" in roles:
+        low_us, high_us = fault_tests.SKIN_RANGE_US
         tests.append(
-            "skin conductance outside {:g} to {:g} µS, or with a sudden jump of ".format(
-                *fault_tests.SKIN_RANGE_US
-            )
-            + f"over {fault_tests.LEAST_JUMP_US:g} µS and {fault_tests.LEAST_JUMP_SHARE:.1%} of its level"
+            f"skin conductance outside {low_us:g} to {high_us:g} µS, or with a sudden jump of over "
+            f"{fault_tests.LEAST_JUMP_US:g} µS and {fault_tests.LEAST_JUMP_SHARE:.1%} of its level"
         )
     if {"ecg", "pulse"} & set(roles):
         share = percent(MAX_IMPLAUSIBLE_SHARE)
@@ -94,9 +96,12 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
     if tests:
         yield f"Also rejected was {'; '.join(tests)}."
     if any(ARBITRARY_UNIT in map(x.measures.units.get, STORED_UNITS) for x in sessions):
-        yield "A limit with a unit did not apply to a signal that had none."
+        yield "Limits in physical units were not applied to signals without a known unit."
     if not has_trials:
-        yield f"A period with over {percent(MAX_FLAGGED_SHARE)} of a signal rejected lost it."
+        yield (
+            f"A signal was left out of a period if over {percent(MAX_FLAGGED_SHARE)} of it was "
+            "rejected there."
+        )
 
 
 def _rejected(sessions: Sessions) -> Iterator[str]:
@@ -104,9 +109,9 @@ def _rejected(sessions: Sessions) -> Iterator[str]:
     if len(quality):
         by_role = quality.groupby("role", sort=False)["usable"]
         lost = [
-            f"{(~own).sum():,} of {len(own):,} for {in_sentence(TITLES[role])}"
-            for role, own in by_role
-            if not own.all()
+            f"{(~usable).sum():,} of {len(usable):,} for {in_sentence(TITLES[role])}"
+            for role, usable in by_role
+            if not usable.all()
         ]
         reasons = quality["reasons"][~quality["usable"]].str.split(", ").explode().value_counts()
         why = listed(f"{reason or 'rejected by hand'} ({n:,})" for reason, n in reasons.items())
@@ -116,12 +121,12 @@ def _rejected(sessions: Sessions) -> Iterator[str]:
             if lost
             else "No trial was rejected."
         )
-    made = sum((Counter(each.measures.corrections) for each in sessions), Counter[str]())
+    made = sum((Counter(session.measures.corrections) for session in sessions), Counter[str]())
     kinds = {
         "corrected beats": sum(n for action, n in made.items() if action.endswith("_beat")),
         "corrected skin responses": sum(n for x, n in made.items() if x.endswith("_response")),
         "rejected a signal or trial": made["reject"],
-        "restored one": made["restore"],
+        "restored a signal or trial": made["restore"],
     }
     done = [f"{words} ({counted(n, 'time')})" for words, n in kinds.items() if n]
     yield (

@@ -1,4 +1,4 @@
-"""Who took part and what they met. Of an imported session, only what its events show is known."""
+"""Who took part and what they were shown. For an import, only its events are known."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -73,12 +73,12 @@ def procedure(records: Sequence[SessionRecord], findings: ConditionFindings) -> 
 
 
 def _counts(trials: pd.DataFrame, within: Sequence[str]) -> Iterator[str]:
-    """As they were shown, whatever the protocol had planned."""
+    """Yield sentences on the numbers of trials that were really shown, whatever was planned."""
     days = [trials[PERSON], trials[SESSION]]
     total = span(trials.groupby(days).size())
     counts = pd.crosstab(days, trials[CONDITION])
     counts = counts[[x for x in counts if x != EVERY_TRIAL]]
-    spans = {name: span(own) for name, own in counts.items()}
+    spans = {name: span(part) for name, part in counts.items()}
     if len(spans) < 2:
         yield f"A session had {total} trials."
     elif len(set(spans.values())) == 1 or len(spans) > _MOST_NAMED:
@@ -88,19 +88,20 @@ def _counts(trials: pd.DataFrame, within: Sequence[str]) -> Iterator[str]:
             f"{len(spans)} conditions: {names}."
         )
     else:
-        parts = (f"{each} of the condition {name}" for name, each in spans.items())
+        parts = (f"{count} of the condition {name}" for name, count in spans.items())
         yield f"A session had {total} trials: {listed(parts)}."
     for name in (x for x in within if x != SESSION):
         by_level = trials.groupby(as_text(trials[name]), sort=False)
         parts = (
-            f"{level} ({span(own.groupby(PERSON).size())} trials each, in "
-            f"{counted(own[PERSON].nunique(), 'participant')})"
-            for level, own in sorted(by_level, key=lambda pair: pair[1][SESSION].mean())
+            f"{level} ({span(part.groupby(PERSON).size())} trials each, in "
+            f"{counted(part[PERSON].nunique(), 'participant')})"
+            for level, part in sorted(by_level, key=lambda pair: pair[1][SESSION].mean())
         )
         yield f"The levels of {name} were {listed(parts)}."
 
 
 def as_run(record: SessionRecord) -> Iterator[str]:
+    """Yield sentences on the procedure, from a session's stored protocol."""
     protocol, design = record.protocol, record.protocol.design
     if design.block_size > 1 and len(protocol.every_condition) > 1:
         order = f"Trials came in blocks of {design.block_size} from one condition, in random order"
@@ -125,7 +126,7 @@ def as_run(record: SessionRecord) -> Iterator[str]:
             yield "Stimuli could repeat."
         yield _STIMULI[protocol.medium]
     if record.origin == "recorded" and (psychopy := record.versions.get("psychopy")):
-        yield f"They were presented by labapp with PsychoPy {psychopy}."
+        yield f"The trials were presented by labapp with PsychoPy {psychopy}."
 
 
 def _steps(start: str, steps: Sequence[Step], protocol: Protocol) -> Iterator[str]:
@@ -155,7 +156,7 @@ def _limits(limited: Limited, protocol: Protocol) -> Iterator[str]:
     if limited.conditions:
         yield f"in {listed(limited.conditions)} trials"
     if limited.sessions:
-        numbers = [protocol.sessions if each == "last" else each for each in limited.sessions]
+        numbers = [protocol.sessions if number == "last" else number for number in limited.sessions]
         yield f"in session {listed(numbers)}"
 
 
@@ -166,7 +167,7 @@ def _seconds(ends_s: tuple[float, float] | None) -> str:
 
 
 def _as_imported(trials: pd.DataFrame) -> Iterator[str]:
-    """An import's window is not how long the stimulus was there, unless the lab knows so."""
+    """Yield what the events show. An import's window need not be the stimulus's duration."""
     if trials.empty or "onset_s" not in trials:
         yield "[Describe what the participants did.]"
         return

@@ -15,7 +15,7 @@ Sessions = Sequence[MeasuredSession]
 
 
 def recorded_roles(sessions: Sessions) -> list[str]:
-    return [x for x in FEATURE_PREFIXES if any(x in each.measures.units for each in sessions)]
+    return [x for x in FEATURE_PREFIXES if any(x in session.measures.units for session in sessions)]
 
 
 def in_sentence(title: str) -> str:
@@ -23,15 +23,15 @@ def in_sentence(title: str) -> str:
 
 
 def recording(sessions: Sessions) -> Iterator[str]:
-    """Which signals, at what rate, and through which amplifiers."""
+    """Yield sentences on the signals, their rates and their amplifiers."""
     roles_by_rate: dict[str, list[str]] = {}
     for role in recorded_roles(sessions):
         if rates_hz := _rates_hz(sessions, role):
             roles_by_rate.setdefault(span(rates_hz), []).append(in_sentence(TITLES[role]))
     signals = "; ".join(f"{listed(roles)} at {rate} Hz" for rate, roles in roles_by_rate.items())
-    origins = " or ".join(sorted({_origin(each.record) for each in sessions}))
+    origins = " or ".join(sorted({_origin(session.record) for session in sessions}))
     yield f"The signals were {origins}" + (f": {signals}." if signals else ".")
-    amplifiers = dict.fromkeys(text for each in sessions for text in _amplifiers(each.record))
+    amplifiers = dict.fromkeys(text for session in sessions for text in _amplifiers(session.record))
     yield (
         f"Amplifiers: {'; '.join(amplifiers)}."
         if amplifiers
@@ -41,7 +41,7 @@ def recording(sessions: Sessions) -> Iterator[str]:
 
 
 def _rates_hz(sessions: Sessions, role: str) -> list[float]:
-    recorded = (each.record.timing.signals for each in sessions)
+    recorded = (session.record.timing.signals for session in sessions)
     return [signals[role].measured_rate_hz for signals in recorded if role in signals]
 
 
@@ -62,11 +62,11 @@ def _amplifiers(record: SessionRecord) -> Iterator[str]:
 
 
 def processing(sessions: Sessions) -> Iterator[str]:
-    """A paragraph for each kind of signal."""
+    """Yield a paragraph for each kind of signal."""
     roles, scoring = recorded_roles(sessions), sessions[0].measures.scoring
     if muscles := [role for role in roles if role in EMG_ROLES]:
         yield " ".join(_muscles(sessions, muscles))
-    if any(len(each.measures.probes.table) for each in sessions):
+    if any(len(session.measures.probes.table) for session in sessions):
         yield " ".join(_blinks(sessions, scoring))
     if "sc" in roles:
         yield " ".join(_skin(sessions, scoring))
@@ -80,17 +80,19 @@ def _muscles(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
     from labapp.signals import emg
     from labapp.signals.traces import mains_candidates
 
-    recorded = [(each, role) for each in sessions for role in roles if role in each.measures.units]
-    raw = [(each, role) for each, role in recorded if role not in each.measures.rectified]
+    recorded = [
+        (session, role) for session in sessions for role in roles if role in session.measures.units
+    ]
+    raw = [(session, role) for session, role in recorded if role not in session.measures.rectified]
     step_ms = f"{1000 / emg.ENVELOPE_HZ:g} ms"
     if raw:
-        rates_hz = [hz for each, role in raw for hz in _rates_hz([each], role)]
+        rates_hz = [hz for session, role in raw for hz in _rates_hz([session], role)]
         low_passed = {emg.is_low_passed(hz) for hz in rates_hz}
         band = f"high-pass filtered at {emg.BAND_HZ[0]:g} Hz"
         if True in low_passed:
             band += f" and low-pass filtered at {emg.BAND_HZ[1]:g} Hz"
             band += " where its rate allowed" if False in low_passed else ""
-        mains_hz = {hz for each, _ in raw for hz in mains_candidates(each.record.mains_hz)}
+        mains_hz = {hz for session, _ in raw for hz in mains_candidates(session.record.mains_hz)}
         mains = listed(f"{hz:g}" for hz in sorted(mains_hz))
         yield (
             f"EMG was {band} (Butterworth, order {emg.ORDER}, forwards only), and notched at the "
@@ -122,7 +124,7 @@ def _blinks(sessions: Sessions, scoring: Scoring) -> Iterator[str]:
         "magnitude was 0 where none came."
     )
     rejected = _missing(sessions, "probes", "ORB-EMG-blink-magnitude")
-    total = sum(len(each.measures.probes.table) for each in sessions)
+    total = sum(len(session.measures.probes.table) for session in sessions)
     yield (
         "A probe was rejected if the envelope was unsteady just before it, if the blink began too "
         f"early, or if its signal was unusable: {rejected:,} of {counted(total, 'probe')}."
@@ -130,7 +132,7 @@ def _blinks(sessions: Sessions, scoring: Scoring) -> Iterator[str]:
 
 
 def _missing(sessions: Sessions, sheet: str, feature: str) -> int:
-    """For a reason of that feature's own, which a rejected channel is not."""
+    """Count the values that are missing for a feature's own reasons, not for a rejected channel."""
     return sum(getattr(x.measures, sheet).missing["feature"].eq(feature).sum() for x in sessions)
 
 
@@ -148,17 +150,17 @@ def _skin(sessions: Sessions, scoring: Scoring) -> Iterator[str]:
         f"{RISE_TIME_S[0]:g} to {RISE_TIME_S[1]:g} s, by at least {scoring.skin_threshold_us:g} µS "
         "and by more than the local noise."
     )
-    if any(len(each.measures.trials) for each in sessions):
+    if any(len(session.measures.trials) for session in sessions):
         hidden_us = max(scoring.skin_threshold_us, NEGLIGIBLE_US)
         yield (
             f"A trial's amplitude was that of its largest response that began {window}. Its "
             "magnitude was the amplitude, or 0 without a response. Both were missing if another "
-            "stimulus was nearer than that window is long, if the rise looked like a change of "
-            f"contact, or if none was found and noise could have hidden one of {hidden_us:g} µS "
+            "stimulus was nearer than the length of that window, if the rise looked like a change "
+            f"of contact, or if none was found and noise could have hidden one of {hidden_us:g} µS "
             f"({counted(_missing(sessions, 'standard', 'SC-response-magnitude'), 'trial')})."
         )
-    if any(each.measures.units.get("sc") == ARBITRARY_UNIT for each in sessions):
-        yield "The signal had no unit, so about a tenth of its median level stood for 1 µS."
+    if any(session.measures.units.get("sc") == ARBITRARY_UNIT for session in sessions):
+        yield "The signal had no unit, so about a tenth of its median level was taken as 1 µS."
 
 
 def _heart(roles: Sequence[str]) -> Iterator[str]:
@@ -191,10 +193,10 @@ def _breathing() -> str:
 
 
 def measures(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]:
-    """Those that lead the report. The table after the text has every one."""
+    """Yield the definitions of the measures that lead the report. A table has all the others."""
     scoring = sessions[0].measures.scoring
     if "trial" in findings.comparisons:
-        of_clips = {each.measures.has_neutral_baselines for each in sessions}
+        of_clips = {session.measures.has_neutral_baselines for session in sessions}
         words = {True: "its neutral clip", False: f"the {scoring.baseline_s:g} s before its onset"}
         yield f"A trial's baseline was {' or '.join(words[x] for x in sorted(of_clips))}."
     for kind, comparison in findings.comparisons.items():

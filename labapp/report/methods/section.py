@@ -19,9 +19,9 @@ _TO_FILL_IN = "What labapp cannot know is in square brackets, for you to fill in
 def methods_section(
     sessions: Sequence[MeasuredSession], findings: ConditionFindings, published: Sequence[Block]
 ) -> Section:
-    """`published` are a published study's own paragraphs."""
-    records = [each.record for each in sessions]
-    cut_to_s = [each.measures.window_s for each in sessions if each.measures.window_s]
+    """Build the section. `published` has a published study's own paragraphs."""
+    records = [session.record for session in sessions]
+    cut_to_s = [session.measures.window_s for session in sessions if session.measures.window_s]
     measured = [*analysed_window(findings, cut_to_s), *recording_text.measures(sessions, findings)]
     parts: dict[str, list[Block]] = {
         "Participants and procedure": [

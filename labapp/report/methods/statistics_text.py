@@ -15,19 +15,13 @@ from labapp.report.methods.recording_text import in_sentence
 from labapp.wording import counted, listed, some_of
 
 _MOST_LISTED = 12
-_UNITS = {
-    "trial": "Each trial was one observation, and each session had its own level.",
-    "trial within its block": "Each trial was one observation, and each block had its own level.",
-    "block": "Each block's mean was one observation, and each session had its own level.",
-    "run": "Each run of one condition gave one observation, and each session had its own level.",
-}
 
 
 def statistics(findings: ConditionFindings) -> Iterator[str]:
-    """Paragraphs, of which some may be empty."""
+    """Yield the paragraphs on statistics, some of which may be empty."""
     if findings.comparisons:
-        kind, leading = next(iter(findings.comparisons.items()))
-        differences = () if why_not_compared(findings) else _differences(leading, kind)
+        leading = next(iter(findings.comparisons.values()))
+        differences = () if why_not_compared(findings) else _differences(leading)
         yield " ".join((*differences, *_variance(leading, findings)))
         yield " ".join(_families(findings))
         yield " ".join(_sessions(leading))
@@ -63,24 +57,26 @@ def _sessions(leading: Comparison) -> Iterator[str]:
         whose = "each participant's slope" if leading.observed.is_group else "the slope"
         yield f"Change across sessions was tested by {whose} over them, with Holm's correction."
     if len(reliable := leading.reliability) and reliable["split_half"].notna().any():
-        retest = ", and test-retest reliability was ICC(3,1)" * bool(reliable["icc"].notna().any())
+        retest = ", and test-retest reliability was ICC(3,1)" if reliable["icc"].count() else ""
         yield f"Split-half reliability was the Spearman–Brown odd-even correlation{retest}."
 
 
-def _differences(comparison: Comparison, kind: str) -> Iterator[str]:
+def _differences(comparison: Comparison) -> Iterator[str]:
     observed = comparison.observed
     if observed.is_group:
         yield (
-            f"The participant was the unit of analysis. Each one's usable {kind}s were averaged "
-            "by condition, and conditions were compared by paired t-tests, with 95% confidence "
-            "intervals and Cohen's dz."
+            f"The participant was the unit of analysis. Each one's usable {observed.row}s were "
+            "averaged by condition, and conditions were compared by paired t-tests, with 95% "
+            "confidence intervals and Cohen's dz."
         )
     else:
         yield (
             "The tests describe this person alone. Conditions were compared by least squares, "
             "with 95% confidence intervals and Cohen's d."
         )
-        yield _UNITS[observed.units.kind].replace("trial", kind)
+        units = observed.units
+        unit = {"block": "block's mean", "run": "run of one condition"}.get(units.kind, units.kind)
+        yield f"Each {unit} was one observation, and each {units.stratum} had its own intercept."
 
 
 def _variance(comparison: Comparison, findings: ConditionFindings) -> Iterator[str]:
@@ -113,4 +109,8 @@ def _variance(comparison: Comparison, findings: ConditionFindings) -> Iterator[s
                 if len(within) > 1
                 else "."
             )
+        )
+        yield (
+            "Its degrees of freedom were multiplied by the Greenhouse–Geisser ε, estimated from "
+            "all participants who had each pair of cells."
         )

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure as Drawing
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from labapp.analysis.pictures.feedback import AT_RANDOM, WHEN_UNSURE
+from labapp.analysis.pictures.feedback import AT_RANDOM, SCOPES, WHEN_UNSURE
 from labapp.analysis.pictures.picture_trials import CHANNELS
 from labapp.analysis.scores import (
     ADAPTIVE,
@@ -25,6 +25,7 @@ from labapp.report.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, drawin
 from labapp.report.page_parts import Figure
 from labapp.report.pictures.picture_findings import TARGET_TITLES, PictureFindings
 from labapp.report.pictures.published import CHANNEL_MEANS
+from labapp.report.pictures.signal_figures import label_sessions
 
 _LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 4, "columnspacing": 1.6}
 
@@ -59,7 +60,7 @@ def strategy_figure(findings: PictureFindings) -> Figure:
             panel.set(xlabel="Accuracy (%)")
             if has_two_kinds:
                 panel.axhline(order.index("D-CV") - 0.5, color=GREY, linewidth=0.6, linestyle="--")
-        panel.set_xlim(max(0, min(35, min(each.dataLim.x0 for each in drawn.axes) - 3)), 100)
+        panel.set_xlim(max(0, min(35, min(axes.dataLim.x0 for axes in drawn.axes) - 3)), 100)
         marks = [_mark(BLUE, "No test labels"), _mark(ORANGE, "Told the test labels")]
         drawn.legend(handles=[*marks, Patch(color=CHANCE_BAND, label="Chance")], **_LEGEND)
         caption = (
@@ -67,10 +68,15 @@ def strategy_figure(findings: PictureFindings) -> Figure:
             "middle 90% of the scores with permuted blocks, so only a dot to its right can beat "
             "chance; the bars are not corrected for the number of tests. The names are "
             "explained below and under “The paper's analysis”."
-            + " Above the dashed line, strategies have the standard measures; below it, the "
-            "paper's toolbox features." * has_two_kinds
         )
-        return finished(drawn, "strategies", caption + " Means of the group." * findings.is_group)
+        if has_two_kinds:
+            caption += (
+                " Strategies above the dashed line use the standard measures, and those below it "
+                "use the paper's toolbox features."
+            )
+        if findings.is_group:
+            caption += " The dots are means of the group."
+        return finished(drawn, "strategies", caption)
 
 
 def channel_figure(findings: PictureFindings) -> Figure:
@@ -110,10 +116,7 @@ def session_figure(findings: PictureFindings) -> Figure:
                 accuracy, chance = np.transpose([_mean_percent([scores.get(x)]) for x in sessions])
                 panel.plot(accuracy, "o-", color=colour, markersize=4.5)
                 panel.plot(chance, "_:", color=colour, linewidth=1)
-            ticks = range(0, len(sessions), 1 + len(sessions) // 8)
-            panel.set(
-                xticks=ticks, xticklabels=[sessions[at][-5:] for at in ticks], xlabel="Session"
-            )
+            label_sessions(panel, sessions)
         drawn.axes[0].set_ylabel("Balanced accuracy (%)")
         marks = [_mark(colour, name, linestyle="-") for name, colour in colours.items()]
         drawn.legend(handles=[*marks, _mark(GREY, "Chance", marker="", linestyle=":")], **_LEGEND)
@@ -136,9 +139,10 @@ def feedback_figure(findings: PictureFindings) -> Figure:
         for panel, target in _panels(drawn, findings):
             for strategy, policy, colour, marker in curves:
                 points = sorted(
-                    (s.feedback_share, s.accuracy, s.chance)
-                    for s in findings.overall
-                    if (s.target, s.strategy) == (target, strategy) and s.scope.startswith(policy)
+                    (score.feedback_share, score.accuracy, score.chance)
+                    for score in findings.overall
+                    if (score.target, score.strategy) == (target, strategy)
+                    and score.scope in SCOPES[policy]
                 )
                 share, accuracy, chance = 100 * np.reshape(points, (-1, 3)).T
                 if policy == WHEN_UNSURE:

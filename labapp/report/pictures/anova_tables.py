@@ -9,7 +9,7 @@ import pandas as pd
 from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.pictures.accuracy_anova import AS_PRINTED, REPEATED, analyse_variance
 from labapp.analysis.pictures.picture_accuracies import accuracy_table
-from labapp.report.number_text import NOTHING, decimal, p_text, percent
+from labapp.report.number_text import NOTHING, decimal, p_equals, p_text, percent
 from labapp.report.page_parts import Block, Heading, Table, shown_table
 from labapp.report.pictures import published
 from labapp.report.pictures.picture_findings import PictureFindings
@@ -53,8 +53,7 @@ def anova_blocks(findings: PictureFindings) -> Iterator[Block]:
 
 def _tests(rows: pd.DataFrame, layouts: list[str]) -> list[str]:
     texts = {
-        row.layout: f"F({_degrees(row)}) = {decimal(row.F)}, "
-        + ("p\u00a0<\u00a00.001" if row.p_value < 0.001 else f"p\u00a0=\u00a0{p_text(row.p_value)}")
+        row.layout: f"F({_degrees(row)}) = {decimal(row.F)}, {p_equals(row.p_value)}"
         for row in rows.dropna(subset="F").itertuples()
     }
     return [texts.get(layout, NOTHING) for layout in layouts]
@@ -67,8 +66,8 @@ def _degrees(row: Any) -> str:
 
 def _effects(table: pd.DataFrame, layouts: list[str]) -> Table:
     rows = [
-        [*key, *_tests(own, layouts), published.EFFECTS.get(key, "")]
-        for key, own in table.groupby(["model", "effect"], sort=False)
+        [*key, *_tests(tests, layouts), published.EFFECTS.get(key, "")]
+        for key, tests in table.groupby(["model", "effect"], sort=False)
     ]
     shown = shown_table(rows, ["Model", "Effect", *map(_TITLES.__getitem__, layouts), "Published"])
     note = (
@@ -82,10 +81,10 @@ def _effects(table: pd.DataFrame, layouts: list[str]) -> Table:
 def _comparisons(table: pd.DataFrame) -> Table:
     layouts = table["layout"].unique().tolist()
     rows = []
-    for (factor, first, second), own in table.groupby(["factor", "first", "second"], sort=False):
-        p_values = own.set_index("layout")["p_bonferroni"].reindex(layouts)
+    for (factor, first, second), tests in table.groupby(["factor", "first", "second"], sort=False):
+        p_values = tests.set_index("layout")["p_bonferroni"].reindex(layouts)
         if factor == "strategy" or p_values.min() < SIGNIFICANCE:
-            means = [percent(own[f"{x}_mean"].iloc[0], 1) for x in ("first", "second")]
+            means = [percent(tests[f"{x}_mean"].iloc[0], 1) for x in ("first", "second")]
             rows.append([f"{first} against {second}", *means, *map(p_text, p_values)])
     headers = [("Corrected p", _TITLES[layout]) for layout in layouts]
     shown = shown_table(
@@ -105,11 +104,11 @@ def _simple_effects(table: pd.DataFrame) -> Table:
     rows = [
         [
             channel,
-            *(percent(own[name].iloc[0], 1) for name in ("valence", "arousal")),
-            *_tests(own, layouts),
+            *(percent(tests[name].iloc[0], 1) for name in ("valence", "arousal")),
+            *_tests(tests, layouts),
             published.SIMPLE_EFFECTS[channel],
         ]
-        for channel, own in table.groupby("channel", sort=False)
+        for channel, tests in table.groupby("channel", sort=False)
     ]
     headers = ["Channel", "Valence", "Arousal", *map(_TITLES.__getitem__, layouts), "Published"]
     note = "Not corrected. The paper's F for ECG and mixed (43 and 70) do not fit its p."

@@ -21,15 +21,21 @@ def draw_selection(
         axes = drawn.subplots()
 
         def scatter(pictures: list[Stimulus], **style: Any) -> None:
-            valences, arousals = [p.valence for p in pictures], [p.arousal for p in pictures]
+            valences, arousals = (
+                [picture.valence for picture in pictures],
+                [picture.arousal for picture in pictures],
+            )
             axes.scatter(valences, arousals, linewidths=0, **style)
 
         scatter(
-            [p for p in rated if p.stimulus not in chosen], s=9, c="#cfd4da", label="Not chosen"
+            [picture for picture in rated if picture.stimulus not in chosen],
+            s=9,
+            c="#cfd4da",
+            label="Not chosen",
         )
         for at, name in enumerate(sets):
-            own = [picture for picture in manifest if picture.set == name]
-            scatter(own, s=20, marker=_MARKERS[at % len(_MARKERS)], label=f"Set {name}")
+            of_set = [picture for picture in manifest if picture.set == name]
+            scatter(of_set, s=20, marker=_MARKERS[at % len(_MARKERS)], label=f"Set {name}")
         for valence in (limits.negative_below, limits.positive_above):
             axes.axvline(valence, color=GREY, linewidth=0.8, linestyle="--")
         axes.axhline(limits.arousal_split, color=GREY, linewidth=0.8, linestyle="--")

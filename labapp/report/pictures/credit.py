@@ -24,32 +24,33 @@ _HEADERS = {
 
 
 def credit_blocks(findings: PictureFindings) -> Iterator[Block]:
-    """Nothing for a table from elsewhere, whose strategies all have the same features."""
+    """Yield the comparison, unless all strategies use the same features, as in a foreign table."""
     strategies = [x for x in _HEADERS if any(findings.of(y, x) for y in findings.targets)]
     if not {RULE, STATIC_STANDARD} & set(strategies):
         return
     if shares := shares_sentence(findings):
         yield Heading("The measures or the classifier?")
         yield (
-            "D-CV, the paper's static support vector machine, has the paper's toolbox features, "
-            "while day-adaptive has labapp's standard measures. D-CV-standard is the same "
-            f"machine on those standard measures. {shares} These differences are not tested."
+            "D-CV, the paper's static support vector machine, uses the paper's toolbox features, "
+            "while day-adaptive uses labapp's standard measures. D-CV-standard is the same machine "
+            f"on those standard measures. {shares} These differences are not tested."
         )
     if RULE in strategies:
-        yield (
+        text = (
             "Known-directions is a rule that needs no training. It calls a trial positive if the "
-            "zygomaticus ranks higher in its day than the corrugator, and arousing if its skin "
-            "response is in the day's upper half."
-            + " Day-adaptive starts from this rule, and departs from it as far as the training "
-            "days bear out." * (ADAPTIVE in strategies)
+            "zygomaticus ranks higher in its session than the corrugator, and arousing if its skin "
+            "response is in the session's upper half."
         )
+        if ADAPTIVE in strategies:
+            text += " Day-adaptive starts from this rule, and adjusts it to the training sessions."
+        yield text
     rows = [
         [TARGET_TITLES[target], *(_cell(findings.of(target, x)) for x in strategies)]
         for target in findings.targets
     ]
     yield Table(
         "credit",
-        "Without any label from the test day" + ", means of the group" * findings.is_group,
+        findings.caption("Without any label from the test session"),
         score_table(findings.mixed(strategies), TESTED_COLUMNS),
         shown_table(rows, ["Target", *map(_HEADERS.__getitem__, strategies)]),
         f"Accuracy in %, with its 95% interval. {STAR_NOTE}",
@@ -57,16 +58,19 @@ def credit_blocks(findings: PictureFindings) -> Iterator[Block]:
 
 
 def shares_sentence(findings: PictureFindings) -> str:
-    """Over the people and targets that have all three scores, so that the parts add up."""
+    """Split day-adaptive's lead over D-CV into the measures' part and the classifier's.
+
+    Only people and targets with all three scores count, so that the parts add up.
+    """
     steps = ("D-CV", STATIC_STANDARD, ADAPTIVE)
     cases = (
         [score.accuracy for x in steps if (score := findings.of(target, x, who=trials.participant))]
         for trials in findings.people
         for target in findings.tested
     )
-    if not (whole := [case for case in cases if len(case) == len(steps)]):
+    if not (complete := [case for case in cases if len(case) == len(steps)]):
         return ""
-    static, on_standard, adaptive = np.mean(whole, axis=0)
+    static, on_standard, adaptive = np.mean(complete, axis=0)
     return (
         f"On average, the paper's static classifier scores {percent(static, 1)} and day-adaptive "
         f"{percent(adaptive, 1)}: the measures account for {_points(on_standard - static)} points "

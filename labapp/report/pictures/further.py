@@ -63,7 +63,7 @@ def _live(findings: PictureFindings) -> Iterator[Block]:
         "Live, and the control",
         score_table(findings.mixed(strategies), TESTED_COLUMNS),
         shown_table(rows, ["Target", "Participant", *strategies]),
-        f"Balanced {CELL_NOTE[0].lower()}{CELL_NOTE[1:]} {STAR_NOTE}{findings.others_note}",
+        f"{CELL_NOTE} These accuracies are balanced. {STAR_NOTE}{findings.others_note}",
         key_columns=1,
     )
     if by_session := [score for score in findings.everyone if score.session]:
@@ -74,7 +74,7 @@ def _live(findings: PictureFindings) -> Iterator[Block]:
 def _block_starts(findings: PictureFindings) -> Iterator[Block]:
     if all(len(trials.blocks) == len(trials.numbers) for trials in findings.people):
         return
-    yield Heading("Where the last label is no help")
+    yield Heading("Where the previous label is no help")
     yield (
         "On the first trial of a block, the previous label says little. A strategy that reads the "
         "body keeps its accuracy there; one that follows the feedback falls to chance."
@@ -86,7 +86,7 @@ def _block_starts(findings: PictureFindings) -> Iterator[Block]:
     headers = [(NO_LABELS if at < 2 else TOLD_LABELS, name) for at, name in enumerate(STRATEGIES)]
     yield Table(
         "block_starts",
-        "The first trial of each block" + ", means of the group" * findings.is_group,
+        findings.caption("The first trial of each block"),
         score_table(findings.mixed(STRATEGIES, BLOCK_STARTS), TESTED_COLUMNS),
         shown_table(rows, ["Target", *headers]),
         f"{CELL_NOTE} {STAR_NOTE}",
@@ -101,7 +101,7 @@ def _feedback(findings: PictureFindings) -> Iterator[Block]:
     yield (
         "The paper leaves open what happens when labels come only now and then. Feedback is worth "
         "asking for where a curve is above both its own chance and the forward-only line, which "
-        "asks for nothing."
+        "needs no feedback."
     )
     yield feedback_figure(findings)
     rows = [
@@ -117,7 +117,7 @@ def _feedback(findings: PictureFindings) -> Iterator[Block]:
     table = score_table(scores, (*columns, "accuracy", "chance", "uses_test_labels"))
     yield Table(
         "feedback",
-        "Winnow with less feedback" + ", means of the group" * findings.is_group,
+        findings.caption("Winnow with less feedback"),
         table.rename(columns={"scope": "asked"}),
         shown_table(rows, ["Strategy", "Asked", *map(TARGET_TITLES.__getitem__, findings.tested)]),
         f"{CELL_NOTE} Then comes the share of trials with feedback. The margin is the winning "
@@ -138,11 +138,11 @@ def _movement(findings: PictureFindings) -> Iterator[Block]:
         return
     table = pd.concat([table for _, table in moved])
     yield Heading("How features move between days")
-    moving = table["between_days"] > 0.25
+    moving = table["between_days"] > 1 / 4
     yield (
-        "A classifier that takes a feature as it comes can mistake the day for the emotion. Here, "
-        f"{percent(moving.mean())} of the features have more than a quarter of their variance "
-        "between days."
+        "A classifier that does not scale each day separately can mistake the day for the emotion. "
+        f"Here, {percent(moving.mean())} of the features have more than a quarter of their "
+        "variance between days."
     )
     yield movement_figure(*moved[0])
     yield Table("day_movement", "", table)

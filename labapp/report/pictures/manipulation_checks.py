@@ -10,10 +10,10 @@ from labapp.analysis.pictures.picture_trials import Trials, has_our_features
 from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES
 from labapp.features.registry import SIGNAL_UNIT
 from labapp.features.session_measures import Measures
-from labapp.report.course_figures import course_blocks
-from labapp.report.number_text import NOTHING, decimal, percent, span
+from labapp.report.number_text import NOTHING, decimal, percent, signed, span
 from labapp.report.page_parts import Block, Heading, Section, Table, shown_table
 from labapp.report.pictures import published
+from labapp.report.pictures.class_courses import course_blocks
 from labapp.report.pictures.picture_findings import PictureFindings
 from labapp.report.session_overview import MeasuredSession
 
@@ -46,9 +46,13 @@ def _ratings(findings: PictureFindings) -> Iterator[Block]:
     rows = [
         [
             who,
-            *(text for name in means.index for text in _kappa_cells(own[own["dimension"] == name])),
+            *(
+                text
+                for name in means.index
+                for text in _kappa_cells(kappas[kappas["dimension"] == name])
+            ),
         ]
-        for who, own in table.groupby("participant", sort=False)
+        for who, kappas in table.groupby("participant", sort=False)
     ]
     rows.append(["Published", *(x for n in means.index for x in ("", "", published.KAPPA[n], ""))])
     columns = ("Trials", "Agreement", "Kappa", "Single days")
@@ -58,10 +62,10 @@ def _ratings(findings: PictureFindings) -> Iterator[Block]:
     )
 
 
-def _kappa_cells(own: pd.DataFrame) -> list[object]:
-    if own.empty:
+def _kappa_cells(kappas: pd.DataFrame) -> list[object]:
+    if kappas.empty:
         return [NOTHING] * 4
-    overall, days = own.iloc[-1], own["kappa"].iloc[:-1].dropna()
+    overall, days = kappas.iloc[-1], kappas["kappa"].iloc[:-1].dropna()
     single_days = span(days, 2) if len(days) else NOTHING
     return [overall["rated"], percent(overall["agreement"]), decimal(overall["kappa"]), single_days]
 
@@ -74,25 +78,25 @@ def _responses(people: Sequence[Trials], sessions: Sessions) -> Iterator[Block]:
     rows = []
     for target in targets:
         days = pd.concat([class_differences(trials, target, names) for trials in people])
-        for name, own in days.items():
-            unit, mean = _unit(name, sessions), own.mean()
-            alike = int((np.sign(own) == np.sign(mean)).sum())
-            rows.append((target, name, unit, mean if unit else np.nan, alike, own.count()))
+        for name, values in days.items():
+            unit, mean = _unit(name, sessions), values.mean()
+            alike = int((np.sign(values) == np.sign(mean)).sum())
+            rows.append((target, name, unit, mean if unit else np.nan, alike, values.count()))
     columns = ["target", "feature", "unit", "difference", "sessions_alike", "sessions"]
     table = pd.DataFrame(rows, columns=columns)
     if not table["sessions"].any():
         return
     cells = [
-        [name, own["unit"].iloc[0] or "varies"]
+        [name, values["unit"].iloc[0] or "varies"]
         + [
             text
-            for row in own.itertuples()
+            for row in values.itertuples()
             for text in (_signed(row.difference), f"{row.sessions_alike} of {row.sessions}")
         ]
-        for name, own in table.groupby("feature", sort=False)
+        for name, values in table.groupby("feature", sort=False)
     ]
-    titles = {"valence_norm": "Positive less negative", "arousal_norm": "High less low arousal"}
-    headers = [(titles[x], column) for x in targets for column in ("Difference", "Days alike")]
+    titles = {"valence_norm": "Positive minus negative", "arousal_norm": "High minus low arousal"}
+    headers = [(titles[x], column) for x in targets for column in ("Difference", "Same sign")]
     yield Table(
         "responses",
         "The standard measures by the pictures' norms",
@@ -105,19 +109,20 @@ def _responses(people: Sequence[Trials], sessions: Sessions) -> Iterator[Block]:
 
 
 def _unit(name: str, sessions: Sessions) -> str:
-    """Empty if the sessions differ in it."""
+    """Return a feature's unit, or "" if it differs between the sessions."""
     feature = next(
-        (x.measures.features[name] for x in sessions if name in x.measures.features), FEATURES[name]
+        (
+            session.measures.features[name]
+            for session in sessions
+            if name in session.measures.features
+        ),
+        FEATURES[name],
     )
     if SIGNAL_UNIT not in feature.unit or not sessions:
         return feature.unit
-    units = {each.measures.units.get(feature.role, "") for each in sessions} - {""}
+    units = {session.measures.units.get(feature.role, "") for session in sessions} - {""}
     return feature.unit.replace(SIGNAL_UNIT, units.pop()) if len(units) == 1 else ""
 
 
 def _signed(value: float) -> str:
-    return (
-        NOTHING
-        if np.isnan(value)
-        else f"{value:+z.{1 if abs(value) >= 10 else 3}f}".replace("-", "−")
-    )
+    return signed(value, 1 if abs(value) >= 10 else 3)

@@ -9,7 +9,7 @@ from labapp.analysis.pictures.describe import subsampling_losses, top_features
 from labapp.analysis.pictures.paper_strategies import TOP_FEATURES
 from labapp.analysis.pictures.picture_trials import CHANNELS
 from labapp.analysis.scores import ADAPTIVE, STRATEGIES, score_table, select
-from labapp.report.number_text import FIGURE_SPACE, NOTHING, percent
+from labapp.report.number_text import NOTHING, percent
 from labapp.report.page_parts import Block, Bullets, Heading, Section, Table, shown_table
 from labapp.report.pictures import published
 from labapp.report.pictures.accuracy_figures import channel_figure
@@ -103,14 +103,14 @@ def _table_2(findings: PictureFindings) -> Iterator[Block]:
         yield "No session has usable trials of both classes, so no feature can be ranked."
         return
     target = table["target"].iloc[0]
-    own = table[table["target"] == target]
-    if findings.others_note:
-        own = own[own["participant"] == own["participant"].iloc[0]]
-    texts = own["feature"] + own["chi_square"].map(" ({:.0f})".format)
-    own = own.assign(text=texts.where(own["chi_square"] > 0, NOTHING))
+    of_target = table[table["target"] == target]
+    if findings.shown != findings.who:
+        of_target = of_target[of_target["participant"] == of_target["participant"].iloc[0]]
+    texts = of_target["feature"] + of_target["chi_square"].map(" ({:.0f})".format)
+    of_target = of_target.assign(text=texts.where(of_target["chi_square"] > 0, NOTHING))
     rows = [
         [who, session, *day["text"]]
-        for (who, session), day in own.groupby(["participant", "session"], sort=False)
+        for (who, session), day in of_target.groupby(["participant", "session"], sort=False)
     ]
     for day, top in enumerate(published.TOP_FEATURES if target == "valence_norm" else (), start=1):
         rows.append(["Published S1", day, *(f"{name} ({score})" for name, score in top.items())])
@@ -122,9 +122,9 @@ def _table_2(findings: PictureFindings) -> Iterator[Block]:
         pd.DataFrame(
             rows, columns=["Participant", "Session", *map(str, range(1, TOP_FEATURES + 1))]
         ),
-        "Scores are in brackets. A dash is a place that no feature earned: the rest all scored 0, "
-        "and the first of them in the feature table filled it. A score is no test: in blocks, slow "
-        "drift alone can earn one. The file has every target and participant.",
+        "Scores are in brackets. A dash means that all remaining features scored 0, so the first "
+        "of them in the feature table was used. A score is not a significance test: with blocks, "
+        "slow drift alone can give a high one. The file has every target and participant.",
         key_columns=1,
     )
 
@@ -143,9 +143,7 @@ def _channels(findings: PictureFindings) -> Iterator[Block]:
     for strategy in strategies:
         name = f"{strategy} †" if strategy.startswith("W-") else strategy
         for target in findings.tested:
-            cells = [
-                cell(findings.of(target, strategy, x)).replace("*", FIGURE_SPACE) for x in channels
-            ]
+            cells = [cell(findings.of(target, strategy, x), is_starred=False) for x in channels]
             rows.append([name, TARGET_TITLES[target], *cells])
         if strategy == "W-PF":
             rows.append(
@@ -154,7 +152,7 @@ def _channels(findings: PictureFindings) -> Iterator[Block]:
     scores = [score for score in select(findings.overall) if score.strategy in STRATEGIES]
     yield Table(
         "channels",
-        "Accuracy by channel" + ", means of the group" * findings.is_group,
+        findings.caption("Accuracy by channel"),
         score_table(scores, TESTED_COLUMNS),
         shown_table(rows, ["Strategy", "Target", *channels]),
         f"{CELL_NOTE} † Told each test label after predicting it. The file has every strategy"

@@ -1,4 +1,4 @@
-"""The opening section: can valence and arousal be told on a new day?"""
+"""The opening section: can valence and arousal be predicted in a session that was held out?"""
 
 from collections.abc import Iterator
 
@@ -24,16 +24,16 @@ from labapp.report.pictures.credit import credit_blocks, shares_sentence
 from labapp.report.pictures.picture_findings import TARGET_TITLES, TESTED_COLUMNS, PictureFindings
 from labapp.wording import counted, listed
 
-_QUESTION = "Can valence and arousal be told on a new day?"
 # How far repeating the last label may beat its chance before the blocks are in doubt.
 _UNEXPLAINED_REPEATS = 0.1
 
 
 def own_answer(findings: PictureFindings) -> OwnAnswer:
     file = Table("accuracy", "", accuracy_table(findings.scores))
+    question = f"Can valence and arousal be predicted {findings.when_tested}?"
     if not findings.corrected_p():
-        why_not = f"Telling valence and arousal on a new day was not tested: {_why_not(findings)}"
-        return unanswered(_QUESTION, why_not, [file])
+        why_not = f"Predicting valence and arousal was not tested: {_why_not(findings)}"
+        return unanswered(question, why_not, [file])
     verdicts = [_verdict(findings, dimension) for dimension in ("valence", "arousal")]
     if findings.is_group:
         verdicts.append(_group_verdict(findings))
@@ -51,15 +51,15 @@ def own_answer(findings: PictureFindings) -> OwnAnswer:
         file,
     ]
     headline = [verdict, *map(sentence, cards), shares_sentence(findings), *cautions]
-    return OwnAnswer(Section(_QUESTION, blocks), list(filter(None, headline)))
+    return OwnAnswer(Section(question, blocks), list(filter(None, headline)))
 
 
 def _why_not(findings: PictureFindings) -> str:
     if not findings.people:
         return "no trial has both a measured signal and a label for valence or arousal."
     if all(len(trials.days) == 1 for trials in findings.people):
-        return "that takes at least two sessions of one participant."
-    return "that takes usable trials on two days, and both classes on at least one of them."
+        return "that needs at least two sessions of one participant."
+    return "that needs usable trials in two sessions, and both classes in at least one of them."
 
 
 def _verdict(findings: PictureFindings, dimension: str) -> str:
@@ -72,22 +72,22 @@ def _verdict(findings: PictureFindings, dimension: str) -> str:
     others = [score for score in scores if corrected[score.target] >= SIGNIFICANCE]
 
     def figures(some: list[Score]) -> str:
-        return listed(f"{percent(s.accuracy)} by {sources[s.target]}" for s in some)
+        return listed(f"{percent(score.accuracy)} by {sources[score.target]}" for score in some)
 
     if not above:
         return (
-            f"{dimension.capitalize()} could not be told on a new day: chance could explain "
-            f"its accuracy of {figures(others)}."
+            f"{dimension.capitalize()} could not be predicted {findings.when_tested}: chance could "
+            f"explain its accuracy of {figures(others)}."
         )
     but = f" Chance could explain the {figures(others)}." if others else ""
     return (
-        f"{dimension.capitalize()} could be told on a new day, above chance, with an accuracy of "
-        f"{figures(above)}.{but}"
+        f"{dimension.capitalize()} could be predicted {findings.when_tested}, above chance, with "
+        f"an accuracy of {figures(above)}.{but}"
     )
 
 
 def _group_verdict(findings: PictureFindings) -> str:
-    """A mean can beat chance through one person alone."""
+    """Say how many participants beat chance, since one person alone can lift a group's mean."""
     targets = findings.corrected_p()
     above = [_above_chance_in(findings, target) for target in targets]
     # Somebody with one day, no signals or no ratings has no score to add.
@@ -100,32 +100,37 @@ def _group_verdict(findings: PictureFindings) -> str:
 
 
 def _above_chance_in(findings: PictureFindings, target: str) -> int:
-    own = (findings.corrected_p(trials.participant) for trials in findings.people)
-    return sum(p_values.get(target, 1) < SIGNIFICANCE for p_values in own)
+    by_person = (findings.corrected_p(trials.participant) for trials in findings.people)
+    return sum(p_values.get(target, 1) < SIGNIFICANCE for p_values in by_person)
 
 
 def _card(findings: PictureFindings, target: str) -> AnswerCard:
     title, score = TARGET_TITLES[target], findings.of(target, ADAPTIVE)
     if score is None:
-        return untested(title, "Too few days with both classes.")
+        return untested(title, "Too few sessions with both classes.")
     remarks = []
     if findings.is_group:
         above = _above_chance_in(findings, target)
         remarks.append(f"Above chance in {above} of {counted(score.participants, 'participant')}.")
     elif sessions := findings.by_session(target, ADAPTIVE):
-        remarks.append(f"Single days: {span(100 * s.accuracy for s in sessions)}%.")
+        remarks.append(f"Single sessions: {span(100 * s.accuracy for s in sessions)}%.")
     return accuracy_card(title, score, findings.corrected_p()[target], remarks)
 
 
 def _how_to_read(findings: PictureFindings) -> str:
     text = (
         "These are balanced accuracies for single trials from the day-adaptive classifier. Each "
-        "day was predicted from the same person's other days, using its signals but none of its "
-        "labels. Chance is what the same procedure scores when blocks of trials swap their "
+        "session was predicted from the same person's other sessions, using its signals but none "
+        "of its labels. Chance is what the same procedure scores when blocks of trials swap their "
         "labels; it varies as widely as the grey bars below. The p-values are corrected for "
         f"{counted(len(findings.corrected_p()), 'target')}. "
         + smallest_p_sentence(len(findings.corrected_p()))
     )
+    if not findings.on_separate_days:
+        text += (
+            " The sessions are not known to be on separate days, so this may not hold on a new "
+            "day. Below, a “day” means a session."
+        )
     if max(findings.corrected_p().values()) >= SIGNIFICANCE:
         text += f" {NOT_SHOWN}"
     if findings.is_group:
@@ -140,10 +145,12 @@ def _how_to_read(findings: PictureFindings) -> str:
 
 
 def _cautions(findings: PictureFindings) -> Iterator[str]:
-    controls = [s for target in findings.tested if (s := findings.of(target, TRIAL_NUMBER))]
-    # The same test as the headline's: is any of them clear after correcting for the targets?
-    if timed := [s for s in controls if s.p_value * len(controls) < SIGNIFICANCE]:
-        which = listed(f"{TARGET_TITLES[s.target].lower()} ({percent(s.accuracy)})" for s in timed)
+    controls = [score for target in findings.tested if (score := findings.of(target, TRIAL_NUMBER))]
+    # As in the headline, the p-values are corrected for the number of targets.
+    if timed := [score for score in controls if score.p_value * len(controls) < SIGNIFICANCE]:
+        which = listed(
+            f"{TARGET_TITLES[score.target].lower()} ({percent(score.accuracy)})" for score in timed
+        )
         yield (
             f"Caution: a trial's number alone predicts {which}. The labels follow the time in the "
             "session, so drift or tiredness could explain the accuracy above."
@@ -151,8 +158,8 @@ def _cautions(findings: PictureFindings) -> Iterator[str]:
     if in_runs := [
         TARGET_TITLES[target].lower()
         for target in findings.tested
-        if (s := findings.of(target, REPEAT_LAST))
-        and s.accuracy > max(s.chance + _UNEXPLAINED_REPEATS, *s.accuracies[1:])
+        if (score := findings.of(target, REPEAT_LAST))
+        and score.accuracy > max(score.chance + _UNEXPLAINED_REPEATS, *score.accuracies[1:])
     ]:
         yield (
             f"Caution: the labels of {listed(in_runs)} come in longer runs than the blocks "
@@ -167,7 +174,7 @@ def _cautions(findings: PictureFindings) -> Iterator[str]:
         yield (
             f"Caution: so few blocks of {listed(stuck)} can swap that permutations often repeat "
             "the true labels. Chance is then too high, and even a real effect may not beat it. "
-            "Only blocks of one day and one length swap."
+            "A block swaps only with blocks of the same length in its session."
         )
 
 

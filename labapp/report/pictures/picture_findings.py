@@ -33,21 +33,26 @@ TESTED_COLUMNS = (*ACCURACY_COLUMNS, "trials")
 
 
 class PictureFindings:
-    """`overall` stands for everyone: the group's mean, or else the only participant."""
+    """The picture study's scores. `overall` has the group's means, or the only participant's.
 
-    def __init__(self, people: Sequence[Trials], scores: Sequence[Score]) -> None:
-        self.people, self.scores = people, scores
+    `on_separate_days` says that each person's sessions are known to have different dates.
+    """
+
+    def __init__(
+        self, people: Sequence[Trials], scores: Sequence[Score], on_separate_days: bool = False
+    ) -> None:
+        self.people, self.scores, self.on_separate_days = people, scores, on_separate_days
         self.is_group = len(people) > 1
         self.overall = group_means(scores, (ADAPTIVE, RULE)) if self.is_group else list(scores)
         self.everyone = [*scores, *self.overall] if self.is_group else list(scores)
-        self.who = [trials.participant for trials in people] + [GROUP] * self.is_group
-        # For the longer tables on the page. Their files have everyone.
+        self.who = [trials.participant for trials in people] + ([GROUP] if self.is_group else [])
+        # The page's longer tables show only these. Their files have everyone.
         self.shown = self.who if len(people) <= _MOST_SHOWN else [GROUP]
         self.targets = [x for x in TARGETS if any(x in trials.labels for trials in people)]
         self._by_key = {
-            (s.participant, s.target, s.strategy, s.channel, s.scope): s
-            for s in self.everyone
-            if not s.session
+            (score.participant, score.target, score.strategy, score.channel, score.scope): score
+            for score in self.everyone
+            if not score.session
         }
         # Each target that has a score from a day held out.
         self.tested = [x for x in self.targets if self.of(x, ADAPTIVE) or self.of(x, "D-CV")]
@@ -60,28 +65,52 @@ class PictureFindings:
         scope: str = ALL_TRIALS,
         who: str | None = None,
     ) -> Score | None:
+        """Return one score, or None. By default it is the group's, or the only participant's."""
         return self._by_key.get((who or self.who[-1], target, strategy, channel, scope))
 
     @property
     def others_note(self) -> str:
-        return " The file has each participant." * (self.shown != self.who)
+        return "" if self.shown == self.who else " The file has each participant."
+
+    @property
+    def when_tested(self) -> str:
+        """Where the predictions hold, in words that claim no more than the dates show."""
+        return "on a new day" if self.on_separate_days else "in a new session"
+
+    def caption(self, title: str) -> str:
+        return f"{title}, means of the group" if self.is_group else title
 
     def by_session(self, target: str, strategy: str) -> list[Score]:
         return [
-            s for s in self.overall if s.session and (s.target, s.strategy) == (target, strategy)
+            score
+            for score in self.overall
+            if score.session and (score.target, score.strategy) == (target, strategy)
         ]
 
     def corrected_p(self, who: str | None = None) -> dict[str, float]:
-        """Day-adaptive's p-value by target, after Holm's correction for those targets."""
-        scores = [s for target in self.targets if (s := self.of(target, ADAPTIVE, who=who))]
-        return dict(zip([s.target for s in scores], holm([s.p_value for s in scores]), strict=True))
+        """Return day-adaptive's p-value by target, after Holm's correction for those targets."""
+        scores = [score for target in self.targets if (score := self.of(target, ADAPTIVE, who=who))]
+        return dict(
+            zip(
+                [score.target for score in scores],
+                holm([score.p_value for score in scores]),
+                strict=True,
+            )
+        )
 
     def mixed(self, strategies: Sequence[str], scope: str = ALL_TRIALS) -> list[Score]:
-        return [s for s in select(self.everyone, scope, channel=MIXED) if s.strategy in strategies]
+        return [
+            score
+            for score in select(self.everyone, scope, channel=MIXED)
+            if score.strategy in strategies
+        ]
 
 
-def cell(score: Score | None) -> str:
+def cell(score: Score | None, is_starred: bool = True) -> str:
+    """Return an accuracy in percent, a star if it is significant, and its chance in brackets."""
     if score is None:
         return NOTHING
     chance = NOTHING if pd.isna(score.chance) else f"{100 * score.chance:.1f}"
-    return f"{100 * score.accuracy:.1f}{star(score.p_value < SIGNIFICANCE)} ({chance})"
+    return (
+        f"{100 * score.accuracy:.1f}{star(is_starred and score.p_value < SIGNIFICANCE)} ({chance})"
+    )

@@ -1,4 +1,4 @@
-"""A methods text, written from what was really done."""
+"""The picture study's paragraphs of the methods text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from labapp.analysis.chance import PERMUTATIONS
 from labapp.analysis.pictures.picture_accuracies import PERMUTATIONS_FOR_CHANCE
 from labapp.analysis.pictures.picture_trials import has_our_features
 from labapp.features.picture_dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
-from labapp.report.methods import FINER, GROUP_TEST, INTERVALS, P_VALUES
+from labapp.report.methods.permutation_text import FINER, GROUP_TEST, INTERVALS, P_VALUES
 from labapp.report.page_parts import Block
 from labapp.report.pictures.picture_findings import PictureFindings
 from labapp.report.session_overview import MeasuredSession
@@ -16,7 +16,7 @@ from labapp.wording import counted
 def methods_paragraphs(
     findings: PictureFindings, sessions: Sequence[MeasuredSession], source: str
 ) -> Sequence[Block]:
-    """`source` names the feature table, where there are no sessions."""
+    """Return the paragraphs. `source` names the feature table, if there are no sessions."""
     paragraphs = [] if sessions else [_table(findings, source)]
     if findings.tested:
         paragraphs += [" ".join(_features(findings)), _classifiers(findings), _chance(findings)]
@@ -55,6 +55,12 @@ def _features(findings: PictureFindings) -> Iterator[str]:
 
 def _classifiers(findings: PictureFindings) -> str:
     is_rated = any(target.endswith("_self") for target in findings.tested)
+    balancing = (
+        " For these strategies, ratings were balanced within each day by random subsampling."
+        if is_rated
+        else ""
+    )
+    days = "" if findings.on_separate_days else " Each session counted as a day [give their dates]."
     return (
         "Each participant was analysed separately, with one whole day held out at a time and all "
         "selection and fitting done on the other days. For day-adaptive, the headline strategy, "
@@ -70,17 +76,16 @@ def _classifiers(findings: PictureFindings) -> str:
         "scaled to the training range). Winnow had one SVM per training day and alpha = 2. Its "
         "weights started at 1 on each test day, trials ran in time order, each was predicted "
         "before its label was revealed, and a tied vote went to the last training day's SVM."
-        + " For these strategies, ratings were balanced within each day by random subsampling."
-        * is_rated
+        f"{balancing}{days}"
     )
 
 
 def _chance(findings: PictureFindings) -> str:
+    group = GROUP_TEST if findings.is_group else ""
     return (
         "Chance was the mean score after permuting the labels of whole blocks within days, among "
         f"blocks of the same planned length, with everything refitted: {PERMUTATIONS} times for "
         f"all channels together, and {PERMUTATIONS_FOR_CHANCE} times for a single channel and for "
         f"rationed feedback. {FINER} {P_VALUES} The headline's were corrected by Holm's method "
-        f"for {counted(len(findings.corrected_p()), 'target')}.{GROUP_TEST * findings.is_group} "
-        + INTERVALS
+        f"for {counted(len(findings.corrected_p()), 'target')}.{group} " + INTERVALS
     )

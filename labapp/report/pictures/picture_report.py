@@ -19,6 +19,7 @@ from labapp.features.picture_dictionary import FEATURES
 from labapp.features.session_measures import TARGETS
 from labapp.progress import Progress, portion
 from labapp.report.contribution import Contribution
+from labapp.report.data_quality import QUALITY_TITLE
 from labapp.report.page_parts import Block, Bullets, Heading, Section, Table, shown_table
 from labapp.report.pictures.credit import credit_blocks
 from labapp.report.pictures.further import further_section
@@ -28,11 +29,7 @@ from labapp.report.pictures.participant_scores import kept_scores
 from labapp.report.pictures.picture_answer import own_answer
 from labapp.report.pictures.picture_findings import PictureFindings
 from labapp.report.pictures.picture_methods import methods_paragraphs
-from labapp.report.session_overview import (
-    QUALITY_TITLE,
-    MeasuredSession,
-    feature_table,
-)
+from labapp.report.session_overview import MeasuredSession, feature_table, sessions_by_day
 from labapp.wording import counted, listed
 
 
@@ -50,9 +47,10 @@ def of_table(people: Sequence[Trials], name: str, progress: Progress) -> Contrib
 def _contribution(
     people: Sequence[Trials], sessions: Sessions, source: str, progress: Progress
 ) -> Contribution:
-    folders = {each.record.participant: each.folder for each in reversed(sessions)}
+    folders = {session.record.participant: session.folder for session in reversed(sessions)}
     score = partial(kept_scores, folders=folders) if sessions else score_participants
-    findings = PictureFindings(people, score(people, progress=portion(progress, 0, 0.8)))
+    scores = score(people, progress=portion(progress, 0, 0.8))
+    findings = PictureFindings(people, scores, _are_on_separate_days(sessions))
     progress("Drawing tables and figures", 0.8)
     sections = [checks_section(findings, sessions), paper_section(findings)]
     progress("Drawing tables and figures", 0.9)
@@ -64,15 +62,21 @@ def _contribution(
     return Contribution(own_answer(findings), sections, list(_limits(people)), methods=methods)
 
 
+def _are_on_separate_days(sessions: Sessions) -> bool:
+    """Whether all sessions are dated, and nobody had two on one date. A table has no dates."""
+    are_dated = bool(sessions) and all(session.record.is_dated for session in sessions)
+    return are_dated and max(sessions_by_day(sessions).values(), default=1) == 1
+
+
 def _with_limits(trials: Trials, sessions: Sequence[MeasuredSession]) -> Trials:
-    """Chance must be drawn from the orders that the protocol could have given."""
+    """Add each session's limit on runs, so that permutations are orders it could have had."""
     limits = {}
     for record in (
-        each.record for each in sessions if each.record.participant == trials.participant
+        session.record for session in sessions if session.record.participant == trials.participant
     ):
         design, planned = record.protocol.design, record.plan.trials
-        is_whole = len(planned) == record.protocol.trial_count or design.block_size == 1
-        if design.max_run and planned and is_whole and str(record.session) in trials.sessions:
+        is_complete = len(planned) == record.protocol.trial_count or design.block_size == 1
+        if design.max_run and planned and is_complete and str(record.session) in trials.sessions:
             order = LimitedOrder([t.condition for t in planned], design.block_size, design.max_run)
             limits[trials.sessions.index(str(record.session))] = order
     return replace(trials, limits=limits)
@@ -84,8 +88,8 @@ def _limits(people: Sequence[Trials]) -> Iterator[str]:
         measured = {channel_of(name) for name in trials.features.dropna(axis=1, how="all")}
         if measured != {None} and (absent := [x for x in CHANNELS[1:] if x not in measured]):
             yield (
-                f"{trials.participant} lacks usable {listed(absent)}, so mixed means the other "
-                "channels."
+                f"{trials.participant} lacks usable {listed(absent)}, so their “mixed” results use "
+                "only the other channels."
             )
 
 
@@ -96,16 +100,8 @@ def table_quality(people: Sequence[Trials], remarks: Sequence[str]) -> Section:
             missing = trials.features.iloc[day].isna()
             counts = [(labels[day] >= 0).sum() for labels in trials.labels.values()]
             usable = (~missing.all(axis=1)).sum()
-            rows.append(
-                [
-                    trials.participant,
-                    session,
-                    len(missing),
-                    usable,
-                    missing.mean(axis=None),
-                    *counts,
-                ]
-            )
+            share_missing = missing.mean(axis=None)
+            rows.append([trials.participant, session, len(missing), usable, share_missing, *counts])
     targets = list(people[0].labels)
     table = pd.DataFrame(
         rows, columns=["participant", "session", "trials", "usable", "share_missing", *targets]

@@ -1,4 +1,4 @@
-"""The figures that AlZoubi, Fossati, D'Mello and Calvo (2013) give for their four participants."""
+"""The results that AlZoubi, Fossati, D'Mello and Calvo (2013) give for their four participants."""
 
 CITATION = (
     "AlZoubi, Fossati, D'Mello and Calvo (2013), Affect detection and classification from the "

@@ -13,33 +13,49 @@ from labapp.analysis.pictures.picture_trials import (
     has_our_features,
 )
 from labapp.features.picture_dictionary import HEADLINE_FEATURES
-from labapp.report.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, drawing, finished
+from labapp.report.drawing import (
+    BLUE,
+    COURSE_TITLES,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALE,
+    PURPLE,
+    RED,
+    SKY,
+    drawing,
+    finished,
+)
 from labapp.report.page_parts import Figure
-from labapp.roles import TITLES
 
 _CLASS_COLOURS = {"negative": RED, "positive": BLUE, "low": GREEN, "high": PURPLE}
 _OTHER_COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY)
 MAX_CONDITIONS = len(_OTHER_COLOURS)
-_COURSE_TITLES = TITLES | {"ecg": "Heart rate", "pulse": "Pulse rate", "rsp": "Breathing rate"}
+
+
+def label_sessions(panel: Axes, sessions: list[str]) -> None:
+    """Name up to eight sessions on the x axis, by the ends of their names."""
+    ticks = range(0, len(sessions), 1 + len(sessions) // 8)
+    panel.set(xticks=ticks, xticklabels=[sessions[at][-5:] for at in ticks], xlabel="Session")
 
 
 def course_figure(courses: pd.DataFrame, error_over: str) -> Figure:
-    """`courses` has `split`, `condition`, `role`, `unit`, `time_s`, `mean` and `sem`."""
+    """Draw the rows of `time_courses.csv`: a panel for each split and signal."""
     splits, roles = courses["split"].unique().tolist(), courses["role"].unique().tolist()
     with drawing(0.6 + 1.9 * len(splits), min(9.0, 1.5 + 2.5 * len(roles))) as drawn:
         axes = drawn.subplots(len(splits), len(roles), sharex=True, sharey="col", squeeze=False)
-        for (split, role), own in courses.groupby(["split", "role"], sort=False):
+        for (split, role), curves in courses.groupby(["split", "role"], sort=False):
             panel = axes[splits.index(split), roles.index(role)]
             panel.axhline(0, color=GREY, linewidth=0.5)
-            panel.axvspan(own["time_s"].min(), 0, color="#eef0f3")
+            panel.axvspan(curves["time_s"].min(), 0, color=PALE)
             conditions = courses["condition"][courses["split"] == split].unique().tolist()
-            for condition, curve in own.groupby("condition", sort=False):
+            for condition, curve in curves.groupby("condition", sort=False):
                 colour = _CLASS_COLOURS.get(condition, _OTHER_COLOURS[conditions.index(condition)])
                 time_s, mean, sem = curve[["time_s", "mean", "sem"]].to_numpy().T
                 panel.fill_between(time_s, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
                 label = f"{split}: {condition[:30]}" if role == roles[0] else None
                 panel.plot(time_s, mean, color=colour, linewidth=1.4, label=label)
-            title = f"{_COURSE_TITLES[role]}\n({own['unit'].iloc[0]})"
+            title = f"{COURSE_TITLES[role]}\n({curves['unit'].iloc[0]})"
             axes[0, roles.index(role)].set_title(title, fontsize=9.5)
         for panel, split in zip(axes[:, 0], splits, strict=True):
             panel.set_ylabel(f"By {split.lower()}")
@@ -54,16 +70,14 @@ def course_figure(courses: pd.DataFrame, error_over: str) -> Figure:
 
 
 def movement_figure(trials: Trials, movement: pd.DataFrame) -> Figure:
-    """One participant's features. `movement` is that participant's `day_movement`."""
+    """Draw how one participant's features move between days, from their `day_movement`."""
     with drawing(3.6) as drawn:
         levels, example, shares = drawn.subplots(1, 3, width_ratios=(1, 1, 1.05))
         _draw_levels(levels, trials, movement["feature"].tolist())
         _draw_example(example, trials, movement)
         _draw_shares(shares, trials, movement)
         for panel in (levels, example):
-            ticks = range(0, len(trials.sessions), 1 + len(trials.sessions) // 8)
-            names = [trials.sessions[at][-5:] for at in ticks]
-            panel.set(xticks=ticks, xticklabels=names, xlabel="Session")
+            label_sessions(panel, trials.sessions)
         caption = (
             f"How {trials.participant}'s features move between days. Left: each feature's level on "
             "each day, from low (blue) to high (red). Middle: the feature that differs most by "
@@ -95,8 +109,10 @@ def _draw_example(panel: Axes, trials: Trials, movement: pd.DataFrame) -> None:
     name, target = movement[["feature", "target"]].iloc[both.argmax()]
     values, labels = trials.features[name], trials.labels[target]
     for kind, title in enumerate(CLASSES[target]):
-        own = values.where(labels == kind)
-        low, middle, high = np.transpose([own[x].quantile([0.25, 0.5, 0.75]) for x in trials.days])
+        of_class = values.where(labels == kind)
+        low, middle, high = np.transpose(
+            [of_class[x].quantile([0.25, 0.5, 0.75]) for x in trials.days]
+        )
         places = np.arange(len(trials.days)) + 0.2 * kind - 0.1
         panel.vlines(places, low, high, color=_CLASS_COLOURS[title])
         panel.plot(places, middle, "o", color=_CLASS_COLOURS[title], markersize=4.5, label=title)
@@ -107,8 +123,11 @@ def _draw_example(panel: Axes, trials: Trials, movement: pd.DataFrame) -> None:
 def _draw_shares(panel: Axes, trials: Trials, movement: pd.DataFrame) -> None:
     is_ours = has_our_features(trials.features)
     is_standard = movement["feature"].isin(HEADLINE_FEATURES) | (not is_ours)
-    for label, own, colour in (("toolbox", ~is_standard, GREY), ("standard", is_standard, BLUE)):
-        days, classes = 100 * movement[["between_days", "between_classes"]][own].to_numpy().T
+    for label, is_shown, colour in (
+        ("toolbox", ~is_standard, GREY),
+        ("standard", is_standard, BLUE),
+    ):
+        days, classes = 100 * movement[["between_days", "between_classes"]][is_shown].to_numpy().T
         panel.plot(days, classes, "o", color=colour, markersize=3.5, alpha=0.7, mew=0, label=label)
     panel.set(title="Day against class", xlabel="Between days (%)", ylabel="Between classes (%)")
     panel.set_xlim(-3, 100)

@@ -12,7 +12,7 @@ from labapp.analysis.recall.recall_accuracies import EEG, FUSION, PERIPHERAL, SE
 from labapp.analysis.scores import ACCURACY_COLUMNS, Score, score_table
 from labapp.report.beside_chance import draw_beside_chance
 from labapp.report.drawing import BLUE, GREY, PAGE_WIDTH_IN, drawing, finished
-from labapp.report.number_text import NOTHING, decimal, p_text, percent, span, star
+from labapp.report.number_text import NOTHING, decimal, p_text, percent, signed, span, star
 from labapp.report.page_parts import Block, Figure, Section, Table, shown_table
 from labapp.report.recall.recall_findings import (
     CLASS_TITLES,
@@ -59,14 +59,14 @@ def _changes(findings: RecallFindings) -> str:
     texts = []
     for first, second, title in _CHANGES:
         differences = [
-            one.accuracy - other.accuracy
+            score.accuracy - reference.accuracy
             for target, classifier, who in product(TARGETS, CLASSIFIERS, findings.participants)
-            if (one := findings.of(target, first, classifier, who))
-            and (other := findings.of(target, second, classifier, who))
+            if (score := findings.of(target, first, classifier, who))
+            and (reference := findings.of(target, second, classifier, who))
         ]
         if differences:
             points = 100 * float(np.mean(differences))
-            texts.append(f"{title}, {'+' * (points >= 0.05)}{decimal(points, 1)}")
+            texts.append(f"{title}, {signed(points, 1)}")
     return "; ".join(texts)
 
 
@@ -81,17 +81,19 @@ def _figure(findings: RecallFindings) -> Figure:
             panel.set(title=TARGET_TITLES[target], xlabel="Balanced accuracy (%)")
             panel.set(yticks=range(len(methods)), ylim=(len(methods) - 0.5, -0.5))
             panel.set_yticklabels([method_title(*method) for method in methods])
-        panel.set_xlim(max(0, min(20, min(each.dataLim.x0 for each in axes) - 3)), 100)
+        panel.set_xlim(max(0, min(20, min(axis.dataLim.x0 for axis in axes) - 3)), 100)
         caption = (
             "Each accuracy, with its 95% interval, beside its own chance. A grey bar holds the "
             "middle 90% of the scores with shuffled labels. A filled dot beats chance after "
             "correction."
         )
-        return finished(drawn, "accuracy", caption + " Means of the group." * findings.is_group)
+        if findings.is_group:
+            caption += " The dots are means of the group."
+        return finished(drawn, "accuracy", caption)
 
 
 def _accuracy_table(findings: RecallFindings) -> Table:
-    scores = [s for who in findings.who for x in TARGETS for s in findings.all_of(x, who)]
+    scores = [score for who in findings.who for x in TARGETS for score in findings.all_of(x, who)]
     table = score_table(scores, (*ACCURACY_COLUMNS, "trials"))
     table["p_corrected"] = [findings.corrected_p(score) for score in scores]
     rows = [
@@ -105,16 +107,16 @@ def _accuracy_table(findings: RecallFindings) -> Table:
     ]
     headers = [(TARGET_TITLES[x], y) for x in findings.targets for y in ("Accuracy", "p")]
     counts = (
-        f"{span(s.trials for s in findings.all_of(x))} ({TARGET_TITLES[x].lower()})"
+        f"{span(score.trials for score in findings.all_of(x))} ({TARGET_TITLES[x].lower()})"
         for x in findings.targets
     )
     note = (
-        "Balanced accuracy in %, with chance in brackets. The cards' method has its p-values "
-        "corrected for the comparisons, and the others for all the tests; * marks those below "
-        f"{SIGNIFICANCE}. The file has intervals and uncorrected p-values too. "
-        f"Trials: {listed(counts)}."
+        "Balanced accuracy in %, with chance in brackets. The main method's p-values are corrected "
+        "for the number of comparisons, and the other methods' for all the tests; * marks those "
+        f"below {SIGNIFICANCE}. The file has intervals and uncorrected p-values too. Trials: "
+        f"{listed(counts)}."
     )
-    caption = "Accuracy" + ", as the mean of the group" * findings.is_group
+    caption = "Accuracy, as the mean of the group" if findings.is_group else "Accuracy"
     shown = shown_table(rows, ["Method", *headers])
     return Table("accuracy", caption, table, shown, note)
 
@@ -133,8 +135,7 @@ def confusion_section(findings: RecallFindings) -> Section:
     blocks: list[Block] = [
         "In each matrix, a row is the class that was cued and a column the class that was "
         "predicted, so correct predictions lie on the diagonal."
-        + " The trials of all participants are counted together."
-        * findings.is_group
+        + (" The trials of all participants are counted together." if findings.is_group else "")
     ]
     if THREE_CLASSES in findings.targets:
         blocks.append(_three_class_figure(findings))

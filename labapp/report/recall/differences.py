@@ -15,7 +15,7 @@ from labapp.report.number_text import NOTHING
 from labapp.report.page_parts import Block, Figure, Section, Table, shown_table
 from labapp.report.recall.recall_findings import PAIRS, TARGET_TITLES, RecallFindings
 
-_TITLES = dict(zip(CONTRASTS, ("Positive less negative", "Excited less calm"), strict=True))
+_TITLES = dict(zip(CONTRASTS, ("Positive minus negative", "Excited minus calm"), strict=True))
 _LEAST_SCALE = 8.0  # so that chance looks pale
 _MAX_LABELS = 64
 _SHOWN_SELECTIONS = 5
@@ -25,8 +25,8 @@ def differences_section(
     findings: RecallFindings, table: pd.DataFrame, features: Mapping[str, Feature]
 ) -> Section:
     blocks: list[Block] = [
-        "These figures describe all usable trials, and the classifiers never saw them. Chance "
-        "alone keeps about 19 in 20 values between −2 and 2, and among hundreds gives a few "
+        "These figures describe all usable trials, and were not used to build the classifiers. "
+        "Chance alone keeps about 19 in 20 values between −2 and 2, and among hundreds gives a few "
         "beyond 3."
     ]
     eeg = [name for name, feature in features.items() if feature.role == "eeg"]
@@ -35,11 +35,11 @@ def differences_section(
     if any(findings.results.selected.values()):
         blocks.append(_selection_table(findings))
     peripheral = [name for name, feature in features.items() if feature.role != "eeg"]
-    if len(found := contrasts(table, table[sorted(peripheral)]).dropna(how="all")):
-        data = found.rename_axis("feature").reset_index()
-        data["definition"] = [features[name].definition for name in found.index]
+    if len(scores := contrasts(table, table[sorted(peripheral)]).dropna(how="all")):
+        data = scores.rename_axis("feature").reset_index()
+        data["definition"] = [features[name].definition for name in scores.index]
         blocks += [
-            _peripheral_figure(found, people_with(table, table[peripheral])),
+            _peripheral_figure(scores, people_with(table, table[peripheral])),
             Table("peripheral_differences", "", data),
         ]
     return Section("What differs between the classes?", blocks)
@@ -48,29 +48,30 @@ def differences_section(
 def _eeg_blocks(table: pd.DataFrame, names: list[str]) -> Iterator[Block]:
     places = pd.MultiIndex.from_tuples(map(split_name, names), names=["channel", "hz", "third"])
     thirds = table[names].set_axis(places, axis=1).T
-    found = contrasts(table, thirds.groupby(level=["channel", "hz"], sort=False).mean().T)
-    if found.notna().any(axis=None):
-        found = found.rename_axis(["channel", "frequency_hz"])
-        yield _eeg_figure(found.dropna(axis=1, how="all"), people_with(table, table[names]))
-        yield Table("eeg_differences", "", found.reset_index())
+    scores = contrasts(table, thirds.groupby(level=["channel", "hz"], sort=False).mean().T)
+    if scores.notna().any(axis=None):
+        scores = scores.rename_axis(["channel", "frequency_hz"])
+        yield _eeg_figure(scores.dropna(axis=1, how="all"), people_with(table, table[names]))
+        yield Table("eeg_differences", "", scores.reset_index())
 
 
 def _statistic(people: int) -> tuple[str, str]:
-    """Its letter, and a sentence for the caption."""
+    """Return the statistic's letter, and a sentence on it for the caption."""
     if people == 1:
         return "t", " The values are Welch's t between one person's trials, within sessions."
     return "z", (
-        f" The values are t tests across {people} participants, each as the z of the same p."
+        f" The values are t tests across {people} participants, each shown as the z score that has "
+        "the same p."
     )
 
 
-def _eeg_figure(found: pd.DataFrame, people: int) -> Figure:
+def _eeg_figure(scores: pd.DataFrame, people: int) -> Figure:
     letter, meaning = _statistic(people)
-    channels = list(found.index.unique("channel"))
-    scale = max(_LEAST_SCALE, found.abs().max(axis=None))
-    with drawing(0.7 + 1.8 * found.shape[1]) as drawn:
-        axes = drawn.subplots(found.shape[1], sharex=True, squeeze=False)[:, 0]
-        for panel, (name, values) in zip(axes, found.items(), strict=True):
+    channels = list(scores.index.unique("channel"))
+    scale = max(_LEAST_SCALE, scores.abs().max(axis=None))
+    with drawing(0.7 + 1.8 * scores.shape[1]) as drawn:
+        axes = drawn.subplots(scores.shape[1], sharex=True, squeeze=False)[:, 0]
+        for panel, (name, values) in zip(axes, scores.items(), strict=True):
             grid = values.unstack("channel")[channels].sort_index()
             hz = grid.index.to_numpy()
             mesh = panel.pcolormesh(
@@ -87,15 +88,17 @@ def _eeg_figure(found: pd.DataFrame, people: int) -> Figure:
         drawn.colorbar(mesh, ax=axes, label=letter, aspect=30, pad=0.015)
         caption = (
             "EEG power over the whole recall, by channel and frequency. Red is more power in the "
-            "first class named." + " Grey had too few data." * bool(found.isna().any(axis=None))
+            "first class named."
         )
+        if scores.isna().any(axis=None):
+            caption += " Grey marks too few data."
         return finished(drawn, "eeg_differences", caption + meaning)
 
 
 def _selection_table(findings: RecallFindings) -> Table:
-    selected = {x: own for x in PAIRS if (own := findings.results.selected.get(x))}
-    data = [(x, *entry) for x, own in selected.items() for entry in own.most_common()]
-    tops = [own.most_common(_SHOWN_SELECTIONS) for own in selected.values()]
+    selected = {x: counts for x in PAIRS if (counts := findings.results.selected.get(x))}
+    data = [(x, *entry) for x, counts in selected.items() for entry in counts.most_common()]
+    tops = [counts.most_common(_SHOWN_SELECTIONS) for counts in selected.values()]
     rows = [
         [cell for top in tops for cell in (top[rank] if rank < len(top) else (NOTHING, NOTHING))]
         for rank in range(max(map(len, tops)))
@@ -110,18 +113,18 @@ def _selection_table(findings: RecallFindings) -> Table:
     return Table("selected_features", caption, table, shown_table(rows, headers), note)
 
 
-def _peripheral_figure(found: pd.DataFrame, people: int) -> Figure:
+def _peripheral_figure(scores: pd.DataFrame, people: int) -> Figure:
     letter, meaning = _statistic(people)
-    found = found.dropna(axis=1, how="all")
-    scale = max(_LEAST_SCALE, 1.08 * found.abs().max(axis=None))
-    with drawing(0.9 + 0.17 * len(found)) as drawn:
-        axes = drawn.subplots(1, found.shape[1], sharey=True, squeeze=False)[0]
-        for panel, (name, values) in zip(axes, found.items(), strict=True):
+    scores = scores.dropna(axis=1, how="all")
+    scale = max(_LEAST_SCALE, 1.08 * scores.abs().max(axis=None))
+    with drawing(0.9 + 0.17 * len(scores)) as drawn:
+        axes = drawn.subplots(1, scores.shape[1], sharey=True, squeeze=False)[0]
+        for panel, (name, values) in zip(axes, scores.items(), strict=True):
             panel.axvspan(-2, 2, color=CHANCE_BAND, alpha=0.5, linewidth=0)
-            panel.barh(found.index, values, height=0.6, color=BLUE)
+            panel.barh(scores.index, values, height=0.6, color=BLUE)
             panel.set(title=_TITLES[name], xlabel=letter, xlim=(-scale, scale))
             panel.locator_params(axis="x", nbins=6, integer=True)
-            panel.set_ylim(len(found) - 0.4, -0.6)
+            panel.set_ylim(len(scores) - 0.4, -0.6)
             panel.tick_params(axis="y", length=0, labelsize=8.5)
         caption = (
             "Peripheral features. A bar to the right is a higher value in the first class named; "

@@ -18,19 +18,21 @@ from labapp.wording import counted, listed
 def eye_sections(
     sessions: Sequence[MeasuredSession[RecallMeasures]], progress: Progress
 ) -> tuple[list[Section], list[str]]:
-    """Its section and its sentence for the headline; neither without eye channels."""
-    tables = [each.measures.eyes.table for each in sessions if each.measures.eyes.features]
+    """Return the control's section and its headline sentence, or nothing without eye channels."""
+    tables = [session.measures.eyes.table for session in sessions if session.measures.eyes.features]
     findings = RecallFindings(evaluate_recall(joined_table(tables), progress)) if tables else None
     if findings is None or not findings.targets:
         return [], []
-    # The analysis takes whatever is not EEG for its peripheral source.
+    # The analysis treats every feature that is not EEG as peripheral.
     scores = [score for x in findings.targets if (score := findings.of(x, PERIPHERAL, SVM))]
-    told = [TARGET_TITLES[x.target].lower() for x in findings.overall if findings.beats_chance(x)]
+    separated = [
+        TARGET_TITLES[x.target].lower() for x in findings.overall if findings.beats_chance(x)
+    ]
     verdict = "The eye channels alone did not tell the classes apart above chance."
-    if told:
+    if separated:
         verdict = (
-            f"The eye channels alone told classes apart ({listed(dict.fromkeys(told))}). What "
-            "regression left of the eyes may add to the EEG's accuracy."
+            f"The eye channels alone told classes apart ({listed(dict.fromkeys(separated))}). Eye "
+            "movements that remain in the EEG after correction may raise its accuracy."
         )
     rows = [
         [

@@ -1,4 +1,4 @@
-"""The opening section: can the recalled emotion be told from a single trial?"""
+"""The opening section: can the recalled emotion be predicted from a single trial?"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ from labapp.report.page_parts import AnswerCard, Answers, Block, Note, Section, 
 from labapp.report.recall.recall_findings import TARGET_TITLES, RecallFindings, method_title
 from labapp.wording import counted, listed
 
-_QUESTION = "Can the recalled emotion be told from a single trial?"
+_QUESTION = "Can the recalled emotion be predicted from a single trial?"
 _QUESTIONS = dict(
     zip(
         TARGETS,
@@ -52,7 +52,7 @@ def own_answer(findings: RecallFindings, on_eyes: Sequence[str]) -> OwnAnswer:
     if not findings.targets:
         return unanswered(
             _QUESTION,
-            "Telling the recalled emotion was not tested: that takes a session with at least "
+            "Predicting the recalled emotion was not tested: that needs a session with at least "
             f"{MIN_TRIALS_PER_CLASS} usable trials in each of two classes.",
         )
     verdict, cards = _verdict(findings), [_card(findings, target) for target in TARGETS]
@@ -64,26 +64,26 @@ def own_answer(findings: RecallFindings, on_eyes: Sequence[str]) -> OwnAnswer:
 
 def _verdict(findings: RecallFindings) -> str:
     mains = list(filter(None, map(findings.main, findings.targets)))
-    told = [score.target for score in mains if findings.beats_chance(score)]
-    untold = [_QUESTIONS[x] for x in findings.targets if x not in told]
-    untested = [_QUESTIONS[x] for x in TARGETS if x not in findings.targets]
-    rest = f" There were too few trials for telling {listed(untested)}." if untested else ""
+    above = [score.target for score in mains if findings.beats_chance(score)]
+    at_chance = [_QUESTIONS[x] for x in findings.targets if x not in above]
+    lacking = [_QUESTIONS[x] for x in TARGETS if x not in findings.targets]
+    rest = f" There were too few trials for telling {listed(lacking)}." if lacking else ""
     if any(_rival(findings, score) for score in mains):
         rest += " A method that was not fixed beforehand did beat chance: take that as exploratory."
-    if not told:
+    if not above:
         if _has_few_trials(findings):
             rest += " With so few trials, only a large effect could have shown."
         return (
-            "The recalled emotion could not be told: the main classifier did no better than chance "
-            f"could explain, given the {counted(len(mains), 'comparison')} made.{rest}"
+            "The recalled emotion could not be predicted: the main classifier did no better than "
+            f"chance could explain, given the {counted(len(mains), 'comparison')} made.{rest}"
         )
-    if len(told) == len(TARGETS):
+    if len(above) == len(TARGETS):
         return (
-            "The recalled emotion could be told above chance: among the three classes, and in "
+            "The recalled emotion could be predicted above chance: among the three classes, and in "
             "each pair of them."
         )
-    but = f" Chance could explain its accuracy at telling {listed(untold)}." if untold else ""
-    which = listed(map(_QUESTIONS.get, told))
+    but = f" Chance could explain its accuracy at telling {listed(at_chance)}." if at_chance else ""
+    which = listed(map(_QUESTIONS.get, above))
     return f"The main classifier beat chance at telling {which}.{but}{rest}"
 
 
@@ -96,7 +96,7 @@ def _method(score: Score) -> str:
 
 
 def _rival(findings: RecallFindings, main: Score) -> str:
-    """Another method may beat chance where the main one does not."""
+    """Return a sentence on another method that beat chance where the main one did not, or ""."""
     above = list(filter(findings.beats_chance, findings.all_of(main.target)))
     if findings.beats_chance(main) or not above:
         return ""
@@ -113,8 +113,10 @@ def _card(findings: RecallFindings, target: str) -> AnswerCard:
         return untested(title, "Too few usable trials.")
     remarks = [f"{method_title(score.channel, score.strategy)}; {counted(score.trials, 'trial')}."]
     if findings.is_group:
-        own = [findings.of(target, score.channel, score.strategy, x) for x in findings.participants]
-        above = sum(map(findings.beats_chance, filter(None, own)))
+        singly = [
+            findings.of(target, score.channel, score.strategy, x) for x in findings.participants
+        ]
+        above = sum(map(findings.beats_chance, filter(None, singly)))
         remarks.append(f"Above chance in {above} of {counted(score.participants, 'participant')}.")
     rival = _rival(findings, score)
     answer = accuracy_card(title, score, findings.corrected_p(score), [*remarks, rival])

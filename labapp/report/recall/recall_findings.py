@@ -36,20 +36,20 @@ CLASS_TITLES = {NEGATIVE: "Negative", POSITIVE: "Positive", CALM: "Calm"}
 
 
 class RecallFindings:
-    """`overall` stands for everyone: the group's mean, or else the only participant."""
+    """The recall study's scores. `overall` has the group's means, or the only participant's."""
 
     def __init__(self, results: RecallResults) -> None:
         self.results = results
         self.participants = list(dict.fromkeys(score.participant for score in results.scores))
         self.is_group = len(self.participants) > 1
-        self.who = self.participants + [GROUP] * self.is_group
+        self.who = self.participants + ([GROUP] if self.is_group else [])
         self.overall = group_means(results.scores, [SVM]) if self.is_group else results.scores
         everyone = [*results.scores, *self.overall] if self.is_group else results.scores
         self._scores = {key_of(score): score for score in everyone}
         self._corrected: dict[tuple[str, ...], float] = {}
         for who in self.who:
-            own = [score for score in everyone if score.participant == who]
-            self._corrected |= zip(map(key_of, own), corrected_p_values(own), strict=True)
+            scores = [score for score in everyone if score.participant == who]
+            self._corrected |= zip(map(key_of, scores), corrected_p_values(scores), strict=True)
         self.targets = [x for x in TARGETS if any(s.target == x for s in self.overall)]
         scored = {(score.channel, score.strategy) for score in self.overall}
         self.methods = [x for x in product(FEATURE_SETS, CLASSIFIERS) if x in scored]
@@ -70,7 +70,7 @@ class RecallFindings:
         return self.corrected_p(score) < SIGNIFICANCE
 
     def confusion(self, score: Score) -> np.ndarray:
-        """Counts of true × predicted classes. A group's are its participants' together."""
+        """Return counts of true × predicted classes, summed over the participants for a group."""
         people = self.participants if score.participant == GROUP else [score.participant]
         keys = [(who, score.target, score.channel, score.strategy) for who in people]
         return np.sum([self.results.confusions[x] for x in keys if x in self._scores], axis=0)

@@ -1,4 +1,4 @@
-"""A methods text for the recall study, written from what was really done."""
+"""The recall study's paragraphs of the methods text."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,7 +9,7 @@ from labapp.analysis.recall.folds import FOLDS, MAX_Z
 from labapp.analysis.recall.recall_accuracies import FUSION, MIN_TRIALS_PER_CLASS, SELECTED
 from labapp.features.recall.eeg_features import MIN_DURATION_TO_SKIP_S, SKIPPED_S, split_name
 from labapp.features.registry import Feature
-from labapp.report.methods import FINER, GROUP_TEST, INTERVALS, P_VALUES
+from labapp.report.methods.permutation_text import FINER, GROUP_TEST, INTERVALS, P_VALUES
 from labapp.report.page_parts import Block, Note
 from labapp.report.recall.recall_findings import RecallFindings
 from labapp.report.session_overview import MeasuredSession
@@ -18,8 +18,8 @@ from labapp.wording import counted
 
 _DEFAULTS = (
     "The study follows Chanel, Ansari-Asl and Pun (2007), doi:10.1109/ICSMC.2007.4413638. Only its "
-    "abstract was at hand. The trial counts, timings, features and classifiers are labapp's "
-    "defaults, so these accuracies are no replication of that paper's."
+    "abstract was available. The trial counts, timings, features and classifiers are labapp's "
+    "defaults, so these accuracies are not a replication of that paper's."
 )
 
 
@@ -28,7 +28,7 @@ def methods_paragraphs(
 ) -> Sequence[Block]:
     chose = "Participants chose a pleasant and an unpleasant memory, which were not recorded."
     paragraphs = [
-        chose if all(each.record.plan.trials for each in sessions) else "",
+        chose if all(session.record.plan.trials for session in sessions) else "",
         " ".join(_features(features, sessions)),
     ]
     if findings.targets:
@@ -59,7 +59,7 @@ def _features(
             f"{eeg.MIN_CHANNELS_TO_REREFERENCE} channels or more, the reference was the average "
             "of the remaining ones."
         )
-        with_eyes = sum(bool(each.measures.eyes.features) for each in sessions)
+        with_eyes = sum(bool(session.measures.eyes.features) for session in sessions)
         yield (
             f"In the {counted(with_eyes, 'session')} with eye channels, these were regressed out "
             "of each scalp channel, with weights fitted below 8 Hz to all trials and without their "
@@ -97,12 +97,12 @@ def _classifiers(findings: RecallFindings) -> Iterator[str]:
 
 
 def _chance(findings: RecallFindings) -> str:
+    group = GROUP_TEST if findings.is_group else ""
     return (
         f"Chance was the mean score over {PERMUTATIONS} permutations of the labels within "
         f"sessions, among the classes compared, with every step fitted anew. {FINER} {P_VALUES} "
-        "The leading result was fixed beforehand, as the SVM on the widest source. The others "
-        "were corrected for feature sets and classifiers by the largest standardised score of "
-        "each permutation, and all by Bonferroni's method for "
-        f"{counted(len(findings.targets), 'comparison')}.{GROUP_TEST * findings.is_group} "
-        + INTERVALS
+        "The leading result was fixed beforehand, as the SVM on all signals together (the fusion, "
+        "or else the only source). The others were corrected for feature sets and classifiers by "
+        "the largest standardised score of each permutation, and all by Bonferroni's method for "
+        f"{counted(len(findings.targets), 'comparison')}.{group} " + INTERVALS
     )

@@ -11,16 +11,16 @@ from labapp.report.recall.eye_control import eye_sections
 from labapp.report.recall.recall_answer import own_answer
 from labapp.report.recall.recall_findings import RecallFindings
 from labapp.report.recall.recall_methods import methods_paragraphs
-from labapp.report.session_overview import (
-    MeasuredSession,
-    feature_table,
-)
+from labapp.report.session_overview import MeasuredSession, feature_table
 
 
 def of_sessions(sessions: Sequence[MeasuredSession], progress: Progress) -> Contribution:
     table = feature_table(sessions)
     features = {
-        name: x for each in sessions for name, x in each.measures.features.items() if name in table
+        name: feature
+        for session in sessions
+        for name, feature in session.measures.features.items()
+        if name in table
     }
     findings = RecallFindings(evaluate_recall(table, portion(progress, 0, 0.8)))
     sections, on_eyes = eye_sections(sessions, portion(progress, 0.8, 0.9))

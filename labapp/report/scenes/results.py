@@ -1,4 +1,4 @@
-"""The paper's Table 1 with what it lacks, and what the estimates rest on."""
+"""The film study's tables: the paper's Table 1 beside a baseline, and the features kept."""
 
 from collections.abc import Iterator
 
@@ -53,9 +53,9 @@ def _starred(findings: SceneFindings, source: str, measure: str, who: str) -> st
 
 
 def _widest(findings: SceneFindings, measure: str, who: str) -> pd.Series:
-    """The row that covers the most scenes: in a group, a source may lack a participant."""
-    own = findings.scores.query("participant == @who and measure == @measure")
-    return own.loc[own["scenes"].idxmax()]
+    """Return the row that covers the most scenes. In a group, a source may lack a participant."""
+    rows = findings.scores.query("participant == @who and measure == @measure")
+    return rows.loc[rows["scenes"].idxmax()]
 
 
 def _table_1(findings: SceneFindings) -> Table:
@@ -65,17 +65,22 @@ def _table_1(findings: SceneFindings) -> Table:
         scenes, baseline = _widest(findings, DISTANCE, who)[["scenes", "baseline_error"]]
         rows.append(
             {"participant": who, "scenes": scenes, "baseline": baseline}
-            | {name: each.error if each else np.nan for name, each in scores.items()}
-            | {f"{name}_p": each.corrected_p if each else np.nan for name, each in scores.items()}
+            | {name: score.error if score else np.nan for name, score in scores.items()}
+            | {
+                f"{name}_p": score.corrected_p if score else np.nan
+                for name, score in scores.items()
+            }
         )
         cells.append(
             [who, str(scenes), decimal(baseline, 3)]
             + [_starred(findings, source, DISTANCE, who) for source in SOURCES]
-            + [p_text(each.corrected_p) if each else NOTHING for each in scores.values()]
+            + [p_text(score.corrected_p) if score else NOTHING for score in scores.values()]
         )
     if len(findings.audience.axes) > 1:
-        means = [decimal(sum(each) / len(each), 3) + FIGURE_SPACE for each in PUBLISHED.values()]
-        ranges = [span(each, 2) for each in PUBLISHED.values()]
+        means = [
+            decimal(sum(values) / len(values), 3) + FIGURE_SPACE for values in PUBLISHED.values()
+        ]
+        ranges = [span(values, 2) for values in PUBLISHED.values()]
         for name, values in (("Paper, mean of 8", means), ("Paper, range", ranges)):
             cells.append([name, "64", NOTHING, *values, *[NOTHING] * 4])
     titles = SOURCE_TITLES.values()
@@ -133,12 +138,12 @@ def _axis_table(findings: SceneFindings) -> Table:
 
 def _estimates(findings: SceneFindings) -> Table:
     tables = []
-    for each in findings.validations:
-        viewer = each.viewer
+    for validation in findings.validations:
+        viewer = validation.viewer
         table = viewer.scenes[["participant", "session", "trial", "stimulus"]].assign(
-            source=each.source
+            source=validation.source
         )
-        parts = {"rating": viewer.ratings, "estimate": each.estimates}
+        parts = {"rating": viewer.ratings, "estimate": validation.estimates}
         for part, values in (parts | {"baseline": training_means(viewer.ratings)}).items():
             table[[f"{axis}_{part}" for axis in viewer.axes]] = values
         tables.append(table)
@@ -162,14 +167,13 @@ def features_section(findings: SceneFindings) -> Section:
             "Correlation": top["correlation"].map(decimal),
         }
     )
+    averaged = ", averaged over participants" if findings.is_group else ""
     note = (
         f"Up to {_FEATURES_SHOWN} features that were kept in a quarter of the folds or more. A "
-        "weight is the change in the estimate per standard deviation of the feature, averaged "
-        "over all folds. The correlation is with the rating, over all scenes"
-        + ", averaged over participants"
-        * findings.is_group
-        + ". The file also has the other features and the fusion. Each scene's values are in "
-        "features.csv, and their definitions in feature_dictionary.csv."
+        "weight is the change in the estimate per standard deviation of the feature, averaged over "
+        f"all folds. The correlation is with the rating, over all scenes{averaged}. The file also "
+        "has the other features and the fusion. Each scene's values are in features.csv, and their "
+        "definitions in feature_dictionary.csv."
     )
     caption = "Features that the models kept" if len(top) else ""
     blocks: list[Block] = [
@@ -186,11 +190,14 @@ def features_section(findings: SceneFindings) -> Section:
 
 def _feature_rows(findings: SceneFindings) -> Iterator[tuple]:
     for source in findings.sources:
-        own = findings.of_source(source)
+        validations = findings.of_source(source)
         for at, axis in enumerate(findings.audience.axes):
-            weights = np.concatenate([each.weights[:, at] for each in own])
+            weights = np.concatenate([validation.weights[:, at] for validation in validations])
             correlations = pd.concat(
-                [_correlations(x.viewer.features(source), x.viewer.ratings[:, at]) for x in own],
+                [
+                    _correlations(x.viewer.features(source), x.viewer.ratings[:, at])
+                    for x in validations
+                ],
                 axis=1,
             ).mean(axis=1)
             shares, means = (weights != 0).mean(axis=0), weights.mean(axis=0)
@@ -206,9 +213,9 @@ def _correlations(features: pd.DataFrame, ratings: np.ndarray) -> pd.Series:
 
 def feature_files(findings: SceneFindings) -> list[Table]:
     scenes = findings.audience.scenes.rename(columns={"clip": "checksum"}).dropna(axis=1, how="all")
-    used = [each for name, each in (PHYSIOLOGY | CONTENT).items() if name in scenes]
+    used = [feature for name, feature in (PHYSIOLOGY | CONTENT).items() if name in scenes]
     dictionary = pd.DataFrame(
-        [(each.name, each.unit, each.definition) for each in used],
+        [(feature.name, feature.unit, feature.definition) for feature in used],
         columns=["column", "unit", "definition"],
     )
     return [Table("features", "", scenes), Table("feature_dictionary", "", dictionary)]

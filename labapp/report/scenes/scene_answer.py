@@ -1,12 +1,12 @@
 """The top of the report: whether each source beats guessing the mean."""
 
 from labapp.analysis.scenes.viewers import MIN_SCENES, SOURCES
-from labapp.report.cards import DISTANCE, Result, card, interval_text, sentence, untested
+from labapp.report.cards import DISTANCE, CardResult, card, interval_text, sentence, untested
 from labapp.report.contribution import OwnAnswer, unanswered
+from labapp.report.data_quality import QUALITY_TITLE
 from labapp.report.number_text import decimal
 from labapp.report.page_parts import AnswerCard, Answers, Block, Note, Section
 from labapp.report.scenes.scene_findings import SceneFindings
-from labapp.report.session_overview import QUALITY_TITLE
 
 _QUESTION = "Can a viewer's rating of a scene be estimated?"
 _QUESTIONS = {
@@ -32,7 +32,7 @@ def own_answer(findings: SceneFindings) -> OwnAnswer:
         "model comes. A model counts as better if the gain's whole interval is above zero, and "
         "shuffled ratings seldom do as well (corrected p\u00a0<\u00a00.05).",
     ]
-    counts = [len(each.viewer.scenes) for each in findings.validations]
+    counts = [len(validation.viewer.scenes) for validation in findings.validations]
     if len(findings.sources) < len(SOURCES):
         blocks.append(Note(f"A model {needs} “{QUALITY_TITLE}” says what is lacking."))
     if min(counts) < _FEW_SCENES:
@@ -56,8 +56,8 @@ def _card(findings: SceneFindings, source: str) -> AnswerCard:
         single = min(findings.of(name).error for name in SOURCES if name != source)
         remarks.append(f"The better single source gives {decimal(single, 3)}.")
     if findings.is_group:
-        own = [findings.of(source, who=who) for who in findings.who[:-1]]
-        better = [each.beats_baseline for each in own if each]
+        singly = [findings.of(source, who=who) for who in findings.who[:-1]]
+        better = [result_row.beats_baseline for result_row in singly if result_row]
         remarks.append(f"Better in {sum(better)} of {len(better)} participants, tested one by one.")
-    result = Result(score.error, score.baseline_error, score.corrected_p, score.beats_baseline)
+    result = CardResult(score.error, score.baseline_error, score.corrected_p, score.beats_baseline)
     return card(question, DISTANCE, result, remarks)

@@ -31,9 +31,9 @@ def estimates_figure(findings: SceneFindings) -> Figure:
     with drawing(3.05 * len(scales), _width_in(findings)) as drawn:
         grid = drawn.subplots(len(scales), len(sources), squeeze=False)
         for column, source in enumerate(sources):
-            own = findings.of_source(source)
-            rated = np.concatenate([each.viewer.ratings for each in own])
-            estimated = np.concatenate([each.estimates for each in own])
+            validations = findings.of_source(source)
+            rated = np.concatenate([validation.viewer.ratings for validation in validations])
+            estimated = np.concatenate([validation.estimates for validation in validations])
             style = {"s": 16 if len(rated) < 150 else 7, "alpha": 0.55, "linewidths": 0}
             for row, scale in enumerate(scales):
                 axes = grid[row, column]
@@ -42,28 +42,33 @@ def estimates_figure(findings: SceneFindings) -> Figure:
                 axes.scatter(rated[:, row], estimated[:, row], color=_COLOURS[source], **style)
                 axes.set(xlabel=f"Rated {scale}", ylabel=f"Estimated {scale}", **_SCALE, **_TICKS)
             grid[0, column].set_title(SOURCE_TITLES[source])
+        whose = ", for all participants" if findings.is_group else ""
         caption = (
-            "Each scene's estimate against its rating"
-            + ", for all participants" * findings.is_group
-            + ". Perfect estimates would lie on the diagonal. Those of a model that has learnt "
-            "nothing lie around the dotted mean."
+            f"Each scene's estimate against its rating{whose}. Perfect estimates would lie on the "
+            "diagonal. Those of a model that has learnt nothing lie around the dotted mean."
         )
         return finished(drawn, "estimated_against_rated", caption)
 
 
 def plane_figure(findings: SceneFindings) -> Figure:
-    """For the first participant with the most sources, so not chosen by the result."""
-    codes = [each.viewer.participant for each in findings.validations]
+    """Draw the scenes of the first participant with the most sources, whatever the result."""
+    codes = [validation.viewer.participant for validation in findings.validations]
     code = max(codes, key=codes.count)
-    own = [each for each in findings.validations if each.viewer.participant == code]
+    validations = [
+        validation for validation in findings.validations if validation.viewer.participant == code
+    ]
     with drawing(3.3, _width_in(findings)) as drawn:
-        for axes, each in zip(drawn.subplots(1, len(own), squeeze=False)[0], own, strict=True):
-            rated, score = each.viewer.ratings, findings.of(each.source, DISTANCE, code)
-            lines = list(np.stack([rated, each.estimates], axis=1))
+        for axes, validation in zip(
+            drawn.subplots(1, len(validations), squeeze=False)[0], validations, strict=True
+        ):
+            rated, score = validation.viewer.ratings, findings.of(validation.source, DISTANCE, code)
+            lines = list(np.stack([rated, validation.estimates], axis=1))
             axes.add_collection(LineCollection(lines, colors="#c3c9d0", linewidths=0.6, zorder=1))
             axes.scatter(*rated.T, s=20, facecolors="white", edgecolors=GREY, linewidths=0.8)
-            axes.scatter(*each.estimates.T, s=14, color=_COLOURS[each.source], linewidths=0)
-            title = f"{SOURCE_TITLES[each.source]}: {decimal(score.error, 3)}"
+            axes.scatter(
+                *validation.estimates.T, s=14, color=_COLOURS[validation.source], linewidths=0
+            )
+            title = f"{SOURCE_TITLES[validation.source]}: {decimal(score.error, 3)}"
             axes.set(title=title, xlabel="Valence", ylabel="Arousal", **_SCALE, **_TICKS)
         caption = (
             f"{code}'s scenes in the valence-arousal plane. A line joins each rating (open) to its "
@@ -79,10 +84,12 @@ def participants_figure(findings: SceneFindings) -> Figure:
     with drawing(3.2, _width_in(findings)) as drawn:
         grid = drawn.subplots(1, len(findings.sources), squeeze=False)[0]
         for axes, source in zip(grid, findings.sources, strict=True):
-            own, colour = distances[distances["source"] == source], _COLOURS[source]
-            fills = np.where(own["beats_baseline"], colour, "white")
+            rows, colour = distances[distances["source"] == source], _COLOURS[source]
+            fills = np.where(rows["beats_baseline"], colour, "white")
             axes.plot(limits, limits, color=GREY, linewidth=0.8)
-            axes.scatter(own["baseline_error"], own["error"], c=fills, edgecolors=colour, zorder=3)
+            axes.scatter(
+                rows["baseline_error"], rows["error"], c=fills, edgecolors=colour, zorder=3
+            )
             axes.set(title=SOURCE_TITLES[source], xlim=limits, ylim=limits, aspect="equal")
             axes.set(xlabel="Baseline's distance", ylabel="Model's distance")
         caption = (
@@ -93,7 +100,7 @@ def participants_figure(findings: SceneFindings) -> Figure:
 
 
 def signals_figure(sessions: Sequence[MeasuredSession[SceneMeasures]]) -> Figure | None:
-    session = next((each for each in sessions if each.measures.excerpt), None)
+    session = next((candidate for candidate in sessions if candidate.measures.excerpt), None)
     excerpt = session.measures.excerpt if session else None
     if not session or not excerpt or not excerpt.outlines:
         return None
@@ -107,7 +114,9 @@ def signals_figure(sessions: Sequence[MeasuredSession[SceneMeasures]]) -> Figure
             axes.axvline(0, color=GREY, linewidth=0.8)
             axes.fill_between(*excerpt.outlines[role], color=BLUE, linewidth=0.8)
             title = f"{TITLES[role]} ({session.measures.units[role]})"
-            axes.set_title(title + ", left out of the analysis" * (role in left_out), loc="left")
+            if role in left_out:
+                title += ", left out of the analysis"
+            axes.set_title(title, loc="left")
             axes.ticklabel_format(axis="y", useOffset=False)
         panels[-1].set(xlim=(excerpt.start_s, trial["duration_s"]), xlabel="Time in the scene (s)")
         return finished(drawn, "scene_signals", _signals_caption(session, trial, excerpt.start_s))
@@ -118,9 +127,9 @@ def _signals_caption(session: MeasuredSession, trial: dict, start_s: float) -> s
     caption = (
         f"Raw signals during one scene{name}, as in the paper's Figure 1: "
         f"{session.record.participant}, session {session.record.session}, trial {trial['trial']}."
-        + " The neutral clip is shaded."
-        * bool(start_s < 0)
     )
+    if start_s < 0:
+        caption += " The neutral clip is shaded."
     if pd.notna(arousal := trial.get("arousal_rating")):
         caption += (
             f" Of that session's cleanest scenes, it was rated the most exciting "

@@ -11,7 +11,7 @@ SOURCE_TITLES = {"physiology": "Physiology", "content": "Content", "fusion": "Fu
 
 
 class SceneFindings:
-    """`who` lists the participants that have a model, and last the group if there are several."""
+    """The film study's scores. `who` lists the participants with a model, and then any group."""
 
     def __init__(self, audience: Audience, validations: Sequence[Validation]) -> None:
         self.audience, self.validations = audience, validations
@@ -22,8 +22,11 @@ class SceneFindings:
         self._rows = {(x.participant, x.source, x.measure): x for x in self.scores.itertuples()}
 
     def of(self, source: str, measure: str = DISTANCE, who: str | None = None) -> Any:
-        """A row of the scores, or None. By default the group's, or the only participant's."""
+        """Return a row of the scores, or None.
+
+        By default the group's, or the only participant's.
+        """
         return self._rows.get((who or (self.who and self.who[-1]) or "", source, measure))
 
     def of_source(self, source: str) -> list[Validation]:
-        return [each for each in self.validations if each.source == source]
+        return [validation for validation in self.validations if validation.source == source]

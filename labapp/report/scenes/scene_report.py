@@ -17,9 +17,7 @@ from labapp.report.scenes.scene_answer import own_answer
 from labapp.report.scenes.scene_figures import signals_figure
 from labapp.report.scenes.scene_findings import SceneFindings
 from labapp.report.scenes.scene_methods import methods_paragraphs
-from labapp.report.session_overview import (
-    MeasuredSession,
-)
+from labapp.report.session_overview import MeasuredSession
 from labapp.roles import TITLES
 from labapp.study.folder import Study
 from labapp.wording import counted, listed
@@ -39,12 +37,14 @@ def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
     if figure := signals_figure(sessions):
         sections.append(Section("One scene's signals", [figure]))
     remarks = [*audience.notes, *_channel_notes(sessions), *_playback_notes(sessions)]
-    methods = methods_paragraphs(findings, sessions)
+    methods = methods_paragraphs(findings)
     return Contribution(own_answer(findings), sections, remarks, feature_files(findings), methods)
 
 
 def audience_of(sessions: Sessions, progress: Progress) -> Audience:
-    shown = [(each.record, each.measures) for each in sessions if len(each.measures.table)]
+    shown = [
+        (session.record, session.measures) for session in sessions if len(session.measures.table)
+    ]
     if not shown:
         raise LabappError("These sessions have no finished scene to analyse yet.")
     study = Study(sessions[0].folder.parents[2])  # A session is in sessions/CODE/.
@@ -52,14 +52,16 @@ def audience_of(sessions: Sessions, progress: Progress) -> Audience:
 
 
 def _channel_notes(sessions: Sessions) -> Iterator[str]:
-    measured = {each.role for each in PHYSIOLOGY.values()}
+    measured = {feature.role for feature in PHYSIOLOGY.values()}
     units: dict[tuple[str, str], set[str]] = {}
-    for each in sessions:
-        own = each.measures.units
-        for role in own.keys() & measured:
-            units.setdefault((each.record.participant, role), set()).add(own[role])
-        if absent := [TITLES[role] for role in each.record.protocol.roles if role not in own]:
-            yield f"{_name(each)}: not recorded: {listed(absent)}."
+    for session in sessions:
+        recorded = session.measures.units
+        for role in recorded.keys() & measured:
+            units.setdefault((session.record.participant, role), set()).add(recorded[role])
+        if absent := [
+            TITLES[role] for role in session.record.protocol.roles if role not in recorded
+        ]:
+            yield f"{_name(session)}: not recorded: {listed(absent)}."
     for (code, role), names in sorted(units.items()):
         if len(names) > 1:
             yield (
@@ -69,17 +71,17 @@ def _channel_notes(sessions: Sessions) -> Iterator[str]:
 
 
 def _playback_notes(sessions: Sessions) -> Iterator[str]:
-    for each in sessions:
-        trials = each.measures.trials
+    for session in sessions:
+        trials = session.measures.trials
         dropped = trials.get("dropped_frames", pd.Series(dtype=float))
         if dropped.sum():
             yield (
-                f"{_name(each)}: {counted(int(dropped.sum()), 'frame')} of film dropped, in "
+                f"{_name(session)}: {counted(int(dropped.sum()), 'frame')} of film dropped, in "
                 f"{counted(int((dropped > 0).sum()), 'scene')}; at most {dropped.max():.0f} in one."
             )
         if "sound_played" in trials and (silent := int(trials["sound_played"].eq(False).sum())):
             yield (
-                f"{_name(each)}: {counted(silent, 'scene')} played without sound. The content "
+                f"{_name(session)}: {counted(silent, 'scene')} played without sound. The content "
                 "features describe the file, with any sound that it has."
             )
 

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.bench_conditions import errors, null_study
-from labapp.analysis.conditions.across_sessions import Sessions
+from labapp.analysis.conditions.across_sessions import SessionEffects
 from labapp.analysis.conditions.compare import compare
 from labapp.analysis.conditions.condition_courses import margins
 from labapp.analysis.conditions.contrasts import Contrast
 from labapp.analysis.conditions.planned import planned_tests
 from labapp.study.analysis_plan import AnalysisPlan
 from testbed.inputs.group_studies import Layout, observations, study_table
+from testbed.inputs.null_studies import false_alarms, null_study
 
 
-def test_nothing_is_rarely_called_something():
-    assert sum(errors(null_study(seed))["the planned family"] for seed in range(20)) <= 3
+def test_studies_with_no_effect_seldom_give_a_false_alarm():
+    assert sum(false_alarms(null_study(seed))["the planned family"] for seed in range(20)) <= 3
 
 
 @pytest.mark.parametrize("groups", [(1,), (4, 3)])
@@ -34,7 +34,7 @@ def test_one_persons_trend_is_the_regression_on_the_sessions():
     observed = observations(study_table(Layout(groups=(1,), sessions=5), 2))
     means = observed.table.groupby(["session", "condition"])["plain"].mean().unstack()
     expected = stats.linregress(range(1, 6), means["A"] - means["B"])
-    ours = Sessions(observed).trend(Contrast(("A",), ("B",)))
+    ours = SessionEffects(observed).trend(Contrast(("A",), ("B",)))
     assert (ours["difference"][0], ours["p_value"][0]) == pytest.approx(
         (expected.slope, expected.pvalue)
     )

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.bench_classifier import directed_days, mimicry_trials, percents
 from labapp.analysis.chance import balanced_accuracy
-from labapp.analysis.pictures.adaptive import Days, classes_from
+from labapp.analysis.pictures.adaptive import ScaledDays, classes_from
 from labapp.analysis.pictures.picture_trials import split_participants
+from testbed.inputs.classifier_trials import directed_days, mimicry_trials, percents
 from testbed.inputs.day_tables import Recipe, day_table
 
 ROUGH = Recipe(features=120, drift=0.7, heavy_tails=True, missing=0.1, rating_bias=0.4, effect=1.2)
@@ -18,7 +18,7 @@ ROUGH = Recipe(features=120, drift=0.7, heavy_tails=True, missing=0.1, rating_bi
 def log_odds(trials, labels, values=None, is_directed=False):
     values = trials.features.to_numpy() if values is None else values
     direction = np.eye(values.shape[1])[0] * is_directed
-    return Days(values, trials.days, trials.blocks).held_out(labels[None], direction)[0]
+    return ScaledDays(values, trials.days, trials.blocks).held_out(labels[None], direction)[0]
 
 
 @settings(max_examples=8)

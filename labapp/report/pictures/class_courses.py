@@ -1,9 +1,10 @@
-"""The signals' time courses, by condition."""
+"""The signals' time courses, by the classes of valence and arousal."""
 
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from labapp.analysis.conditions.condition_courses import bin_totals, usual_units
 from labapp.analysis.pictures.describe import DIMENSIONS
 from labapp.report.page_parts import Block, Table
 from labapp.report.pictures.signal_figures import MAX_CONDITIONS, course_figure
@@ -12,40 +13,24 @@ from labapp.roles import EMG_ROLES
 
 Sessions = Sequence[MeasuredSession]
 _COURSE_ORDER = (*EMG_ROLES, "sc", "ecg", "pulse", "rsp", "temperature")
-_TRIAL = ["participant", "session", "trial"]
+_POINT = ["role", "condition", "time_s"]
 
 
 def course_blocks(sessions: Sessions) -> Iterator[Block]:
     if not sessions:
         yield "A feature table holds no time courses. Analyse the sessions to see them."
         return
-    if not any(len(each.measures.courses) for each in sessions):
+    if not any(len(session.measures.courses) for session in sessions):
         yield "No usable signal gives a time course."
         return
     trials = stacked(sessions, "trials")
-    splits, is_group = _splits(trials), trials["participant"].nunique() > 1
-    labels = pd.DataFrame(splits).assign(**trials[[*_TRIAL, "block"]]).groupby(_TRIAL[:2])
-    units = pd.DataFrame(
-        {role: unit for role, (_, unit) in each.measures.course_units.items()} for each in sessions
-    )
-    usual = units.mode().iloc[0]
-    is_usual, over = units == usual, ["participant"] if is_group else ["session", "block"]
-    in_other_units = (units.notna() & ~is_usual).any(axis=None)
-    curve = ["role", "condition", "time_s"]
-    totals: dict[str, list[pd.DataFrame]] = {split: [] for split in splits}
-    # Summed session by session, since everybody's bins together would be large.
-    for each, (_, kept) in zip(sessions, is_usual.iterrows(), strict=True):
-        if len(bins := each.measures.courses):
-            bins = bins[bins["role"].isin(kept.index[kept])]
-            bins = bins.merge(labels.get_group(tuple(each.keys.values())), on="trial")
-            for split, parts in totals.items():
-                by = [bins["role"], bins[split].rename("condition"), "time_s", *over]
-                parts.append(bins.groupby(by)["change"].agg(["sum", "count"]))
-    tables = []
-    for split, parts in totals.items():
-        total = pd.concat(parts).groupby([*curve, *over]).sum()
-        means = (total["sum"] / total["count"]).groupby(curve).agg(["mean", "sem", "count"])
-        tables.append(means.reset_index().assign(split=split))
+    measured = [(session.record, session.measures) for session in sessions]
+    usual, is_group = usual_units(measured), trials["participant"].nunique() > 1
+    owners, tables = trials[["participant"] if is_group else ["session", "block"]], []
+    for split, classes in _splits(trials).items():
+        totals = bin_totals(measured, trials, owners.assign(condition=classes))
+        curves = (totals["sum"] / totals["count"]).sort_index(level=_POINT).groupby(_POINT)
+        tables.append(curves.agg(["mean", "sem", "count"]).reset_index().assign(split=split))
     table = pd.concat(tables).sort_values(
         "role", key=lambda x: x.map(_COURSE_ORDER.index), kind="stable"
     )
@@ -53,12 +38,13 @@ def course_blocks(sessions: Sessions) -> Iterator[Block]:
     if len(table):
         yield course_figure(table, "participants" if is_group else "blocks")
         yield Table("time_courses", "", table)
-    if in_other_units:
+    units = (pair for _, measures in measured for pair in measures.course_units.items())
+    if any(unit != usual[role] for role, (_, unit) in units):
         yield "Sessions that have a signal in another unit are left out of that signal's panels."
 
 
 def _splits(trials: pd.DataFrame) -> dict[str, pd.Series]:
-    """By the norms, or else the ratings, or else the conditions as an import named them."""
+    """Return each way to split the trials: by norms, or else ratings, or else conditions."""
     splits = {}
     for dimension in DIMENSIONS:
         for name, source in ((dimension.capitalize(), "norm"), (f"Rated {dimension}", "self")):

@@ -1,0 +1,178 @@
+"""The section on data quality and exclusions, and the warnings that go with the headline."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from labapp.features.study_notes import scoring_notes
+from labapp.report.number_text import percent
+from labapp.report.page_parts import Block, Bullets, Heading, Section, Table
+from labapp.report.session_overview import SESSION_KEYS, MeasuredSession, sessions_by_day, stacked
+from labapp.roles import FEATURE_PREFIXES, TITLES
+from labapp.study.analysis_plan import Request
+from labapp.wording import counted, listed, said_once
+
+QUALITY_TITLE = "Data quality and exclusions"
+_TRIAL_COUNTS = ("planned", "finished", "skipped", "late")
+
+
+def plan_changes(sessions: Sequence[MeasuredSession], request: Request) -> Iterator[str]:
+    """Yield sentences on where the analysis departs from what was planned before the data came."""
+    if count := sum(
+        session.record.protocol.analysis != request.of_protocol for session in sessions
+    ):
+        yield (
+            f"The protocol's [analysis] was written or changed after {counted(count, 'session')} "
+            "had been collected or imported."
+        )
+    if chosen := [key for key, value in request.plan if value != getattr(request.of_protocol, key)]:
+        values = (f"{key} = {', '.join(getattr(request.plan, key))}" for key in chosen)
+        yield f"Chosen for this report, and not in the protocol: {'; '.join(values)}."
+
+
+def session_warnings(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
+    yield from _mostly_lost(sessions)
+    if cut := [session.measures.window_s for session in sessions if session.measures.window_s]:
+        yield (
+            f"The sessions' trials differ in length, so those of {counted(len(cut), 'session')} "
+            f"are measured on their first {cut[0]:g} s only."
+        )
+
+
+def _mostly_lost(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
+    """Warn of sessions in which at most half the trials are usable, as after a cut raw file."""
+    for session in sessions:
+        record, quality = session.record, session.measures.quality
+        usable = quality["trial"][quality["usable"].astype(bool)].nunique()
+        planned = len(record.plan.trials) or record.trials_done
+        if (planned or record.origin != "imported") and usable <= planned / 2:
+            yield (
+                f"{record.participant}, session {record.session}: {usable} of "
+                f"{counted(planned, 'trial')} gave a usable signal. The report says why."
+            )
+
+
+def quality_section(
+    sessions: Sequence[MeasuredSession], notes: Sequence[str], more: Sequence[Block], ruled_out: int
+) -> Section:
+    """Build the section. `notes` are further remarks, and the blocks in `more` come last.
+
+    `ruled_out` counts the trials that the lab's own rules leave out.
+    """
+    quality = stacked(sessions, "quality")
+    excluded = quality[~quality["usable"]]
+    summary = "No trial has a signal to judge."
+    if len(quality):
+        summary = (
+            "Each channel of each trial was checked for flat, clipped or noisy stretches, mains "
+            "hum, loose electrodes and gaps. "
+            + (
+                f"{len(excluded):,} of {len(quality):,} "
+                f"({percent(len(excluded) / len(quality), 1)}) were left out; a trial's other "
+                "channels were kept."
+                if len(excluded)
+                else f"All {len(quality):,} passed."
+            )
+        )
+    if ruled_out:
+        summary += f" Apart from that check, rules leave out {counted(ruled_out, 'whole trial')}."
+    session_notes = list(_session_notes(sessions))
+    remarks = [
+        *notes,
+        *scoring_notes([(session.record.participant, session.measures) for session in sessions]),
+        *_design_changes(sessions),
+        *_shared_days(sessions),
+        *said_once((f"{code} session {number}", note) for code, number, note in session_notes),
+    ]
+    blocks: list[Block] = [summary, _session_table(sessions), Table("trial_quality", "", quality)]
+    if len(excluded):
+        blocks.append(_exclusion_table(excluded))
+    if remarks:
+        blocks += [Heading("To bear in mind"), Bullets(remarks)]
+    if session_notes:
+        blocks.append(
+            Table("notes", "", pd.DataFrame(session_notes, columns=[*SESSION_KEYS, "note"]))
+        )
+    if any(session.record.covariates or session.record.answers for session in sessions):
+        noted = [
+            session.keys | session.record.covariates | session.record.answers
+            for session in sessions
+        ]
+        table = pd.DataFrame(noted)
+        shown = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+        blocks.append(Table("covariates", "Noted on the day", table, shown, key_columns=1))
+    return Section(QUALITY_TITLE, [*blocks, *more])
+
+
+def _session_table(sessions: Sequence[MeasuredSession]) -> Table:
+    rows, headers = [], {name: ("Trials", name.capitalize()) for name in _TRIAL_COUNTS}
+    for session in sessions:
+        trials, quality = session.measures.trials, session.measures.quality
+        late, date = trials["late_frames"].dropna(), session.record.started_at.date().isoformat()
+        row = (
+            session.keys
+            | {"date": date if session.record.is_dated else None, "state": session.state}
+            | {"planned": len(session.record.plan.trials) or len(trials), "finished": len(trials)}
+            | {"skipped": trials["skipped"].sum(), "late": (late > 0).sum() if len(late) else None}
+        )
+        for role, count in quality.groupby("role", sort=False)["usable"].sum().items():
+            channel = FEATURE_PREFIXES.get(role, role)
+            row[f"usable {channel}"] = count
+            headers[f"usable {channel}"] = "Usable trials", channel
+        rows.append(row)
+    table = pd.DataFrame(rows)
+    columns = [headers.get(name, ("", name.capitalize())) for name in table]
+    shown = table.set_axis(pd.MultiIndex.from_tuples(columns), axis=1)
+    note = "Late: trials with a dropped frame, where frames were checked. A dash: not recorded."
+    return Table("sessions", "Sessions", table, shown, note, key_columns=1)
+
+
+def _exclusion_table(excluded: pd.DataFrame) -> Table:
+    rejected = "rejected in review: " + excluded["correction_reason"]
+    table = excluded.assign(
+        channel=excluded["role"].map(TITLES),
+        reason=rejected.where(excluded["correction"] == "reject", excluded["reasons"]),
+    )
+    counts = table.groupby([*SESSION_KEYS, "channel", "reason"]).size().reset_index(name="trials")
+    shown = counts.rename(columns=str.capitalize)
+    note = "trial_quality.csv has the verdict on every trial."
+    return Table("exclusions", "What was left out, and why", counts, shown, note, key_columns=2)
+
+
+def _design_changes(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
+    protocols = [session.record.protocol.model_dump() for session in sessions]
+    for part in ("design", "timing", "conditions", "before", "trial", "after"):
+        settings = [protocol.get(part, {}) for protocol in protocols]
+        if any(setting != settings[0] for setting in settings):
+            keys = dict.fromkeys(key for x in settings if isinstance(x, dict) for key in x)
+            changed = [
+                key for key in keys if any(x.get(key) != settings[0].get(key) for x in settings)
+            ]
+            what = f"{part}: {listed(changed)}" if changed else f"{part} steps"
+            yield f"The protocol changed between sessions, in its {what}."
+
+
+def _shared_days(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
+    for (participant, day), count in sessions_by_day(sessions).items():
+        if count > 1:
+            yield (
+                f"{participant} had {count} sessions on {day}. Sessions of one day are more alike, "
+                "so a result across them may not hold across days."
+            )
+
+
+def _session_notes(sessions: Sequence[MeasuredSession]) -> Iterator[tuple[str, int, str]]:
+    for session in sessions:
+        notes = [*session.record.warnings, *session.measures.notes]
+        if session.state != "complete":
+            notes.append(f"The session was {session.state}; its finished trials are used.")
+        if reason := session.record.signal_check.override_reason:
+            notes.append(f"The signal check failed, and was overridden ({reason}).")
+        if seen := session.measures.trials["seen_before"].sum():
+            notes.append(f"The stimulus had been seen before in {counted(seen, 'trial')}.")
+        if restored := (session.measures.quality["correction"] == "restore").sum():
+            notes.append(f"The review restored a flagged channel {counted(restored, 'time')}.")
+        yield from (
+            (session.record.participant, session.record.session, note)
+            for note in dict.fromkeys(notes)
+        )
