@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import labapp
-from labapp.analysis.pictures.adaptive import Days
+from labapp.analysis.pictures.adaptive import ScaledDays
 from labapp.analysis.pictures.picture_trials import split_participants
 from testbed.inputs.day_tables import Recipe, day_table
 
@@ -18,7 +18,9 @@ def test_trial_by_trial_it_gives_the_reports_forward_result_and_the_estimators_w
         live.learn({"valence_norm": trial["valence_norm"].upper()})
     (trials,) = split_participants(TABLE)
     labels = trials.labels["valence_norm"][None]
-    log_odds = Days(trials.features.to_numpy(), trials.days, trials.blocks).forward(labels, NONE)[0]
+    log_odds = ScaledDays(trials.features.to_numpy(), trials.days, trials.blocks).forward(
+        labels, NONE
+    )[0]
     assert np.isnan(log_odds[:80]).all()
     expected = 1 / (1 + np.exp(-log_odds[160:]))
     np.testing.assert_allclose([each.probability for each in predictions], expected)
@@ -41,7 +43,7 @@ def test_nothing_later_reaches_a_forward_prediction():
     other_values[120:] *= -3
     other_labels[:, 80:] = 1 - labels[:, 80:]
     before, after = (
-        Days(own, trials.days, trials.blocks).forward(labels, np.eye(12)[0])[0, :120]
+        ScaledDays(own, trials.days, trials.blocks).forward(labels, np.eye(12)[0])[0, :120]
         for own, labels in ((values, labels), (other_values, other_labels))
     )
     np.testing.assert_array_equal(before, after)
