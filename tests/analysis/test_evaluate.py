@@ -101,6 +101,16 @@ def test_a_day_of_one_class_and_trials_without_features_are_handled():
     assert 0 < trials["arousal_self", "W-PF"] <= 70
 
 
+def test_day_adaptive_has_a_balanced_accuracy_and_the_papers_strategies_a_plain_one():
+    # The feature is wrong in half of the rare class: 90% of trials are right, but 75% balanced.
+    table = pd.DataFrame({"participant": "P", "session": [1] * 40 + [2] * 40, "trial": range(80)})
+    table["valence_norm"] = np.where(table["trial"] % 5 == 0, "positive", "negative")
+    table["SC-x"] = (table["trial"] % 10 == 0).astype(float)
+    scores = score_participants(split_participants(table), further=False, channels=["SC"])
+    accuracies = {score.strategy: score.accuracy for score in scores}
+    assert (accuracies["day-adaptive"], accuracies["D-CV"]) == pytest.approx((0.75, 0.9))
+
+
 def test_full_feedback_is_winnow_and_no_feedback_uses_no_labels():
     scores = score_participants(split_participants(SMALL))
     wanted = {"strategy": "W-PF-on-error", "channel": "mixed", "target": "arousal_self"}

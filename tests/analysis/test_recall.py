@@ -12,8 +12,8 @@ from labapp.analysis.chance import comes_in_runs
 from labapp.analysis.fcbf import select_features
 from labapp.analysis.recall import classifiers as rules
 from labapp.analysis.recall.folds import folds, held_out_support, labellings
-from labapp.analysis.recall.recall_accuracies import corrected_p_values, evaluate_recall
-from labapp.analysis.scores import Score
+from labapp.analysis.recall.recall_accuracies import corrected_p_values, evaluate_recall, headlines
+from labapp.analysis.scores import Score, accuracy_interval
 from testbed.inputs import recall_sessions as data
 
 
@@ -94,7 +94,31 @@ def test_each_source_tells_what_was_planted_in_it_and_fusion_tells_both():
     assert results.selected["positive-calm"].most_common(1) == [("EEG-E39-10Hz-early", 10)]
     counts = results.confusions["T", "three-classes", "fusion", "SVM"]
     assert counts.sum(axis=1).tolist() == [30] * 3
+    assert {score.channel for score in headlines(results.scores)} == {"fusion"}
+    for score in results.scores:
+        matrix = results.confusions["T", score.target, score.channel, score.strategy]
+        true = np.repeat(range(len(matrix)), 30)
+        is_right = (np.arange(30) < matrix.diagonal()[:, None]).ravel()
+        ends = accuracy_interval(is_right, true, np.arange(len(true)), score.accuracies[1:])
+        assert (score.ci_low, score.ci_high) == pytest.approx(ends)
     assert counts.trace() / 90 == pytest.approx(scores["three-classes", "fusion", "SVM"].accuracy)
+
+
+def test_calibration_gives_an_overconfident_rule_its_true_log_odds():
+    labels = np.arange(4000) % 2
+    values = np.random.default_rng(0).normal(labels - 0.5)[:, None]  # The log odds equal the value.
+
+    def overconfident(train, labels, test):
+        return 5 * test.T[None]
+
+    calibrated = rules.calibrated_rule(overconfident, values, labels[None], np.array([[1.0]]))
+    assert calibrated.item() == pytest.approx(1, abs=0.1)
+
+
+def test_a_trigger_code_in_a_recall_table_is_refused():
+    table = data.drifting_table(0)
+    with pytest.raises(labapp.LabappError, match="Column x7 gives condition away"):
+        labapp.evaluate(table.assign(x7=pd.factorize(table["condition"])[0]))
 
 
 def test_drift_alone_scores_chance():

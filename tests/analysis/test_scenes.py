@@ -96,6 +96,11 @@ def test_a_clear_effect_reaches_a_p_of_a_thousandth():
     assert score_table(validate(viewers, ["content"]))["p_value"][0] == 0.001
 
 
+def test_an_unclear_result_gets_no_further_shuffles():
+    (validation,) = validate(made_up_viewers(0, scenes=8), ["content"])
+    assert validation.errors.shape[1] == 200
+
+
 def test_people_who_agree_are_not_independent_evidence():
     viewer = made_up_viewers(0, scenes=24, effect=0.5)[0]
     alone = score_table(validate([viewer], ["content"]))["p_value"][0]

@@ -8,7 +8,7 @@ from labapp.analysis.recall.recall_accuracies import NEGATIVE, POSITIVE
 from labapp.analysis.scores import Score, accuracy_interval, group_means
 
 
-@pytest.mark.parametrize("right", [0, 17, 40])
+@pytest.mark.parametrize("right", [0, 1, 17, 39, 40])
 def test_independent_trials_get_the_exact_binomial_interval(right):
     ends = accuracy_interval(np.arange(40) < right, np.zeros(40, int), np.arange(40))
     assert ends == pytest.approx(tuple(stats.binomtest(right, 40).proportion_ci()))
@@ -18,6 +18,15 @@ def test_trials_are_worth_no_more_than_the_permuted_scores_spread_allows():
     permuted = 0.5 + np.array([-0.05, 0, 0.05])  # as widely as 100 coins
     ends = accuracy_interval(np.arange(400) < 280, np.zeros(400, int), np.arange(400), permuted)
     assert ends == pytest.approx(tuple(stats.binomtest(70, 100).proportion_ci()))
+
+
+def test_blocks_that_are_all_right_or_all_wrong_get_korn_and_graubards_interval():
+    is_right, blocks = np.arange(40) < 30, np.arange(40) // 5
+    trials = 0.75 * 0.25 / stats.sem(is_right[::5]) ** 2
+    trials *= (stats.t.ppf(0.975, 39) / stats.t.ppf(0.975, 7)) ** 2
+    right, wrong = 0.75 * trials, 0.25 * trials
+    expected = stats.beta.ppf([0.025, 0.975], [right, right + 1], [wrong + 1, wrong])
+    assert accuracy_interval(is_right, np.zeros(40, int), blocks) == pytest.approx(tuple(expected))
 
 
 def test_intervals_hold_the_truth_where_a_blocks_trials_go_together():

@@ -30,10 +30,11 @@ def test_a_factor_inside_the_blocks_does_not_multiply_one_persons_blocks():
     assert (observed.units.kind, len(observed.units.values)) == ("block", 24)
 
 
-def test_one_persons_trend_is_the_regression_on_the_sessions():
-    observed = observations(study_table(Layout(groups=(1,), sessions=5), 2))
+@pytest.mark.parametrize("sessions", [3, 5])
+def test_one_persons_trend_is_the_regression_on_the_sessions(sessions):
+    observed = observations(study_table(Layout(groups=(1,), sessions=sessions), 2))
     means = observed.table.groupby(["session", "condition"])["plain"].mean().unstack()
-    expected = stats.linregress(range(1, 6), means["A"] - means["B"])
+    expected = stats.linregress(range(sessions), means["A"] - means["B"])
     ours = SessionEffects(observed).trend(Contrast(("A",), ("B",)))
     assert (ours["difference"][0], ours["p_value"][0]) == pytest.approx(
         (expected.slope, expected.pvalue)

@@ -14,6 +14,7 @@ from labapp.analysis.pictures.accuracy_anova import (
 )
 from labapp.analysis.pictures.describe import (
     agreement,
+    class_differences,
     day_movement,
     subsampling_losses,
     top_features,
@@ -50,6 +51,8 @@ def test_the_statistics_equal_scipys():
     paired = anovas.comparisons[anovas.comparisons["layout"] == REPEATED].iloc[0]
     expected = 3 * stats.ttest_rel(means["D-CV"], means["W-PF"]).pvalue
     assert paired["p_bonferroni"] == pytest.approx(expected)
+    simple = anovas.simple_effects
+    assert simple["p_value"].values == pytest.approx(stats.f.sf(simple["F"], 1, simple["df_error"]))
     # The simple effects share out the sums of squares of dimension and of the interaction.
     effects = anovas.effects[anovas.effects["df_error"] == 84]["F"].tolist()
     assert anovas.simple_effects["F"][:6].sum() == pytest.approx(effects[1] + 5 * effects[2])
@@ -84,6 +87,8 @@ def test_kappa_losses_top_features_and_movement_find_what_was_planted():
     assert subsampling_losses(people)["share_lost"].iloc[1] == pytest.approx(1 - kept / 400)
     best = top_features(people).query("target == 'valence_norm' and rank == 1")
     assert best[["feature", "chi_square"]].to_numpy().tolist() == [["f2", 80]] * 5
+    differences = class_differences(people[0], "valence_norm", ["f2"])["f2"]
+    assert differences.tolist() == pytest.approx([1] * 5, abs=0.05)
     moved = day_movement(people[0]).set_index("feature")
     assert moved["between_days"]["f5"] > 0.9 > 0.05 > moved["between_days"].drop("f5").max()
     assert moved["between_classes"].idxmax() == "f2"
