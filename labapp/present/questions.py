@@ -8,7 +8,8 @@ from labapp.present.players import Player
 from labapp.present.scene import Click, Input, Scene
 from labapp.simulation.ratings import model_answer
 from labapp.study.steps.displays import Cells
-from labapp.study.steps.step import Answer, Asking, Question
+from labapp.study.steps.step import Asking
+from labapp.study.steps.step_data import Answer, Question
 
 _CONFIRM_S = 0.5
 _NO_ANSWER_S = 1.5

@@ -14,7 +14,7 @@ from labapp.present.flip_timing import Clock, Frames, measure_refresh
 from labapp.present.scene import CLOSED, Input, Scene
 from labapp.present.sounds import Sounding, Sounds
 from labapp.present.trigger import Trigger
-from labapp.study.steps.step import Answer
+from labapp.study.steps.step_data import Answer
 
 if TYPE_CHECKING:
     from labapp.present.psychopy_window import PsychoPyWindow

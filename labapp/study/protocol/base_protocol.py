@@ -20,7 +20,8 @@ from labapp.study.screens import Keys, Texts
 from labapp.study.steps import AnyStep
 from labapp.study.steps.questionnaire import Questionnaire
 from labapp.study.steps.sound import SoundStep
-from labapp.study.steps.step import Step, StepFile
+from labapp.study.steps.step import Step
+from labapp.study.steps.step_data import StepFile
 from labapp.study.steps.text import Text
 from labapp.study.steps.value_types import Medium
 from labapp.study.toml_model import StrictModel

@@ -6,7 +6,8 @@ docstring and its fields' descriptions are shown to users, in the console and in
 
 - `step` has the base classes `Step` and `Asking`, and `Cue`: a step in a planned session.
 - `mixins` and `value_types` have the settings and the checked values that steps share.
-- `displays` has what a step can put on the screen, as plain data.
+- `displays` has what a step can put on the screen, as plain data, and `step_data` has its
+  questions, answers, events and files.
 """
 
 from typing import Annotated, Any

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from labapp.study.screens import Key, Label, PageText
 from labapp.study.steps.displays import Cells
 from labapp.study.steps.scale import answer_columns
-from labapp.study.steps.step import Answer, Asking, Cue, Question, StepEvent
+from labapp.study.steps.step import Asking, Cue
+from labapp.study.steps.step_data import Answer, Question, StepEvent
 from labapp.study.steps.value_types import Name
 from labapp.study.toml_model import KeyMistake
 from labapp.wording import listed

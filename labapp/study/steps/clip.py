@@ -7,7 +7,7 @@ from pydantic import Field
 
 from labapp.study.plan import Assets
 from labapp.study.steps.mixins import MayBeStimulus
-from labapp.study.steps.step import StepFile
+from labapp.study.steps.step_data import StepFile
 from labapp.study.steps.value_types import FileName, Medium, Span
 
 

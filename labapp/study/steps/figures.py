@@ -7,7 +7,8 @@ from pydantic import Field
 
 from labapp.study.screens import SCALE_POINTS, Key, Label
 from labapp.study.steps.displays import Axis, Cells
-from labapp.study.steps.step import Answer, Asking, Cue, Question, StepEvent
+from labapp.study.steps.step import Asking, Cue
+from labapp.study.steps.step_data import Answer, Question, StepEvent
 
 _AXES: tuple[Axis, Axis] = ("valence", "arousal")
 

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from labapp.study.screens import Key, Label
 from labapp.study.steps.displays import Cells
-from labapp.study.steps.step import Answer, Asking, Cue, Question, StepEvent
+from labapp.study.steps.step import Asking, Cue
+from labapp.study.steps.step_data import Answer, Question, StepEvent
 
 GRID_CELLS = ("negative_high", "positive_high", "negative_low", "positive_low")
 _WORDS = {

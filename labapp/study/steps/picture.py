@@ -7,7 +7,8 @@ from pydantic import Field
 
 from labapp.study.steps.displays import Display, PictureFile
 from labapp.study.steps.mixins import MayBeStimulus, Timed
-from labapp.study.steps.step import Cue, StepFile
+from labapp.study.steps.step import Cue
+from labapp.study.steps.step_data import StepFile
 from labapp.study.steps.value_types import FileName, Medium
 
 

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from labapp.study.plan import Item
 from labapp.study.steps.scale import row_of_numbers
-from labapp.study.steps.step import Answer, Asking, Cue, Question, StepEvent, StepFile
+from labapp.study.steps.step import Asking, Cue
+from labapp.study.steps.step_data import Answer, Question, StepEvent, StepFile
 from labapp.study.steps.value_types import FileName
 
 

@@ -7,7 +7,8 @@ from pydantic import Field, StringConstraints, model_validator
 
 from labapp.study.screens import Key, PageText
 from labapp.study.steps.displays import Axis, Cells
-from labapp.study.steps.step import Answer, Asking, Cue, Question, StepEvent, StepFile
+from labapp.study.steps.step import Asking, Cue
+from labapp.study.steps.step_data import Answer, Question, StepEvent, StepFile
 from labapp.study.steps.value_types import FileName, Listed, Name
 from labapp.study.toml_model import KeyMistake
 

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from labapp.study.plan import Assets, PlannedSound, PlannedTrial
 from labapp.study.screens import Keys, Label, Texts
-from labapp.study.steps.displays import Axis, Cells, Display
+from labapp.study.steps.displays import Display
+from labapp.study.steps.step_data import Answer, Question, StepEvent, StepFile
 from labapp.study.steps.value_types import MAX_STEP_S, FileName, Listed, Medium, Name, Span
 from labapp.study.toml_model import KeyMistake, StrictModel
 
@@ -102,40 +103,6 @@ class Sound(Limited, Audible, title="Sound"):
         title="Length",
         description="In seconds. Empty plays the whole file, or white noise for 0.05 s.",
     )
-
-
-class Answer(NamedTuple):
-    """The index of the chosen cell, and the time since the question appeared."""
-
-    choice: int
-    after_s: float
-
-
-@dataclass(frozen=True)
-class Question:
-    """One screen that waits for an answer.
-
-    The console shows `title`. `axis` tells a simulated participant what is being rated.
-    """
-
-    title: str
-    cells: Cells
-    timeout_s: float = math.inf
-    axis: Axis | None = None
-
-
-class StepEvent(NamedTuple):
-    """An event that a step stores."""
-
-    name: str
-    fields: dict[str, Any]
-
-
-class StepFile(NamedTuple):
-    """A file beside the protocol that a step needs. `items` is a questionnaire's table."""
-
-    kind: Medium | Literal["items"]
-    name: str
 
 
 class Step(Limited):
