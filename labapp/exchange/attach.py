@@ -76,9 +76,7 @@ def session_as_run(folder: Path) -> Session:
 
 
 def align_session(
-    session: Session,
-    recording: Recording,
-    channels: Mapping[str, Sequence[RecordedChannel]],
+    session: Session, recording: Recording, channels: Mapping[str, Sequence[RecordedChannel]]
 ) -> Alignment:
     """Find the session's trigger codes in the recording, and move the run onto that clock.
 

@@ -25,9 +25,7 @@ class SessionClock:
     """
 
     def __init__(self, channels: Mapping[str, Sequence[RecordedChannel]]) -> None:
-        fastest = max(
-            (group[0] for group in channels.values()), key=lambda channel: channel.rate_hz
-        )
+        fastest = max((group[0] for group in channels.values()), key=lambda c: c.rate_hz)
         self._starts_s = np.array([stretch.start_s for stretch in fastest.stretches])
         rate_hz = _mean_rate_hz(fastest)
         self._paces = np.array([stretch.rate_hz / rate_hz for stretch in fastest.stretches])
@@ -84,9 +82,8 @@ def _signal(role: str, group: Sequence[RecordedChannel], clock: SessionClock) ->
         for row, channel in zip(samples, group, strict=True):
             values = _values(channel, dtype)
             for at, stretch in zip(indices, stretches, strict=True):
-                row[at : at + stretch.sample_count] = values[stretch.first_index :][
-                    : stretch.sample_count
-                ]
+                part = values[stretch.first_index :][: stretch.sample_count]
+                row[at : at + stretch.sample_count] = part
     names = tuple(channel.name or role for channel in group)
     return Signal(
         samples if role == "eeg" else samples[0], rate_hz, first.unit, names, first.rate_hz
@@ -118,9 +115,8 @@ def _mean_rate_hz(channel: RecordedChannel) -> float:
     rates_hz = [stretch.rate_hz for stretch in channel.stretches]
     if len(set(rates_hz)) == 1:
         return float(rates_hz[0])
-    return float(
-        np.average(rates_hz, weights=[stretch.sample_count for stretch in channel.stretches])
-    )
+    counts = [stretch.sample_count for stretch in channel.stretches]
+    return float(np.average(rates_hz, weights=counts))
 
 
 def _first_indices(channel: RecordedChannel, starts_s: np.ndarray) -> np.ndarray:

@@ -54,10 +54,8 @@ def find_trials(
     options: ImportOptions,
 ) -> FoundTrials:
     """Find the trials in labapp's own events, or else in an events table, or else in the marks."""
-    if (
-        not (options.events or options.trials_from)
-        and (stored_events := own_events(recording)) is not None
-    ):
+    stored_events = None if options.events or options.trials_from else own_events(recording)
+    if stored_events is not None:
         if options.window_s or options.only or options.conditions:
             raise LabappError(
                 f"This file has its own trials. Leave out {option('--window')}, "

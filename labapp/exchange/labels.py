@@ -69,17 +69,14 @@ def with_classes(
     for axis in _CLASSES:
         norm = _written_classes(rows, axis, f"{axis}_norm", axis)
         if axis in norms:  # The protocol's limits are on a scale of 1 to 9.
-            norm = norm.fillna(
-                _split_into_classes((1 + 8 * norms[axis]).round(9), *cuts[axis], axis)
-            )
+            norm = norm.fillna(_classify((1 + 8 * norms[axis]).round(9), *cuts[axis], axis))
         norm = norm.fillna(_classes(condition, axis, declared))
         trials[f"{axis}_norm"] = norm.fillna(_classes(listed, axis, declared))
-        rated = _split_into_classes(
+        rated = _classify(
             trials.get(f"{axis}_rating", pd.Series(np.nan, rows.index)), 0.5, 0.5, axis
         )
-        trials[f"{axis}_self"] = _written_classes(
-            rows, axis, f"{axis}_self", f"{axis}_rating"
-        ).fillna(rated)
+        written = _written_classes(rows, axis, f"{axis}_self", f"{axis}_rating")
+        trials[f"{axis}_self"] = written.fillna(rated)
     classes = trials.filter(regex="^(valence|arousal)_(norm|self)$")
     if protocol.kind and classes.isna().all(axis=None):  # A lab's own study needs no classes.
         warn(
@@ -214,7 +211,7 @@ def _scaled(
     return {axis: (numbers - low) / (high - low) for axis, numbers in by_axis.items()}
 
 
-def _split_into_classes(values: pd.Series, above: float, below: float, axis: str) -> pd.Series:
+def _classify(values: pd.Series, above: float, below: float, axis: str) -> pd.Series:
     """Class the values over `above` and under `below`. Those between belong to neither class."""
     sides, (upper, lower) = pd.Series(np.nan, values.index, dtype="str"), _CLASSES[axis]
     return sides.mask(values > above, upper).mask(values < below, lower)

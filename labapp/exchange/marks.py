@@ -72,9 +72,7 @@ def chosen_sources(marks: dict[str, pd.DataFrame], wanted: str | None) -> dict[s
 
 
 def trials_from_marks(
-    marks: dict[str, pd.DataFrame],
-    options: ImportOptions,
-    conditions: Collection[str],
+    marks: dict[str, pd.DataFrame], options: ImportOptions, conditions: Collection[str]
 ) -> tuple[pd.DataFrame, str]:
     """Return the trials, and a description of their source.
 
@@ -126,10 +124,7 @@ def trials_from_marks(
 
 
 def without_strays(
-    marks: pd.DataFrame,
-    only: Sequence[str],
-    conditions: Collection[str],
-    are_rows: bool = False,
+    marks: pd.DataFrame, only: Sequence[str], conditions: Collection[str], are_rows: bool = False
 ) -> pd.DataFrame:
     """Keep the marks that `--only` names, or else the declared conditions and likely stimuli.
 

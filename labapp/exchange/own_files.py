@@ -55,9 +55,7 @@ def restore_facts(record: SessionRecord, recording: Recording) -> list[Correctio
         return []
     record.rehearsal = sidecar.get("Rehearsal") is True
     try:
-        return [
-            Correction(**fields, reason="as exported") for fields in sidecar.get("Corrections", ())
-        ]
+        return [Correction(**c, reason="as exported") for c in sidecar.get("Corrections", ())]
     except (TypeError, ValueError):
         raise LabappError(
             f"The sidecar of {recording.path.name} has damaged Corrections."

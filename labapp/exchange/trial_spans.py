@@ -79,10 +79,7 @@ def wanted_durations_s(
 
 
 def without_overlap(
-    onsets_s: pd.Series,
-    wanted_s: pd.Series,
-    next_s: pd.Series,
-    recording: Recording,
+    onsets_s: pd.Series, wanted_s: pd.Series, next_s: pd.Series, recording: Recording
 ) -> pd.Series:
     """Cut each window so that it ends by `next_s`. Equal windows stay equal where they can."""
     room_s = (next_s - onsets_s).fillna(np.inf)

@@ -86,9 +86,7 @@ def read_acq(path: Path) -> Recording:
         "AcqKnowledge",
         tuple(channels),
         tuple(markers),
-        joins_s=tuple(
-            marker.time_s for marker in markers if marker.automatic and marker.time_s > 0
-        ),
+        joins_s=tuple(m.time_s for m in markers if m.automatic and m.time_s > 0),
         recorded_at=reader.datafile.earliest_marker_created_at,
     )
 
@@ -189,9 +187,7 @@ def _blank_ragged_end(channels: list[RecordedChannel], layouts: list[Any]) -> li
     If a slow channel lacks its last sample, all channels are out of step from there on.
     """
     ends = [layout.point_count * layout.frequency_divider for layout in layouts]
-    last_tick = max(
-        end - layout.frequency_divider for end, layout in zip(ends, layouts, strict=True)
-    )
+    last_tick = max((layout.point_count - 1) * layout.frequency_divider for layout in layouts)
     early_ends = [
         end
         for end, layout in zip(ends, layouts, strict=True)

@@ -82,9 +82,8 @@ def guess_role(channel: RecordedChannel) -> str | None:
         return channel.role
     if is_digital_line(channel):
         return "photodiode" if _has_word(channel.name, _ROLE_WORDS["photodiode"]) else "trigger"
-    if _has_word(f"{channel.name} {channel.unit}", _OTHER_QUANTITY) or _has_word(
-        channel.name, r"[hv]?eog"
-    ):
+    is_eog = _has_word(channel.name, r"[hv]?eog")
+    if is_eog or _has_word(f"{channel.name} {channel.unit}", _OTHER_QUANTITY):
         return None
     if _SCALP_SITE.fullmatch(channel.name):
         # I1 and O2 also name the switches of a small board.
@@ -127,19 +126,11 @@ def _best_candidates(
     if role == roles.OTHER:
         return candidates
     if role == "trigger":
-        changing = [
-            channel
-            for channel in candidates
-            if len(channel.raw) and channel.raw.min() != channel.raw.max()
-        ]
+        changing = [c for c in candidates if len(c.raw) and c.raw.min() != c.raw.max()]
         if any(map(is_digital_line, changing)):
             return [channel for channel in candidates if is_digital_line(channel)]
         namesakes = {re.sub(r"\d", "", channel.name) for channel in candidates}
-        if (
-            len(namesakes) == 1
-            and changing
-            and all(len(np.unique(channel.raw)) == 2 for channel in changing)
-        ):
+        if len(namesakes) == 1 and changing and all(len(np.unique(c.raw)) == 2 for c in changing):
             return candidates  # They are the numbered lines of one port.
         candidates = changing
     candidates = [channel for channel in candidates if not _is_processed(channel)] or candidates
@@ -167,11 +158,8 @@ def _chosen_channels(recording: Recording, role: str, wanted: str) -> list[Recor
             f"{recording.path.name} has no channel {wanted!r} with samples in it. "
             f"Its channels are {_channel_list(recording, recording.channels)}."
         )
-    if (
-        len(channels) > 1
-        and role != roles.OTHER
-        and not (may_be_several and _sampled_together(channels))
-    ):
+    fit_together = role == roles.OTHER or (may_be_several and _sampled_together(channels))
+    if len(channels) > 1 and not fit_together:
         raise LabappError(
             f"Several channels fit {wanted!r}: {_channel_list(recording, channels)}. "
             f"Choose one of them for {roles.TITLES[role]}."

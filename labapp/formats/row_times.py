@@ -12,9 +12,7 @@ from labapp.errors import LabappError
 from labapp.formats.clock.fit import Stretch, fit_stretches
 from labapp.formats.clock.rates import other_rates, usual_rate_hz
 from labapp.formats.import_warnings import warn
-from labapp.formats.recording import (
-    check_rate,
-)
+from labapp.formats.recording import check_rate
 from labapp.formats.signal_columns import Column, column_numbers, is_mostly_numbers
 from labapp.formats.units import seconds_per
 
@@ -122,6 +120,4 @@ def _stretches(times_s: np.ndarray, rate_hz: float | None) -> tuple[Stretch, ...
         slack = 2 * scatter_s / times_s[-1] + 1e-12
         return (Stretch(0, count, 0.0, next(r for r in rounded if abs(r / mean_hz - 1) <= slack)),)
     fitted = fit_stretches(indices, times_s, count, rate_hz or 0.0)
-    return tuple(
-        replace(stretch, start_s=stretch.start_s - fitted[0].start_s) for stretch in fitted
-    )
+    return tuple(replace(s, start_s=s.start_s - fitted[0].start_s) for s in fitted)

@@ -13,13 +13,7 @@ from labapp.errors import LabappError
 from labapp.formats.channel_roles import DIGITAL_NUMBERS, guess_role
 from labapp.formats.clock.fit import Stretch
 from labapp.formats.import_warnings import warn
-from labapp.formats.recording import (
-    MAX_MARKERS,
-    Marker,
-    RecordedChannel,
-    Recording,
-    check_count,
-)
+from labapp.formats.recording import MAX_MARKERS, Marker, RecordedChannel, Recording, check_count
 from labapp.formats.row_times import is_time_column, row_timing
 from labapp.formats.signal_columns import Column, column_numbers, is_mostly_numbers
 from labapp.formats.tables.cell_values import as_text
@@ -46,9 +40,8 @@ def recording_from_table(
     time_column = next((at for at, column in enumerate(columns) if is_time_column(column)), None)
     table = _without_empty_rows(path, table, time_column)
     table = table.iloc[_header_row_count(path, table, time_column, rate_hz) :]
-    timed_by = (
-        None if is_export else time_column
-    )  # An export's times are rounded; its header is not.
+    # An export's times are rounded, so its rate is taken from its header.
+    timed_by = None if is_export else time_column
     timing, clock_start_s = row_timing(path, table, columns, timed_by, rate_hz)
     row_clock = RecordedChannel(
         "", "", timing[0].rate_hz, np.empty(0), content_type=content_type, timing=timing

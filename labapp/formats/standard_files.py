@@ -89,9 +89,7 @@ def read_arrays(path: Path, rate_hz: float | None) -> Recording:
         size = sum(part.file_size for part in file.zip.infolist())
         check_count(path, "bytes", size, MAX_FILE_BYTES)
         arrays = {name: array for name, array in file.items() if array.dtype.kind in "fiub"}
-    stated = [
-        array.item() for name, array in arrays.items() if name in _RATE_NAMES if array.size == 1
-    ]
+    stated = [a.item() for name, a in arrays.items() if name in _RATE_NAMES and a.size == 1]
     if not (rate_hz := stated[0] if stated else rate_hz):
         raise LabappError(
             f"{path.name} has no array named fs. Give its rate with {option('--rate', 'HZ')}."

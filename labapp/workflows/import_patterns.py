@@ -181,14 +181,12 @@ def _without_doubles(files: list[MatchedFile]) -> list[MatchedFile]:
 def _with_logs(
     recording: MatchedFile, by_person: dict[str, list[MatchedFile]], pattern: Path
 ) -> MatchedFile:
-    candidates = [*by_person.get(_key(recording.participant), ()), *by_person.get("", ())]
-    numbers = (
-        (None, recording.session) if recording.session else [log.session for log in candidates]
-    )
-    paths = tuple(log.path for log in candidates if log.session in numbers and not log.problem)
+    tables = [*by_person.get(_key(recording.participant), ()), *by_person.get("", ())]
+    numbers = (None, recording.session) if recording.session else [log.session for log in tables]
+    paths = tuple(log.path for log in tables if log.session in numbers and not log.problem)
     if paths or recording.problem:
         return replace(recording, logs=paths)
-    asks = [log.problem for log in candidates if log.problem]
+    asks = [log.problem for log in tables if log.problem]
     return replace(recording, problem=" ".join([f"No table matches {pattern.name}.", *asks[:1]]))
 
 

@@ -105,10 +105,7 @@ def _offer_labels(
         naming = next((f for f in ("condition", "code", "stimulus") if f in sources), None)
         labels = as_text(table[sources[naming].names[0]]) if naming else pd.Series(dtype="str")
     else:
-        marked = (
-            source_marks["label"]
-            for source_marks in chosen_sources(marks, options.trials_from).values()
-        )
+        marked = (rows["label"] for rows in chosen_sources(marks, options.trials_from).values())
         naming, labels = None, next(marked, pd.Series(dtype="str"))
     rows = labels[labels.fillna("") != ""].to_frame("label")
     if naming == "stimulus":

@@ -65,9 +65,7 @@ def with_roles(recording: Recording, options: ImportOptions) -> OpenedRecording:
     matched = match_channels(recording, options.channels, options.units)
     channels = dict(matched.by_role)
     if all(role in TIMING_ROLES for role in channels):
-        names = ", ".join(
-            f'"{channel.name}"' for channel in recording.channels[:20] if len(channel.raw)
-        )
+        names = ", ".join(f'"{c.name}"' for c in recording.channels[:20] if len(c.raw))
         raise LabappError(
             f"No label in {recording.path.name} names a signal that labapp analyses. Its "
             f"channels are {names or 'empty'}. Say what they are with "

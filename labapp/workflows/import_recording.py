@@ -14,12 +14,7 @@ from labapp.exchange.attach import align_session, session_as_run
 from labapp.exchange.imported_signals import SessionClock, session_signals
 from labapp.exchange.options import ImportOptions
 from labapp.exchange.own_files import restore_facts
-from labapp.exchange.repeats import (
-    AlreadyImported,
-    ImportRegister,
-    KnownSession,
-    fingerprint,
-)
+from labapp.exchange.repeats import AlreadyImported, ImportRegister, KnownSession, fingerprint
 from labapp.files import sha256_of
 from labapp.formats.import_warnings import collect_warnings, warn
 from labapp.formats.read_recording import read_recording
@@ -141,18 +136,18 @@ def _add_session(
     job: _ImportJob, record: SessionRecord, logs: Sequence[Path], register: ImportRegister
 ) -> Imported:
     study, recording = job.study, job.opened.recording
-    found_trials, table = trials_of(study, record, job.opened, job.options, logs)
+    found, table = trials_of(study, record, job.opened, job.options, logs)
     clock = SessionClock(job.opened.channels)
     signals = session_signals(job.opened.channels, clock)
     _warn_of_missing_roles(record.protocol, signals)
-    events = _on_session_clock(found_trials.events, clock)
+    events = _on_session_clock(found.events, clock)
     corrections = restore_facts(record, recording)
     record.started_at = recording.recorded_at or record.started_at
     record.provenance = _provenance(job).changed(
-        trials_from=found_trials.source,
+        trials_from=found.source,
         date_is_known=recording.recorded_at is not None,
         table_sha256=sha256_of(table) if table else "",
-        log_columns=list(found_trials.carried_columns),
+        log_columns=list(found.carried_columns),
     )
     trials = trial_table(events, record.plan)
     new = _as_known(study, record, trials)
@@ -176,12 +171,10 @@ def _add_session(
     did = "Would import" if job.dry_run else "Imported"
     summary = [f"{did} {counted(len(trials), 'trial')} into {folder}."]
     if len(trials):
-        summary.append(
-            f"Onsets: {found_trials.source}. Window: {trials['duration_s'].median():.3g} s."
-        )
+        summary.append(f"Onsets: {found.source}. Window: {trials['duration_s'].median():.3g} s.")
     summary += _contents(trials, signals)
     return Imported(
-        folder, record.session, len(trials), found_trials.source, (*summary,), (*job.warnings,)
+        folder, record.session, len(trials), found.source, (*summary,), (*job.warnings,)
     )
 
 

@@ -115,18 +115,15 @@ def import_study(
         if stopped.is_set():
             raise Cancelled
 
-    def import_each(persons_files: list[MatchedFile]) -> None:
-        for file in persons_files:
+    def import_each(group: list[MatchedFile]) -> None:
+        for file in group:
             check_stopped("", 0)
             outcomes[file.path] = _outcome(study, file, options, register, check_stopped, dry_run)
 
-    people = [
-        list(persons_files)
-        for _, persons_files in groupby(files, lambda file: file.participant.casefold())
-    ]
+    people = [list(group) for _, group in groupby(files, lambda file: file.participant.casefold())]
     is_large = any(f.path.is_file() and f.path.stat().st_size > _LARGE_BYTES for f in files)
     with ThreadPoolExecutor(1 if is_large else _AT_ONCE) as pool:
-        jobs = [pool.submit(import_each, persons_files) for persons_files in people]
+        jobs = [pool.submit(import_each, group) for group in people]
         try:
             step = f"{'Checking' if dry_run else 'Importing'} {counted(len(files), 'recording')}"
             for job in jobs:
@@ -197,9 +194,7 @@ def _seen_before(
     It is recognised by its checksum, so that repeating the command parses no recording again.
     """
     place = study.participant_code(file.participant), protocol_of(study, file.path, options)
-    sessions = [
-        known for known in register.sessions if (known.participant, known.protocol) == place
-    ]
+    sessions = [s for s in register.sessions if (s.participant, s.protocol) == place]
     sessions = [known for known in sessions if file.session in (None, known.session)]
     checksum = checksum_of(file.path) if sessions else ""
     same = [known for known in sessions if known.provenance.sha256 == checksum]

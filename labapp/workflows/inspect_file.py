@@ -43,9 +43,7 @@ def inspect_file(path: Path, rate_hz: float | None = None) -> Inspection:
     pulses: list[Marker] = []
     try:
         by_role = match_channels(recording).by_role
-        of_samples = {
-            id(channel.raw): role_of(role) for role, group in by_role.items() for channel in group
-        }
+        of_samples = {id(c.raw): role_of(role) for role, group in by_role.items() for c in group}
         roles = [of_samples.get(id(channel.raw), "") for channel in recording.channels]
         if "trigger" in by_role:
             triggers = trigger_pulses(code_channel(by_role["trigger"]))
@@ -53,9 +51,7 @@ def inspect_file(path: Path, rate_hz: float | None = None) -> Inspection:
     except LabappError as error:
         roles = [f"{role}?" if role else "" for role in map(guess_role, recording.channels)]
         warnings.append(str(error))
-    if outside := sum(
-        not 0 <= marker.time_s <= recording.duration_s for marker in recording.markers
-    ):
+    if outside := sum(not 0 <= m.time_s <= recording.duration_s for m in recording.markers):
         warnings.append(f"{outside} markers lie outside the signal.")
     channels = tuple(
         ChannelSummary(channel.name, channel.unit, float(channel.rate_hz), len(channel.raw), role)

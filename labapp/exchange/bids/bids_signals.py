@@ -43,10 +43,7 @@ def write_physio(
         label = first if (first := next(iter(group))) in roles.ROLES else f"{roles.OTHER}{number}"
         name = stem.name + (f"_recording-{label}" if len(by_rate) > 1 else "")
         described = {
-            _column_name(role): {
-                "Description": roles.TITLES[role],
-                "Units": _unit(signal),
-            }
+            _column_name(role): {"Description": roles.TITLES[role], "Units": _unit(signal)}
             for role, signal in group.items()
         }
         columns = [signal.samples for signal in group.values()]

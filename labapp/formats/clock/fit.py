@@ -92,13 +92,9 @@ def _fit_pace(stamps: Stamps, paces: Paces, period_s: float, breaks: list[int]) 
     pace_stamps = stamps.at(is_sure if is_sure.sum() > 1 else at_pace)
     pace_stamps = replace(pace_stamps, indices=renumbered(pace_stamps.indices))
     own_breaks = np.union1d(own_firsts, renumbered(np.array(breaks))).tolist()
-    stretches = _fit_steady(
-        pace_stamps, floors_by_second(pace_stamps, period_s), period_s, own_breaks
-    )
-    at = (
-        np.searchsorted(own_firsts, [stretch.first_index for stretch in stretches], side="right")
-        - 1
-    )
+    floors = floors_by_second(pace_stamps, period_s)
+    stretches = _fit_steady(pace_stamps, floors, period_s, own_breaks)
+    at = np.searchsorted(own_firsts, [s.first_index for s in stretches], side="right") - 1
     return [
         replace(stretch, first_index=stretch.first_index + shift)
         for stretch, shift in zip(stretches, (firsts - own_firsts)[at].tolist(), strict=True)
@@ -175,9 +171,8 @@ def _rates_hz(envelopes: list[_Envelope], period_s: float, nominal_rate_hz: floa
 def _fits_as_well(envelope: _Envelope, rate_hz: float, fitted_rate_hz: float) -> bool:
     """Whether the jitter hides the difference between a rate and the one fitted to the stamps."""
     late_s = envelope[1] - envelope[0] / fitted_rate_hz
-    indices, times_s = (
-        values[late_s < late_s.min() + STRAY_S] for values in envelope
-    )  # no backlog
+    is_prompt = late_s < late_s.min() + STRAY_S  # A backlog is left out.
+    indices, times_s = envelope[0][is_prompt], envelope[1][is_prompt]
     share = 0.25 if len(indices) >= 32 else 0.75
     jitter_s, fitted_jitter_s = (
         np.ptp(np.quantile(times_s - indices / each_hz, [0, share]))
@@ -207,6 +202,4 @@ def _envelope_slope(x: np.ndarray, y: np.ndarray) -> float:
 def _plainest(value: float, relative_precision: float) -> float:
     """Return the number with the fewest decimals that is within rounding error of `value`."""
     rounded = (round(value, decimals) for decimals in range(12))
-    return next(
-        (number for number in rounded if abs(number / value - 1) <= relative_precision), value
-    )
+    return next((n for n in rounded if abs(n / value - 1) <= relative_precision), value)

@@ -53,11 +53,8 @@ def floor_positions(lags_s: np.ndarray, block: int) -> np.ndarray:
     """Return the position of the lowest lag in each `block` stamps."""
     full_count = len(lags_s) // block * block
     lowest = lags_s[:full_count].reshape(-1, block).argmin(axis=1) + np.arange(0, full_count, block)
-    return (
-        np.append(lowest, full_count + lags_s[full_count:].argmin())
-        if full_count < len(lags_s)
-        else lowest
-    )
+    rest_s = lags_s[full_count:]
+    return np.append(lowest, full_count + rest_s.argmin()) if len(rest_s) else lowest
 
 
 def floors_by_second(stamps: Stamps, period_s: float) -> np.ndarray:
@@ -69,10 +66,8 @@ def floors_by_second(stamps: Stamps, period_s: float) -> np.ndarray:
     # Keep only the floor of each eighth of a second first, which saves most of the work.
     block = min(int(stamps.count_per_block(period_s) / 8), len(stamps) // 256)
     candidates = floor_positions(lags_s, max(1, block))
-    lags_s, steps_s = (
-        lags_s[candidates],
-        np.diff(stamps.times_s[candidates], prepend=stamps.times_s[candidates[0]]),
-    )
+    lags_s, times_s = lags_s[candidates], stamps.times_s[candidates]
+    steps_s = np.diff(times_s, prepend=times_s[0])
     passed_s = np.maximum.accumulate(np.cumsum(steps_s * (steps_s > -_RESET_S)))
     block_s = min(BLOCK_S, passed_s[-1] / _LEAST_BLOCK_COUNT) or BLOCK_S
     is_first = np.diff(np.floor(passed_s / block_s), prepend=-1) > 0

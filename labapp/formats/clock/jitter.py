@@ -47,9 +47,8 @@ def measure_lags(stamps: Stamps, floors: np.ndarray, guess_s: float) -> Lags:
 
 def _lateness_s(lags_s: np.ndarray, floors: np.ndarray) -> float:
     """Return how much the lags usually differ within a second, plus from one second to the next."""
-    sampled = np.arange(
-        0, floors[-1], floors[-1] // 5000 | 1
-    )  # An odd stride drifts through packets.
+    stride = floors[-1] // 5000 | 1  # An odd stride visits every position within a packet.
+    sampled = np.arange(0, floors[-1], stride)
     within_s = np.abs(lags_s[sampled] - lags_s[floors[np.searchsorted(floors, sampled)]])
     return float(np.quantile(within_s, 0.75) + np.median(np.abs(np.diff(lags_s[floors]))))
 

@@ -82,9 +82,7 @@ def _stray_s(points: Stamps) -> float:
     if width < 3:
         return STRAY_S
     stride = len(points) // 200 + 1
-    x, y = (
-        sliding_window_view(values, width)[::stride] for values in (points.indices, points.times_s)
-    )
+    x, y = (sliding_window_view(axis, width)[::stride] for axis in (points.indices, points.times_s))
     periods_s = (y[:, -1:] - y[:, :1]) / (x[:, -1:] - x[:, :1])
     jitter_s = np.quantile(np.ptp(y - x * periods_s, axis=1), 0.3)
     return float(np.clip(5 * jitter_s, STRAY_S, _MOST_STRAY_S))
@@ -183,11 +181,8 @@ def _with_brief_changes(
         before_s = lags_s[max(start + 1 - _LEAST_PIECE_FLOORS, 0) : start + 1].min()
         shift_s = lags_s[stop:][:_LEAST_PIECE_FLOORS].min() - before_s
         # At either end of the stream, stamps above the line may be a backlog.
-        if (
-            abs(shift_s) < stray_s / 2
-            or (not earlier and shift_s < 0)
-            or (not later and shift_s > 0)
-        ):
+        may_be_backlog = (not earlier and shift_s < 0) or (not later and shift_s > 0)
+        if abs(shift_s) < stray_s / 2 or may_be_backlog:
             continue
         between = stamps.at(slice(floors[start], floors[stop] + 1))
         # A rise may be several gaps in a row. A fall may be a reset, or the end of a stall.

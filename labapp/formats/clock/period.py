@@ -130,8 +130,6 @@ def _pooled_line(points: Stamps) -> _Line:
     noise_s = float(np.median(jumps_s))
     piece = np.concatenate([[0], np.cumsum(jumps_s > 5 * noise_s + 1e-6)])
     sizes = np.bincount(piece)
-    x, y = (
-        values - (np.bincount(piece, values) / sizes)[piece] for values in (points.indices, lags_s)
-    )
+    x, y = (axis - (np.bincount(piece, axis) / sizes)[piece] for axis in (points.indices, lags_s))
     spread = float((x * x).sum()) or np.inf
     return _Line(period_s + float((x * y).sum()) / spread, noise_s, 3 * noise_s / spread**0.5)

@@ -87,9 +87,7 @@ def find_columns(
     for field, patterns in _PATTERNS.items():
         pool = [n for n in names if n not in taken]
         pool = [n for n in pool if field != "onset" or not _NOT_SHOWN.search(_key(n))]
-        tiers = (
-            [name for name in pool if re.fullmatch(pattern, _key(name))] for pattern in patterns
-        )
+        tiers = ([name for name in pool if re.fullmatch(tier, _key(name))] for tier in patterns)
         fitting = next(filter(None, tiers), [])
         if field in columns or not fitting or (field == "response_time" and len(fitting) > 1):
             continue

@@ -41,7 +41,7 @@ def find_separator(text: str, expected: Collection[str] = ()) -> str:
         except csv.Error:
             return -1, 0
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        name_count = max((_count_known_names(row, keys) for row in rows), default=0)
+        name_count = max((_known_count(row, keys) for row in rows), default=0)
         return name_count, max(widths.values(), default=0)
 
     return max(SEPARATORS, key=fit)
@@ -54,9 +54,7 @@ def find_header(rows: list[Row], expected: Collection[str] = ()) -> int:
     # The first cell does not count: pandas, R and OASIS leave it empty in the header.
     filled = [sum(map(bool, row[1:])) for row in head]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
-    return max(
-        range(len(head)), key=lambda at: (_count_known_names(head[at], keys), filled[at] >= usual)
-    )
+    return max(range(len(head)), key=lambda at: (_known_count(head[at], keys), filled[at] >= usual))
 
 
 def data_rows(header: Row, rows: list[Row]) -> list[Row]:
@@ -99,11 +97,11 @@ def eprime_rows(text: str) -> list[Row]:
         records.append(record | parents[level])
         outer_level = level
     header_values = dict(_EPRIME_VALUE.findall(header))
-    identity = {key: header_values[key] for key in ("Subject", "Session") if key in header_values}
-    names = list(dict.fromkeys([*identity, *(key for record in records[::-1] for key in record)]))
+    subject = {key: header_values[key] for key in ("Subject", "Session") if key in header_values}
+    names = list(dict.fromkeys([*subject, *(key for record in records[::-1] for key in record)]))
     return [
         names,
-        *([(identity | record).get(key, "") for key in names] for record in records[::-1]),
+        *([(subject | record).get(key, "") for key in names] for record in records[::-1]),
     ]
 
 
@@ -116,5 +114,5 @@ def without_rtf(text: str) -> str:
     return "\n".join(line.rstrip("\\} ") for line in lines)
 
 
-def _count_known_names(row: Row, keys: set[str]) -> int:
+def _known_count(row: Row, keys: set[str]) -> int:
     return len(keys.intersection(map(name_key, row))) if keys else 0

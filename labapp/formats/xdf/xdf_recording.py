@@ -124,12 +124,9 @@ def _wander_s(indices: np.ndarray, stamps_s: np.ndarray, stretches: list[Stretch
     """Return the furthest that the best stamp of any half minute lies from the fitted line."""
     wander_s = 0.0
     for stretch in stretches:
-        first, stop = np.searchsorted(
-            indices, stretch.first_index + np.array([0, stretch.sample_count])
-        )
-        part_count = min(
-            stop - first, int(stretch.sample_count / stretch.rate_hz / _LONGEST_STALL_S)
-        )
+        count = stretch.sample_count
+        first, stop = np.searchsorted(indices, [stretch.first_index, stretch.first_index + count])
+        part_count = min(stop - first, int(count / stretch.rate_hz / _LONGEST_STALL_S))
         edges = np.linspace(first, stop, part_count + 1).astype(int)
         for part in map(slice, edges, edges[1:]):
             late_s = stamps_s[part] - (indices[part] - stretch.first_index) / stretch.rate_hz
@@ -267,6 +264,4 @@ def _markers(path: Path, stream: XdfStream, eras: list[_Era], zero_s: float) -> 
 
 
 def _label(values: np.ndarray) -> str:
-    return " ".join(
-        value if isinstance(value, str) else f"{value:.12g}" for value in values
-    ).strip()
+    return " ".join(v if isinstance(v, str) else f"{v:.12g}" for v in values).strip()
