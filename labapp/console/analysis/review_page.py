@@ -17,15 +17,7 @@ from labapp.console.parts.dialogs import Dialog, WaitingDialog
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.time_words import clock_time
 from labapp.console.parts.view import SIDE_WIDTH, View
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    button,
-    card,
-    column,
-    not_none,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, button, card, column, not_none, row
 from labapp.console.plots.signal_lanes import Lane, Traces
 from labapp.console.work import session_tasks
 from labapp.console.work.session_tasks import Reviewed

@@ -11,15 +11,7 @@ from labapp.console.forms.editors import editor_for
 from labapp.console.forms.repeated import RepeatedTables
 from labapp.console.forms.slot import FormHints, RootSlot, Slot
 from labapp.console.parts.collapsible import Fold
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    as_widget,
-    button,
-    column,
-    form,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, as_widget, button, column, form, row
 from labapp.study.shapes import KeyPath, Model, Setting, settings_of
 
 

@@ -6,13 +6,7 @@ from dataclasses import dataclass
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from labapp.console.parts.widgets import (
-    Action,
-    Label,
-    as_widget,
-    menu_button,
-    row,
-)
+from labapp.console.parts.widgets import Action, Label, as_widget, menu_button, row
 from labapp.study.shapes import KeyPath, Model
 
 _DETAIL_WIDTH = 95

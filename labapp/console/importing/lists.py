@@ -5,12 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from labapp.console.parts.widgets import (
-    DropDown,
-    Label,
-    literal,
-    not_none,
-)
+from labapp.console.parts.widgets import DropDown, Label, literal, not_none
 from labapp.roles import OTHER, STORED_UNITS, TITLES
 from labapp.workflows.import_views import ImportPreview, PreviewChannel
 

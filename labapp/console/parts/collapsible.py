@@ -5,15 +5,7 @@ from functools import partial
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
-from labapp.console.parts.widgets import (
-    STRETCH,
-    as_widget,
-    button,
-    column,
-    delayed,
-    restyle,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, as_widget, button, column, delayed, restyle, row
 
 _LAYOUT_MS = 30  # for a field that was just unfolded to get its place
 

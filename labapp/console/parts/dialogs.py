@@ -13,16 +13,7 @@ from PyQt6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from labapp.console.parts.collapsible import point_to
 from labapp.console.parts.other_programs import HELP_KEY, open_manual
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Bar,
-    Label,
-    Part,
-    button,
-    column,
-    not_none,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Bar, Label, Part, button, column, not_none, row
 from labapp.console.work.jobs import Job, Worker
 from labapp.console.work.worker import Failure, Task, failure_of
 from labapp.errors import LabappError

@@ -9,15 +9,7 @@ from labapp.console.parts.other_programs import open_in_desktop
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.theme import Tone
 from labapp.console.parts.view import View
-from labapp.console.parts.widgets import (
-    Label,
-    TableWidget,
-    button,
-    card,
-    column,
-    form,
-    scrolling,
-)
+from labapp.console.parts.widgets import Label, TableWidget, button, card, column, form, scrolling
 from labapp.console.work.menu_tasks import TaskResult
 from labapp.errors import LabappError
 

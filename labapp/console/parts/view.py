@@ -4,12 +4,7 @@ from collections.abc import Sequence
 
 from PyQt6.QtWidgets import QWidget
 
-from labapp.console.parts.widgets import (
-    Label,
-    Part,
-    column,
-    row,
-)
+from labapp.console.parts.widgets import Label, Part, column, row
 
 PAGE_MARGIN = 18  # pixels
 SIDE_WIDTH = 330  # pixels, for the card at the side of a view

@@ -11,14 +11,7 @@ from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from labapp.console.parts.theme import Tone, colours
 from labapp.console.parts.time_words import clock_time
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    as_widget,
-    column,
-    not_none,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, as_widget, column, not_none, row
 from labapp.console.plots.decimation import Outline
 
 WHEEL_NOTCH = 120  # Qt's units of angle in one notch of a mouse wheel
@@ -139,9 +132,7 @@ class Plot(pg.GraphicsView):
         for at, curve in enumerate(self._curves):
             curve.setData(*(lines[at] if at < len(lines) else ([], [])), pen=pen, connect="finite")
         self._view.setRange(
-            xRange=(contents.start_s, contents.end_s),
-            yRange=(0, self.height()),
-            padding=0,
+            xRange=(contents.start_s, contents.end_s), yRange=(0, self.height()), padding=0
         )
         self.viewport().update()
 

@@ -8,13 +8,7 @@ from PyQt6.QtWidgets import QListWidget
 from labapp.console.parts.dialogs import Dialog, Notice, WaitingDialog
 from labapp.console.parts.form_fields import line_edit, typed_list
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    button,
-    form,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, button, form, row
 from labapp.console.work import protocol_tasks
 from labapp.wording import counted
 from labapp.workflows import protocol_editing as editing

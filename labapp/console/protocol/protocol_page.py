@@ -10,15 +10,7 @@ from labapp.console.forms.editor_page import EditorPage
 from labapp.console.forms.section_list import Entry
 from labapp.console.parts.dialogs import WaitingDialog
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import (
-    STRETCH,
-    BigNumber,
-    Label,
-    button,
-    card,
-    row,
-    scrolling,
-)
+from labapp.console.parts.widgets import STRETCH, BigNumber, Label, button, card, row, scrolling
 from labapp.console.protocol.entries import ProtocolEntries
 from labapp.console.protocol.protocol_dialogs import InUseDialog, NewProtocolDialog, save_protocol
 from labapp.console.protocol.screen_preview import Screens

@@ -8,13 +8,7 @@ from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
 from labapp.console.parts.dialogs import Dialog
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    button,
-    column,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, button, column, row
 from labapp.errors import LabappError
 from labapp.present.pictures import image_of
 from labapp.study.steps.displays import Display

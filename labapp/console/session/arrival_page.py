@@ -7,15 +7,7 @@ from PyQt6.QtWidgets import QPlainTextEdit
 from labapp.console.parts.answers import AnswerForm
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.view import PAGE_MARGIN, SIDE_WIDTH, View
-from labapp.console.parts.widgets import (
-    Label,
-    button,
-    card,
-    form,
-    not_none,
-    row,
-    scrolling,
-)
+from labapp.console.parts.widgets import Label, button, card, form, not_none, row, scrolling
 from labapp.console.session.check_page import CheckPage
 from labapp.console.work.session_tasks import ArrivalFacts
 from labapp.errors import LabappError

@@ -7,11 +7,7 @@ from PyQt6.QtWidgets import QCheckBox, QSpinBox
 from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import OptionalCount, PathField, line_edit
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import (
-    Label,
-    drop_down,
-    form,
-)
+from labapp.console.parts.widgets import Label, drop_down, form
 from labapp.console.session.arrival_page import ArrivalPage
 from labapp.console.study.participant_dialogs import free_code
 from labapp.console.work import session_tasks

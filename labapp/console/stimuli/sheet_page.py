@@ -11,14 +11,7 @@ from labapp.console.parts.form_fields import line_edit
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.view import View
-from labapp.console.parts.widgets import (
-    Label,
-    button,
-    card,
-    column,
-    not_none,
-    row,
-)
+from labapp.console.parts.widgets import Label, button, card, column, not_none, row
 from labapp.console.stimuli.stimuli_dialog import StimuliDialog
 from labapp.console.stimuli.tiles import TilePainter, Tiles
 from labapp.console.work import protocol_tasks

@@ -17,13 +17,7 @@ from labapp.console.parts.form_fields import (
     typed_scale,
 )
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import (
-    Label,
-    as_widget,
-    drop_down,
-    form,
-    row,
-)
+from labapp.console.parts.widgets import Label, as_widget, drop_down, form, row
 from labapp.console.work import protocol_tasks
 from labapp.study.protocol import MAX_TRIALS, Protocol
 from labapp.study.stimuli.origin import ManifestOrigin, read_origin

@@ -20,24 +20,24 @@ _ROOT = QModelIndex()
 _FIT, _SMOOTH = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
 
 
-class Thumbnails(NamedTuple):
+class ThumbnailPair(NamedTuple):
     """Two small versions of a picture. Both are null if its file cannot be read."""
 
     clear: QImage
     blurred: QImage
 
 
-def _read_thumbnail(file: str) -> Thumbnails:
+def _read_thumbnail(file: str) -> ThumbnailPair:
     reader = QImageReader(file)
     reader.setDecideFormatFromContent(True)
     reader.setAutoTransform(True)
     reader.setScaledSize(reader.size().scaled(_THUMBNAIL, _FIT))
     if (clear := reader.read()).isNull():
-        return Thumbnails(clear, clear)
+        return ThumbnailPair(clear, clear)
     clear.convertToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
     stretch = Qt.AspectRatioMode.IgnoreAspectRatio
     blurred = clear.scaled(_BLUR, stretch, _SMOOTH).scaled(clear.size(), stretch, _SMOOTH)
-    return Thumbnails(clear, blurred)
+    return ThumbnailPair(clear, blurred)
 
 
 class Tiles(QAbstractListModel):
@@ -52,7 +52,7 @@ class Tiles(QAbstractListModel):
         self.excluded: Collection[str] = ()
         self.revealed: set[str] = set()
         self.reveals_all = False
-        self._thumbnails: dict[str, Thumbnails | None] = {}
+        self._thumbnails: dict[str, ThumbnailPair | None] = {}
         self._wanted: queue.LifoQueue[str | None] = queue.LifoQueue()  # What is in view goes first.
         self._read.connect(self._take)
         self._reader = threading.Thread(target=self._read_wanted, daemon=True)
@@ -89,7 +89,7 @@ class Tiles(QAbstractListModel):
         while (file := self._wanted.get()) is not None:
             self._read.emit(file, _read_thumbnail(file))
 
-    def _take(self, file: str, thumbnails: Thumbnails) -> None:
+    def _take(self, file: str, thumbnails: ThumbnailPair) -> None:
         self._thumbnails[file] = thumbnails
         if len(self._thumbnails) > _MOST_KEPT:
             del self._thumbnails[next(iter(self._thumbnails))]

@@ -10,14 +10,7 @@ from labapp.console.parts.protocol_choice import protocol_choice
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.time_words import day_name, days_from_today
 from labapp.console.parts.view import SIDE_WIDTH, View
-from labapp.console.parts.widgets import (
-    Label,
-    button,
-    card,
-    not_none,
-    row,
-    scrolling,
-)
+from labapp.console.parts.widgets import Label, button, card, not_none, row, scrolling
 from labapp.console.session.run_page import watch
 from labapp.console.session.start_dialog import StartDialog, rehearse
 from labapp.console.study.participant_dialogs import ParticipantDialog

@@ -11,11 +11,7 @@ from labapp.console.parts.dialogs import Dialog, Notice
 from labapp.console.parts.form_fields import OptionalCount, PathField, line_edit, typed_list
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import (
-    Label,
-    form,
-    scrolling,
-)
+from labapp.console.parts.widgets import Label, form, scrolling
 from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.store.listing import SessionEntry

@@ -5,12 +5,7 @@ from PyQt6.QtGui import QGuiApplication
 from PyQt6.QtWidgets import QLabel, QWidget
 
 from labapp.console.forms.slot import Values
-from labapp.console.parts.widgets import (
-    STRETCH,
-    as_widget,
-    button,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, as_widget, button, row
 from labapp.present.monitors import monitors
 
 _SHOWN_MS = 3000

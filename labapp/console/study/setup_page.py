@@ -10,15 +10,7 @@ from labapp.console.parts.protocol_choice import protocol_choice
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.theme import Tone
 from labapp.console.parts.view import View
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    as_widget,
-    button,
-    card,
-    column,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, as_widget, button, card, column, row
 from labapp.console.protocol.protocol_page import edit_protocol, new_protocol
 from labapp.console.session.start_dialog import rehearse
 from labapp.console.stimuli.sheet_page import open_stimuli

@@ -13,15 +13,7 @@ from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
 from labapp.console.parts.view import View
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    button,
-    card,
-    column,
-    form,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, button, card, column, form, row
 from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.study.folder import Study

@@ -7,14 +7,7 @@ from labapp.console.parts.dialogs import Dialog, QuestionDialog
 from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
-from labapp.console.parts.widgets import (
-    STRETCH,
-    Label,
-    button,
-    drop_down,
-    form,
-    row,
-)
+from labapp.console.parts.widgets import STRETCH, Label, button, drop_down, form, row
 from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.study.rig import load_rig
