@@ -61,8 +61,8 @@ def match_events(
     same = np.ones((len(logged_s), len(marks_s)), bool)
     if codes is not None:
         same = codes[0][:, None] == codes[1]
-    pairing = _Pairing(logged_s, marks_s, same, tolerance_s)
-    fits = [fit for guess in pairing.best_guesses() if (fit := pairing.refine(*guess))]
+    search = _MarkSearch(logged_s, marks_s, same, tolerance_s)
+    fits = [fit for guess in search.best_guesses() if (fit := search.refine(*guess))]
     if not fits:
         return None
     best = max(fits, key=lambda fit: (len(fit.logged), -fit.scatter_s))
@@ -76,7 +76,7 @@ def match_events(
 
 
 @dataclass(frozen=True)
-class _Pairing:
+class _MarkSearch:
     """Logged events and marks. `same[i, j]` says whether event i has the code of mark j."""
 
     logged_s: np.ndarray
