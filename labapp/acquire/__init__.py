@@ -9,7 +9,7 @@ Its centre is `recorder.Recorder`. Samples travel this way:
 - A `Pump` reads one source on its own threads, and reconnects it when it fails.
 - The `Intake` gathers all pumps, and shares their samples with viewers and `lsl_publish`.
 - `Storage` writes them. With `folder_watch`, it survives a full disk or a study that is moved.
-- `saving` finishes the session and backs it up.
+- `run_ending` finishes the session and backs it up.
 
 Beside that path, `run_state` follows the events, `watch` and `lead_watch` check the signals and the
 participant's exclusions, and `presenter_watch` follows the participant's window.

@@ -9,8 +9,8 @@ from dataclasses import replace
 from labapp.acquire.intake import Intake, make_sources
 from labapp.acquire.presenter_watch import PresenterWatch
 from labapp.acquire.pump import Pump
+from labapp.acquire.run_ending import save_and_back_up
 from labapp.acquire.run_state import RunState
-from labapp.acquire.saving import save_and_back_up
 from labapp.acquire.storage import Storage
 from labapp.acquire.watch import ParticipantWatch, SignalWatch, preload_quality_checks
 from labapp.errors import LabappError

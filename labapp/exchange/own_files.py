@@ -10,8 +10,8 @@ from labapp.formats.recording import Recording
 from labapp.formats.tables.read_table import read_table
 from labapp.store.corrections import Correction
 from labapp.store.events import EVENT_STREAM, Event, events_of_trials, trial_table
-from labapp.store.listing import RECORD_FILE
 from labapp.store.record import SessionRecord, read_record
+from labapp.store.record_json import RECORD_FILE
 from labapp.study.plan import Plan
 
 

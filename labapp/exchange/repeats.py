@@ -16,7 +16,8 @@ from labapp.controls import command, option
 from labapp.errors import LabappError
 from labapp.formats.import_warnings import warn
 from labapp.formats.recording import Recording
-from labapp.store.listing import list_sessions, read_record_json
+from labapp.store.listing import list_sessions
+from labapp.store.record_json import read_record_json
 from labapp.store.record_parts import Provenance
 from labapp.store.session import load_session
 from labapp.study.folder import Study

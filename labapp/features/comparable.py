@@ -8,7 +8,7 @@ from typing import NamedTuple
 from labapp.controls import option
 from labapp.features.session_measures import Measures
 from labapp.roles import JUDGED_ROLES, STORED_UNITS, TITLES
-from labapp.store.listing import read_record_json
+from labapp.store.record_json import read_record_json
 from labapp.store.record_parts import Provenance, TimingSummary
 
 _SAME_WINDOW_S = 0.15  # A picture lasts a frame or two more or less.
@@ -50,10 +50,8 @@ def why_not_comparable(folders: Sequence[Path], measures: Sequence[Measures]) ->
         name = f"{facts.participant}'s session {facts.session}"
         for role in sorted(measured.units.keys() & STORED_UNITS.keys()):
             # The size of an ECG is compared only within a person.
-            compared, unit = (
-                (role, facts.participant if role == "ecg" else ""),
-                measured.units[role],
-            )
+            compared = role, facts.participant if role == "ecg" else ""
+            unit = measured.units[role]
             first_name, first_unit = first_with.setdefault(compared, (name, unit))
             if unit != first_unit:
                 yield (

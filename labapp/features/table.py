@@ -16,7 +16,8 @@ from labapp.features.comparable import common_windows_s
 from labapp.features.session_measures import Measures
 from labapp.features.transforms import needs_other_sessions, transformed
 from labapp.store.cache import cached_for_session, is_cached_for_session
-from labapp.store.listing import list_sessions, read_record_json
+from labapp.store.listing import list_sessions
+from labapp.store.record_json import read_record_json
 from labapp.study.folder import Study
 from labapp.study.protocol import Protocol, load_protocol, stored_protocol
 from labapp.study.scoring import Scoring

@@ -59,7 +59,7 @@ def _transformed_sheet(sheet: AnySheet, references: dict[str, pd.Series], within
         lost = table.loc[values.isna() & table[name].notna(), [sheet.missing.columns[0]]]
         if len(lost):
             missing.append(lost.assign(role=feature.role, feature=name, reason=_NO_SPREAD))
-        table[name], features[name] = values, _described(feature, within)
+        table[name], features[name] = values, with_transforms_described(feature, within)
     reasons = pd.concat(missing, ignore_index=True)
     return replace(sheet, table=table, features=features, missing=reasons)
 
@@ -79,7 +79,7 @@ def _applied(step: str, feature: Feature, values: pd.Series, reference: pd.Serie
     return _T_MEAN + _T_SD * scores if step == "T" else scores
 
 
-def _described(feature: Feature, within: str) -> Feature:
+def with_transforms_described(feature: Feature, within: str) -> Feature:
     """Return the feature with its unit and definition as they are after its transforms."""
     unit, words, is_response = feature.unit, [], feature.scale == "response"
     for step in feature.transforms:

@@ -11,6 +11,7 @@ from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.link.children import MOST_RESTARTS, launch, log_file
 from labapp.link.client import ANSWER_DUE_S, Client
+from labapp.link.clock import RunClock
 from labapp.link.messages import Command, Event, Status, Update, Watch
 from labapp.link.recent_signals import LiveSignals
 from labapp.link.run_folder import RunFolder, active_run_folder
@@ -47,7 +48,7 @@ class Run(Client):
     @classmethod
     def start(cls, briefing: Briefing) -> "Run":
         """Start the recorder. No session is made, and no number used up, before `begin`."""
-        briefing = briefing.model_copy(update={"clock_origin_s": briefing.clock().now()})
+        briefing = briefing.model_copy(update={"clock_origin_s": RunClock().now()})
         run_folder = RunFolder.create(briefing)
         try:
             return cls(run_folder, launch("recorder", run_folder, briefing))

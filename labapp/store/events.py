@@ -51,9 +51,12 @@ def trial_table(events: Iterable[Event], plan: Plan) -> pd.DataFrame:
     finished: dict[int, Event] = {}
     for event in events:
         number = event.get("trial")
-        if number is None or number in finished:
+        if number is None:
             continue
         time_column = f"{event['event']}_s"
+        if number in finished:  # A step after the last one that stores data adds only its time.
+            finished[number].setdefault(time_column, event["time_s"])
+            continue
         if time_column in attempts.get(number, ()):
             del attempts[number]
         row = attempts.setdefault(number, {})

@@ -33,7 +33,7 @@ class Delay:
 
 
 @dataclass(frozen=True)
-class _Pairing:
+class _FlashesAndPulses:
     """The test's flashes, matched with the pulses that they caused."""
 
     delays_s: np.ndarray  # of the flashes that have exactly one pulse
@@ -132,12 +132,12 @@ def with_delays(setup: Setup, by_role: Mapping[str, float]) -> Setup:
     return setup.model_copy(update={"sources": sources, "delay_s": shared_s})
 
 
-def _pair(flashes_s: np.ndarray, pulses: Pulses) -> _Pairing:
+def _pair(flashes_s: np.ndarray, pulses: Pulses) -> _FlashesAndPulses:
     first, stop = (np.searchsorted(pulses.times_s, flashes_s + edge_s) for edge_s in PULSE_WINDOW_S)
     is_paired = stop - first == 1
     codes = np.zeros(len(flashes_s), int)
     codes[is_paired] = pulses.codes[first[is_paired]]
-    return _Pairing(pulses.times_s[first[is_paired]] - flashes_s[is_paired], codes)
+    return _FlashesAndPulses(pulses.times_s[first[is_paired]] - flashes_s[is_paired], codes)
 
 
 def _judge_delays(

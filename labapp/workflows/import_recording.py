@@ -25,7 +25,7 @@ from labapp.store.after_recording import void_session
 from labapp.store.corrections import add_correction
 from labapp.store.events import Event, trial_table
 from labapp.store.finished_session import attach_recording, write_session
-from labapp.store.listing import SessionEntry, list_sessions, read_record_json
+from labapp.store.listing import SessionEntry, list_sessions
 from labapp.store.record import SessionRecord, read_record
 from labapp.store.record_parts import Provenance
 from labapp.store.signal import Signal
@@ -105,7 +105,7 @@ def _external_session(study: Study, code: str, options: ImportOptions) -> Sessio
     """Return the session run with the `external` source that this file is to join, if any."""
     protocol = options.protocol and protocol_name(study, options.protocol)
     external = list(filter(_is_external, list_sessions(study, code, protocol)))
-    waiting = [e for e in external if "file" not in read_record_json(e.folder)["provenance"]]
+    waiting = [e for e in external if not read_record(e.folder).provenance.file]
     if options.session is None and waiting:
         raise LabappError(
             f"Session {waiting[0].session} of {code} is waiting for its recording. Set "

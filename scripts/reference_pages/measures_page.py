@@ -6,7 +6,7 @@ from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES, TOOL
 from labapp.features.recall.recall_table import PERIPHERAL
 from labapp.features.registry import Feature, features_of, measure_named
 from labapp.features.scenes.scene_dictionary import CONTENT, PHYSIOLOGY
-from labapp.features.transforms import _described
+from labapp.features.transforms import with_transforms_described
 from labapp.roles import REGISTRY
 from labapp.study.scoring import Scoring
 from reference_pages.markdown_blocks import code, escaped, table
@@ -72,6 +72,6 @@ def _table_of(features: Iterable[Feature], starred: tuple[str, ...] = ()) -> str
     rows = []
     for feature in features:
         name = f"{code(feature.name)} ★" if feature.name in starred else code(feature.name)
-        shown = _described(feature, "person") if feature.transforms else feature
+        shown = with_transforms_described(feature, "person") if feature.transforms else feature
         rows.append((name, shown.unit, escaped(shown.definition)))
     return table(("Name", "Unit", "Definition"), rows)

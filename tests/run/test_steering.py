@@ -157,6 +157,7 @@ def test_a_pause_longer_than_any_buffer_costs_no_sample(study, start):
     rows = (f"{10 * number},{number}" for number in range(1000))
     ramp.write_text("\n".join(["time_ms,ECG", *rows]), encoding="utf-8")
     run = start(f"replay:{ramp}", speed=200, trials=3)
+    assert 0 <= run.now() - run.briefing.clock_origin_s < 200 * 120  # The run's time starts at 0.
     run.pause()
     run.begin()
     wait_until(lambda: run.status.paused and "display" in names(run))

@@ -105,7 +105,7 @@ def erase(study: Study, code: str, _: Progress) -> TaskResult:
 
 
 def void(study: Study, folder: Path, reason: str, _: Progress) -> None:
-    from labapp.workflows.run_session import void_and_back_up
+    from labapp.workflows.backup import void_and_back_up
 
     void_and_back_up(study, folder, reason)
 
