@@ -88,11 +88,11 @@ def _swapping_sets(
         length, places = planned
         slots = np.empty((len(blocks), length), dtype=int)
         is_there = np.zeros(slots.shape, dtype=bool)
-        for at, (block, block_places) in enumerate(zip(blocks, places, strict=True)):
-            slots[at] = block.start + block_places.searchsorted(np.arange(length)).clip(
-                max=len(block_places) - 1
+        for at, (block, present) in enumerate(zip(blocks, places, strict=True)):
+            slots[at] = block.start + present.searchsorted(np.arange(length)).clip(
+                max=len(present) - 1
             )
-            is_there[at, block_places] = True
+            is_there[at, present] = True
         yield slots, is_there
         return
     starts_by_length = defaultdict(list)

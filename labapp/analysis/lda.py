@@ -19,7 +19,7 @@ _Z_STEP, _Z_BINS = 0.05, 400
 _USEFUL_SHARES = (0.003, 0.01, 0.03, 0.1, 0.3, 0.9)
 _SIGNAL_TO_NOISE = (0.5, 1.5, 4, 12, 36, 100)
 _LEAST_NOISE_SHARE = 0.0025
-_LEAST_UNEXPLAINED_SHARE = 0.05  # of a variance, so that a perfect separation stays finite
+_LEAST_RESIDUAL = 0.05  # as a share of the variance, so that a perfect separation stays finite
 _TINY = 1e-12
 
 
@@ -64,9 +64,7 @@ class Labellings:
         difference = self._contrast @ values / size.clip(_TINY)
         between = (np.add.reduceat(values, self.edges[:-1]) ** 2 / lengths[:, None]).sum(axis=0)
         within = ((values**2).sum(axis=0) - between) / max(len(values) - len(lengths), 1)
-        unexplained = np.maximum(
-            between - difference**2 * size_between, _LEAST_UNEXPLAINED_SHARE * between
-        )
+        unexplained = np.maximum(between - difference**2 * size_between, _LEAST_RESIDUAL * between)
         variance = size_between * unexplained / len(lengths) + (size - size_between) * within
         # Few blocks give a rough estimate, so it is averaged with that of all features.
         varies = values.any(axis=0)
@@ -159,7 +157,7 @@ def log_odds_slope(distance: np.ndarray, variance: np.ndarray | float) -> np.nda
 
     `variance` is the score's total variance, which includes the distance between the classes.
     """
-    within = np.maximum(variance - distance**2 / 4, _LEAST_UNEXPLAINED_SHARE * variance)
+    within = np.maximum(variance - distance**2 / 4, _LEAST_RESIDUAL * variance)
     return distance / within.clip(_TINY)
 
 

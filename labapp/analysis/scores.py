@@ -93,17 +93,17 @@ def accuracy_interval(
     sizes, count = np.bincount(classes), blocks.max() + 1
     weights = 1 / sizes[classes] / np.count_nonzero(sizes)
     misses = is_right - (np.bincount(classes, is_right) / sizes.clip(1))[classes]
-    share, effective_trials = min(weights @ is_right, 1), 1 / (weights @ weights)
+    share, effective_n = min(weights @ is_right, 1), 1 / (weights @ weights)
     variance = (np.bincount(blocks, weights * misses) ** 2).sum() * count / (count - 1)
     if count < len(blocks) and variance > 1e-12:
         df_factor = (critical_t(len(blocks) - 1) / critical_t(count - 1)) ** 2
-        effective_trials = min(effective_trials, share * (1 - share) / variance * df_factor)
+        effective_n = min(effective_n, share * (1 - share) / variance * df_factor)
     by_chance = np.extract(np.isfinite(permuted), permuted)
     if len(by_chance) > 1 and by_chance.var() > 1e-12:
-        effective_trials = min(
-            effective_trials, by_chance.mean() * (1 - by_chance.mean()) / by_chance.var(ddof=1)
+        effective_n = min(
+            effective_n, by_chance.mean() * (1 - by_chance.mean()) / by_chance.var(ddof=1)
         )
-    right, wrong = effective_trials * share, effective_trials * (1 - share)
+    right, wrong = effective_n * share, effective_n * (1 - share)
     low = betaincinv(right, wrong + 1, 1 - UPPER_QUANTILE) if right > 1e-9 else 0
     return float(low), float(betaincinv(right + 1, wrong, UPPER_QUANTILE) if wrong > 1e-9 else 1)
 

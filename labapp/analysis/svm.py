@@ -62,11 +62,11 @@ def _vote(
     for at in range(len(biases)):
         if math.isnan(biases[at]):
             continue
-        decisions[:], svm_terms = biases[at], terms[at]
+        decisions[:], fitted = biases[at], terms[at]
         for feature, column in enumerate(columns[at]):
             for row in range(len(values)):
-                decisions[row] += svm_terms[_WEIGHT, feature] * _scaled(
-                    values[row, column], svm_terms, feature
+                decisions[row] += fitted[_WEIGHT, feature] * _scaled(
+                    values[row, column], fitted, feature
                 )
         for row in range(len(values)):
             votes[at, row] = decisions[row] > 0

@@ -22,11 +22,8 @@ def p_text(p_value: float) -> str:
 
 def p_equals(p_value: float) -> str:
     """Return "p = 0.012" or "p < 0.001", with spaces that do not break."""
-    return (
-        f"p\u00a0<\u00a0{_SMALLEST_P}"
-        if p_value < _SMALLEST_P
-        else f"p\u00a0=\u00a0{p_text(p_value)}"
-    )
+    sign = "<" if p_value < _SMALLEST_P else "="
+    return f"p\u00a0{sign}\u00a0{decimal(max(p_value, _SMALLEST_P), 3)}"
 
 
 def signed(value: float, digits: int) -> str:

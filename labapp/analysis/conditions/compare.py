@@ -74,9 +74,7 @@ class Comparison:
 
 def compare(observed: Observations, planned: PlannedTests) -> Comparison:
     conditions, measures = observed.conditions, observed.measures
-    wanted = [
-        contrast for contrast in planned.contrasts if {*contrast.a, *contrast.b} <= {*conditions}
-    ]
+    wanted = [x for x in planned.contrasts if {*x.a, *x.b} <= {*conditions}]
     pairs = every_pair(conditions)
     if len(conditions) > MAX_COMPARED:
         pairs = [contrast for contrast in wanted if len(contrast.a) == len(contrast.b) == 1]
@@ -84,10 +82,8 @@ def compare(observed: Observations, planned: PlannedTests) -> Comparison:
     unique = {
         frozenset((contrast.a, contrast.b)): contrast for contrast in wanted[::-1]
     }  # A planned one keeps its direction.
-    followed = [
-        Contrast(tuple(conditions)),
-        *(contrast for contrast in dict.fromkeys(wanted) if contrast in unique.values()),
-    ]
+    followed = [Contrast(tuple(conditions))]
+    followed += [contrast for contrast in dict.fromkeys(wanted) if contrast in unique.values()]
     sessions = SessionEffects(observed)
     has_sessions, people = len(observed.levels(SESSION)) > 1, len(observed.levels(PERSON))
     reliable = [

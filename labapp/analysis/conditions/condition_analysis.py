@@ -46,11 +46,7 @@ class ConditionFindings:
         return list(dict.fromkeys(codes))
 
     def comparison_of(self, measure: str) -> Comparison:
-        return next(
-            comparison
-            for comparison in self.comparisons.values()
-            if measure in comparison.observed.measures
-        )
+        return next(x for x in self.comparisons.values() if measure in x.observed.measures)
 
     def contrast_of(self, condition_a: str, condition_b: str) -> Contrast:
         """Return the contrast that a table's row labels so: a planned one, or else a plain pair."""
@@ -101,9 +97,7 @@ def _corrected(
     comparisons: dict[Source, Comparison], planned: PlannedTests
 ) -> dict[Source, Comparison]:
     """Correct the unplanned pairs of all comparisons together, as one family."""
-    tables = {
-        kind: comparison.pairs for kind, comparison in comparisons.items() if len(comparison.pairs)
-    }
+    tables = {kind: x.pairs for kind, x in comparisons.items() if len(x.pairs)}
     pairs = corrected(pd.concat(tables), planned.tests) if tables else pd.DataFrame()
     return comparisons | {
         kind: replace(comparisons[kind], pairs=pairs.loc[kind]) for kind in tables
@@ -148,9 +142,8 @@ def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, p
             of_kind = periods[(periods["kind"] == kind) & periods[CONDITION].notna() & rows.notna()]
             of_kind = of_kind[measures].set_axis(rows[of_kind.index].astype(int))
             table = _constant(labels, [*_DAY, "block" if kind == "block" else "trial"])
-            table = (
-                table[is_kept].drop(columns=measures, errors="ignore").join(of_kind, how="inner")
-            )
+            table = table[is_kept].drop(columns=measures, errors="ignore")
+            table = table.join(of_kind, how="inner")
             if CONDITION in table and table[CONDITION].nunique() > 1:
                 yield kind, table
     named = periods[is_named if is_named.any() or len(labels) else periods["kind"] == "recording"]

@@ -73,9 +73,8 @@ def _tests(
     observed: Observations, planned: PlannedContrast | None
 ) -> Iterator[tuple[Contrast, dict, Tests]]:
     if planned is None:
-        yield from (
-            (pair, {}, difference_of(observed, pair)) for pair in every_pair(observed.conditions)
-        )
+        for pair in every_pair(observed.conditions):
+            yield pair, {}, difference_of(observed, pair)
         return
     contrast = Contrast(*(_conditions(side, observed) for side in (planned.a, planned.b)))
     for rule in map(Rule.parse, planned.only):

@@ -94,9 +94,8 @@ def _apart(table: pd.DataFrame, taken: Sequence[str], prefix: str) -> pd.DataFra
 
 def trial_table(sessions: Measured, fields: Fields, plan: AnalysisPlan) -> TrialTable:
     """Join the sessions' trials with their measures and answers, and apply the plan's rules."""
-    table, days, of_people = labelled_trials(
-        [(record, measures.trials) for record, measures in sessions], fields
-    )
+    trials = [(record, measures.trials) for record, measures in sessions]
+    table, days, of_people = labelled_trials(trials, fields)
     table[CONDITION] = _conditions(table)
     variables = of_sheets((measures.standard, measures.units) for _, measures in sessions)
     table = _apart(table, list(variables), "log_")

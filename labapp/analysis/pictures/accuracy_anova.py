@@ -132,10 +132,8 @@ def _bonferroni(rows: pd.DataFrame, factor: str, fit: _Independent | _Repeated) 
 
 
 def _simple_effects(rows: pd.DataFrame, fit: _Independent | _Repeated) -> Iterator[Row]:
-    for channel, of_channel in rows.groupby("channel", sort=False):
-        valence, arousal = (
-            of_channel[of_channel["dimension"] == name] for name in ("valence", "arousal")
-        )
+    for channel, cells in rows.groupby("channel", sort=False):
+        valence, arousal = (cells[cells["dimension"] == name] for name in ("valence", "arousal"))
         f, df_error = fit.contrast(valence, arousal)
         means = {"valence": valence["accuracy"].mean(), "arousal": arousal["accuracy"].mean()}
         yield _f_test(f, 1, df_error, channel=channel, **means)

@@ -131,13 +131,11 @@ class _Scorer:
             alike: dict[bytes, list[str]] = {}
             for target in targets:
                 alike.setdefault(directions[target].tobytes(), []).append(target)
-            for same_direction in alike.values():
-                labels = np.array([self._labellings(target, count) for target in same_direction])
+            for group in alike.values():
+                labels = np.array([self._labellings(target, count) for target in group])
                 labels = on_usable_trials(labels, values)
-                predicted = classes_from(
-                    method(np.concatenate(labels), directions[same_direction[0]])
-                )
-                yield from zip(same_direction, predicted.reshape(labels.shape), labels, strict=True)
+                predicted = classes_from(method(np.concatenate(labels), directions[group[0]]))
+                yield from zip(group, predicted.reshape(labels.shape), labels, strict=True)
 
         scores = {
             target: list(self._scores(strategy, target, predicted, labels))
@@ -155,11 +153,8 @@ class _Scorer:
         days, values = self.trials.days, self.trials.values(names)
         labels, few = self._paper_labels(values), PERMUTATIONS_FOR_CHANCE + 1
         stacked = np.concatenate(labels)
-        kept = (
-            np.arange(len(stacked))
-            .reshape(len(labels), -1)[:, : few if self.further else 0]
-            .ravel()
-        )
+        rows_by_target = np.arange(len(stacked)).reshape(len(labels), -1)
+        kept = rows_by_target[:, : few if self.further else 0].ravel()
         predicted, votes = paper_strategies.held_out_predictions(values, stacked, days, kept)
         predicted[REPEAT_LAST] = paper_strategies.repeat_last(stacked, days)
         scores = [
@@ -197,9 +192,8 @@ class _Scorer:
         score_on = partial(self._score, strategy, target, predicted, labels)
         yield score_on()
         if self.further and strategy in STRATEGIES:
-            yield replace(
-                score_on([block.start for block in self.trials.blocks]), scope=BLOCK_STARTS
-            )
+            starts = [block.start for block in self.trials.blocks]
+            yield replace(score_on(starts), scope=BLOCK_STARTS)
         if self.further and strategy in (ADAPTIVE, FORWARD):
             for session, rows in zip(self.trials.sessions, self.trials.days, strict=True):
                 yield replace(score_on(rows), session=session)

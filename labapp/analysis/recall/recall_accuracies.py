@@ -111,10 +111,8 @@ def evaluate_recall(
     scores = {}
     for key, parts in pooled.items():
         counts = np.sum([part for _, part in parts], axis=0)
-        results.confusions[key] = confusion = counts[0]
-        true, predicted = np.repeat(
-            np.indices(confusion.shape).reshape(2, -1), confusion.ravel(), axis=1
-        )
+        results.confusions[key] = matrix = counts[0]
+        true, predicted = np.repeat(np.indices(matrix.shape).reshape(2, -1), matrix.ravel(), axis=1)
         accuracies = _balanced(counts)
         ends = accuracy_interval(true == predicted, true, np.arange(len(true)), accuracies[1:])
         scores[key] = Score(*key, accuracies, len(true), *ends)

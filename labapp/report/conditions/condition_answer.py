@@ -24,9 +24,7 @@ _MAX_CAUTIONS = 3
 
 
 def every_pair_tested(findings: ConditionFindings) -> pd.DataFrame:
-    tables = [
-        comparison.pairs for comparison in findings.comparisons.values() if len(comparison.pairs)
-    ]
+    tables = [x.pairs for x in findings.comparisons.values() if len(x.pairs)]
     pairs = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["p_value"])
     return pairs[pairs["p_value"].notna()]
 
@@ -130,21 +128,25 @@ def summary(findings: ConditionFindings) -> str:
         who += f", {people[0]}"
     planned, pairs = findings.planned.tests.dropna(subset="p_value"), every_pair_tested(findings)
     if len(planned):
-        found = (planned["p_corrected"] < SIGNIFICANCE).sum()
+        differing = (planned["p_corrected"] < SIGNIFICANCE).sum()
         if len(planned) == 1:
-            return f"{who}, the planned test {'shows' if found else 'does not show'} a difference."
+            return (
+                f"{who}, the planned test {'shows' if differing else 'does not show'} a difference."
+            )
         return (
-            f"{who}, {found or 'none'} of the {len(planned)} planned tests "
-            f"{'show' if found > 1 else 'shows'} a difference, corrected as one family."
+            f"{who}, {differing or 'none'} of the {len(planned)} planned tests "
+            f"{'show' if differing > 1 else 'shows'} a difference, corrected as one family."
         )
-    found = pairs[pairs["p_corrected"] < SIGNIFICANCE].sort_values("p_value")["measure"].unique()
+    differing = (
+        pairs[pairs["p_corrected"] < SIGNIFICANCE].sort_values("p_value")["measure"].unique()
+    )
     tests = f"after correcting for {counted(len(pairs), 'exploratory test')}"
-    if not len(found):
+    if not len(differing):
         return f"{who}, the data do not show a difference between conditions, {tests}."
-    leading = sorted(found, key=lambda name: not findings.variables[name].is_main)
+    leading = sorted(differing, key=lambda name: not findings.variables[name].is_main)
     doubt = " Time could explain that." if any(cautions(findings)) else ""
     return (
-        f"{who}, the conditions differ in {counted(len(found), 'measure')}, {tests}: "
+        f"{who}, the conditions differ in {counted(len(differing), 'measure')}, {tests}: "
         f"{some_of(leading, MOST_NAMED)}.{doubt}"
     )
 
@@ -161,9 +163,7 @@ def headline(findings: ConditionFindings, is_brief: bool) -> list[str]:
 def warnings_of(findings: ConditionFindings) -> list[str]:
     """Return sentences on choices that had no effect, and on data left out automatically."""
     idle = [rule for rule, count in findings.trials.picked.items() if not count]
-    unused = [
-        f"The rule {rule} leaves out no trial that was not already left out." for rule in idle
-    ]
+    unused = [f"The rule {rule} picks no trial that is still in use." for rule in idle]
     if count := (findings.trials.table[LEFT_OUT] == NO_CONDITION).sum():
         unused.append(f"The tests leave out {counted(count, 'trial')} without a condition.")
     return [*findings.planned.lacking, *unused, *findings.factors.remarks]

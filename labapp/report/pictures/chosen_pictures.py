@@ -21,11 +21,8 @@ def draw_selection(
         axes = drawn.subplots()
 
         def scatter(pictures: list[Stimulus], **style: Any) -> None:
-            valences, arousals = (
-                [picture.valence for picture in pictures],
-                [picture.arousal for picture in pictures],
-            )
-            axes.scatter(valences, arousals, linewidths=0, **style)
+            valences = [picture.valence for picture in pictures]
+            axes.scatter(valences, [picture.arousal for picture in pictures], linewidths=0, **style)
 
         scatter(
             [picture for picture in rated if picture.stimulus not in chosen],

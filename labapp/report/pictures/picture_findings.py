@@ -90,13 +90,8 @@ class PictureFindings:
     def corrected_p(self, who: str | None = None) -> dict[str, float]:
         """Return day-adaptive's p-value by target, after Holm's correction for those targets."""
         scores = [score for target in self.targets if (score := self.of(target, ADAPTIVE, who=who))]
-        return dict(
-            zip(
-                [score.target for score in scores],
-                holm([score.p_value for score in scores]),
-                strict=True,
-            )
-        )
+        corrected = holm([score.p_value for score in scores])
+        return dict(zip([score.target for score in scores], corrected, strict=True))
 
     def mixed(self, strategies: Sequence[str], scope: str = ALL_TRIALS) -> list[Score]:
         return [
@@ -111,6 +106,5 @@ def cell(score: Score | None, is_starred: bool = True) -> str:
     if score is None:
         return NOTHING
     chance = NOTHING if pd.isna(score.chance) else f"{100 * score.chance:.1f}"
-    return (
-        f"{100 * score.accuracy:.1f}{star(is_starred and score.p_value < SIGNIFICANCE)} ({chance})"
-    )
+    mark = star(is_starred and score.p_value < SIGNIFICANCE)
+    return f"{100 * score.accuracy:.1f}{mark} ({chance})"
