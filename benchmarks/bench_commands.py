@@ -1,12 +1,14 @@
 """Each command through the menu, the command line and Python, on a usual and a ten-times input."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,7 @@ from testbed.inputs.picture_folder import write_rated_pictures
 
 _LABAPP = (sys.executable, "-m", "labapp")
 _SIZES = (1, 10)
+_OWN = "picture-startle"
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,10 @@ def run(scratch: Path) -> Iterator[Result]:
     times_s: dict[str, dict[tuple[str, int], float]] = {}
     for size in _SIZES:
         inputs = _make_inputs(scratch / f"inputs-{size}", size)
+        original = _make_study(scratch / f"study-{size}", size)
         for interface, do in interfaces.items():
-            study = _make_study(scratch / f"{interface}-{size}", size)
-            for command in _commands(study, inputs, size):
+            study = _copy_of(original, scratch / f"{interface}-{size}")
+            for command in chain(_commands(study, inputs, size), _own_study(study, inputs, size)):
                 start_s = time.perf_counter()
                 do(study, command)
                 times_s.setdefault(command.what, {})[interface, size] = (
@@ -83,7 +87,8 @@ def _start_up(study: Study) -> Iterator[Result]:
 
 
 def _commands(study: Study, inputs: Path, size: int) -> Iterator[Command]:
-    codes, table, bids = study.participant_codes(), study.root / "f.csv", study.root / "bids"
+    codes = [f"S{number}" for number in range(size)]
+    table, bids = study.root / "f.csv", study.root / "bids"
     pictures, clips, recording = inputs / "pictures", inputs / "clips", inputs / "recording.xdf"
     norms = pictures / "norms.csv"
     yield Command(
@@ -129,12 +134,55 @@ def _commands(study: Study, inputs: Path, size: int) -> Iterator[Command]:
     )
 
 
+def _own_study(study: Study, inputs: Path, size: int) -> Iterator[Command]:
+    """What a lab does with its own design. Each command needs those before it."""
+    people, picked, raw = inputs / "people.csv", inputs / "picked", inputs / "raw"
+    pattern, restored = raw / "{participant}_day{session}.xdf", Path(f"{study.root}-restored")
+    backup = Path(f"{study.root}-backup", study.root.name)
+    codes = [f"G{number}" for number in range(3 * size)]
+    yield Command(
+        "`restore`, the backup above",
+        ("restore", backup, restored),
+        partial(menu_tasks.restore, backup, restored),
+    )
+    yield Command(
+        "`import` by a pattern, 3 people of 5 minutes",
+        ("import", pattern, "--protocol", "iaps-mixed"),
+        partial(
+            import_tasks.import_files, study, pattern, "", ImportOptions(protocol="iaps-mixed")
+        ),
+    )
+    yield Command(
+        "`participants`, a table of 30",
+        ("participants", people),
+        partial(menu_tasks.read_participants, study, people, _OWN),
+    )
+    yield Command(
+        "`stimuli pick`, 120 pictures",
+        ("stimuli", "pick", picked, "--protocol", "picture-ratings"),
+        partial(build_stimuli, study, StimuliRequest("picture-ratings", "folders", picked)),
+    )
+    for number, code in enumerate(codes):  # Not timed. Earlier, they would be exported too.
+        simulate(study, code, _OWN, sessions=1, trials=18, seed=number)
+    yield Command(
+        "`analyze` a startle study, 3 people of 18 trials",
+        ("analyze", *codes, "--protocol", _OWN),
+        partial(menu_tasks.analyze, study, codes, _OWN, {}),
+    )
+
+
 def _make_study(folder: Path, size: int) -> Study:
     study = Study.create(folder)
-    study.rig_file.write_text(f"backup = '{folder}-backup'\n", encoding="utf-8")
-    Path(f"{folder}-backup").mkdir()
+    study.fields_file.write_text("[participant.age]\ntype = 'number'\n", encoding="utf-8")
     for number in range(size):
         simulate(study, f"S{number}", sessions=2, trials=40, seed=size)
+    return study
+
+
+def _copy_of(original: Study, folder: Path) -> Study:
+    study = Study(shutil.copytree(original.root, folder))
+    study.rig_file.write_text(f"backup = '{folder}-backup'\n", encoding="utf-8")
+    Path(f"{folder}-backup").mkdir()
     return study
 
 
@@ -146,14 +194,26 @@ def _make_inputs(folder: Path, size: int) -> Path:
     for number in range(6 * size - 1):
         # Bytes after the end make each file another, without the cost of encoding it.
         clip.with_name(f"{number}.mp4").write_bytes(clip.read_bytes() + bytes(number + 1))
-    model = ModelParticipant(["ecg", "cor", "zyg", "sc", "rsp"], "bench", size)
-    length_s = 1200 * size
+    _write_recording(folder / "recording.xdf", 1200 * size, seed=size)
+    (folder / "raw").mkdir()
+    for number in range(3 * size):
+        _write_recording(folder / "raw" / f"R{number}_day1.xdf", 300, seed=100 + number)
+    rows = (f"P{number},{20 + number % 40}\n" for number in range(30 * size))
+    (folder / "people.csv").write_text("participant,age\n" + "".join(rows), encoding="utf-8")
+    for number in range(120 * size):
+        condition = folder / "picked" / ("pleasant", "neutral", "unpleasant")[number % 3]
+        condition.mkdir(parents=True, exist_ok=True)
+        shutil.copy(folder / "pictures" / f"{number}.jpg", condition)
+    return folder
+
+
+def _write_recording(path: Path, length_s: int, seed: int) -> None:
+    model = ModelParticipant(["ecg", "cor", "zyg", "sc", "rsp"], "bench", seed)
     samples = np.vstack([model.samples_until(end_s)[0] for end_s in range(10, length_s + 1, 10)])
     signal = (model.streams[0], samples, np.arange(len(samples)) / 1000)
     onsets_s = range(10, length_s - 20, 23)
     markers = [(float(at_s), ("positive", "negative")[at_s % 2]) for at_s in onsets_s]
-    write_xdf(folder / "recording.xdf", [signal], markers)
-    return folder
+    write_xdf(path, [signal], markers)
 
 
 def _call(study: Study, *command: object) -> None:

@@ -1,6 +1,7 @@
 """Rules that keep the source easy to find one's way in."""
 
 import ast
+import re
 from collections import Counter
 from pathlib import Path
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from labapp.errors import LabappError, os_error_sentence, restore_advice
 from labapp.store.locks import is_being_written
 from labapp.store.record_json import RECORD_FILE, read_outline
-from labapp.store.record_json import read_record_json as read_record_json
 from labapp.study.folder import Study, session_folder_name
 
 VOID_MARK = ".void-"

@@ -20,9 +20,9 @@ from labapp.store.cache import cached, file_stamps, session_key
 from labapp.store.listing import (
     SessionEntry,
     list_sessions,
-    read_record_json,
     rehearsed_participants,
 )
+from labapp.store.record_json import read_record_json
 from labapp.study.analysis_plan import Choices, Request
 from labapp.study.folder import Study
 from labapp.study.participants import fields_of

@@ -53,7 +53,7 @@ def tag_clips(
         raise LabappError(f"{folder} has no film clips ({', '.join(CLIP_SUFFIXES)}).")
     entries, notes = finished_sessions(study, [participant], protocol)
     sessions = measure_sessions([entry.folder for entry in entries], portion(progress, 0, 0.15))
-    audience = audience_of(sessions, portion(progress, 0.15, 0.45))
+    audience = audience_of(sessions, portion(progress, 0.15, 0.45), [_SOURCE])
     viewer = audience.viewers[0]
     if _SOURCE not in viewer.sources:
         needs = f"Tagging needs {MIN_SCENES} rated scenes whose clips can be measured."
@@ -72,8 +72,7 @@ def tag_clips(
     table["problem"] = [content.problem for content in contents]
     mark = rehearsal_mark(sessions)
     write_csv(table.assign(participant=viewer.participant, rehearsal=bool(mark)), out)
-    notes += [note for note in audience.notes if "physiology" not in note]
-    warnings = (mark, *notes, *problems, *_cautions(table))
+    warnings = (mark, *notes, *audience.notes, *problems, *_cautions(table))
     accuracy = tuple(_accuracy(scores))
     return Tags(out, len(clips) - len(problems), accuracy, tuple(filter(None, warnings)))
 

@@ -21,6 +21,7 @@ SOURCES = {
     "content": tuple(CONTENT),
     "fusion": (*PHYSIOLOGY, *CONTENT),
 }
+MEASURED_SOURCES = ("physiology", "content")
 MIN_SCENES = 8
 """The fewest scenes for a model. Even 7 training scenes need a correlation of 0.75."""
 
@@ -68,8 +69,12 @@ class Audience:
 
 
 def gather_audience(
-    study: Study, sessions: Sequence[tuple[SessionRecord, Measures]], progress: Progress
+    study: Study,
+    sessions: Sequence[tuple[SessionRecord, Measures]],
+    progress: Progress,
+    sources: Sequence[str] = MEASURED_SOURCES,
 ) -> Audience:
+    """Collect each participant's rated scenes, with notes on what is missing from `sources`."""
     scenes, problems = _with_content(study, sessions, progress)
     notes = list(_clip_notes(problems))
     rated = {axis: scenes[f"{axis}_rating"].notna() for axis in AXES}
@@ -83,6 +88,7 @@ def gather_audience(
         is_rated = np.all([rated[axis][shown.index] for axis in axes], axis=0)
         viewer = Viewer(str(code), axes, shown[is_rated & ~is_repeat].reset_index(drop=True))
         notes += _viewer_notes(viewer, len(shown), int((~is_rated).sum()), int(is_repeat.sum()))
+        notes += _source_notes(viewer, sources)
         viewers.append(viewer)
     return Audience(scenes, viewers, axes, notes)
 
@@ -124,7 +130,14 @@ def _viewer_notes(viewer: Viewer, shown: int, unrated: int, repeats: int) -> Ite
     if count < MIN_SCENES:
         yield f"{code}: a model needs {MIN_SCENES} rated scenes, and there are {count}."
         return
-    for source in ("physiology", "content"):
+    for axis, ratings in zip(viewer.axes, viewer.ratings.T, strict=True):
+        if np.ptp(ratings) == 0:
+            yield f"{code} gave every scene the same {axis}, so there is nothing to estimate in it."
+
+
+def _source_notes(viewer: Viewer, sources: Sequence[str]) -> Iterator[str]:
+    code, count = viewer.participant, len(viewer.scenes)
+    for source in sources if count >= MIN_SCENES else ():
         known = viewer.scenes_with(source)
         if known < MIN_SCENES:
             yield (
@@ -136,6 +149,3 @@ def _viewer_notes(viewer: Viewer, shown: int, unrated: int, repeats: int) -> Ite
                 f"{code}: {count - known} of {count} rated scenes have no {source} features. "
                 f"Their estimate from {source} is the training mean."
             )
-    for axis, ratings in zip(viewer.axes, viewer.ratings.T, strict=True):
-        if np.ptp(ratings) == 0:
-            yield f"{code} gave every scene the same {axis}, so there is nothing to estimate in it."

@@ -204,8 +204,7 @@ def measures(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]:
         for name in findings.leading(comparison):
             variable = findings.variables[name]
             if name in findings.primary or (is_leading and variable.role):
-                definition = variable.definition.removeprefix(f"{TITLES[variable.role]}: ")
-                yield f"{variable.label}: {in_sentence(definition)}"
+                yield f"{variable.label}: {in_sentence(variable.definition)}"
     is_pooled = any({"z", "range"} & set(value) for key, value in scoring if "transforms" in key)
     if is_pooled and any(findings.trials.picked.values()):
         yield "Standardising came before any trial was left out by a rule."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from labapp.analysis.scenes.rating_errors import validate
-from labapp.analysis.scenes.viewers import Audience, gather_audience
+from labapp.analysis.scenes.viewers import MEASURED_SOURCES, Audience, gather_audience
 from labapp.errors import LabappError
 from labapp.features.scenes.scene_dictionary import PHYSIOLOGY
 from labapp.features.scenes.scene_measures import SceneMeasures
@@ -41,14 +41,16 @@ def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
     return Contribution(own_answer(findings), sections, remarks, feature_files(findings), methods)
 
 
-def audience_of(sessions: Sessions, progress: Progress) -> Audience:
+def audience_of(
+    sessions: Sessions, progress: Progress, sources: Sequence[str] = MEASURED_SOURCES
+) -> Audience:
     shown = [
         (session.record, session.measures) for session in sessions if len(session.measures.table)
     ]
     if not shown:
         raise LabappError("These sessions have no finished scene to analyse yet.")
     study = Study(sessions[0].folder.parents[2])  # A session is in sessions/CODE/.
-    return gather_audience(study, shown, progress)
+    return gather_audience(study, shown, progress, sources)
 
 
 def _channel_notes(sessions: Sessions) -> Iterator[str]:
