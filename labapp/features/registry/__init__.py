@@ -1,4 +1,4 @@
-"""Every measure of the body, as one function with its name, unit and definition beside it.
+"""Every measure of the body, as one function with its name and unit beside it.
 
 A measure takes what a detector found in one channel, some `Windows` and the protocol's scoring.
 It returns `Values`: a number for each window, or NaN and the reason why there is none.
@@ -6,7 +6,8 @@ It returns `Values`: a number for each window, or NaN and the reason why there i
 
 To add a measure, decorate a function with `measure.measure` in the module of its signal:
 `heart_measures`, `skin_measures`, `breathing_measures`, `muscle` or `startle`. `levels` and
-`course` make the measures that several signals share.
+`course` make the measures that several signals share. The function's docstring is the definition
+that users read, and fields such as {stimulus} in it are filled from the protocol.
 
 Importing this package must not import SciPy, so that a cached table opens quickly.
 """

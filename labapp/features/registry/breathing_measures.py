@@ -1,6 +1,7 @@
 """Measures of breathing."""
 
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,79 +43,49 @@ def _before(breaths: "Breaths", windows: Windows, numbers: np.ndarray) -> Values
     return windows.baseline.values(numbers, "breathing")
 
 
-@measure(
-    "breathing",
-    "rate",
-    "breaths/min",
-    "Mean breathing rate. Each breath is weighted by its time within the {stimulus}.",
-    ("standard", "period"),
-)
+@measure("breathing", "rate", "breaths/min", ("standard", "period"))
 def rate(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
+    """Mean breathing rate. Each breath is weighted by its time within the {stimulus}."""
     return _during(breaths, windows, 60 / breaths.periods_s)
 
 
-@measure(
-    "breathing",
-    "depth",
-    SIGNAL_UNIT,
-    "Mean depth from peak to trough. Each breath is weighted by its time within the {stimulus}.",
-    ("standard", "period"),
-)
+@measure("breathing", "depth", SIGNAL_UNIT, ("standard", "period"))
 def depth(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
+    """Mean depth from peak to trough. Each breath is weighted by its time within the {stimulus}."""
     return _during(breaths, windows, breaths.depths)
 
 
-@measure(
-    "breathing",
-    "rate-change",
-    "breaths/min",
-    "Breathing rate during the {stimulus}, minus the rate of the last whole breath before it.",
-)
+@measure("breathing", "rate-change", "breaths/min")
 def rate_change(breaths: "Breaths", windows: Windows, scoring: Scoring) -> Values:
+    """Breathing rate during the {stimulus}, minus the rate of the last whole breath before it."""
     return rate(breaths, windows, scoring).less(rate_baseline(breaths, windows, scoring))
 
 
-@measure(
-    "breathing",
-    "depth-change",
-    "log ratio",
-    "Natural log of the mean depth during the {stimulus} divided by the depth of the last whole "
-    "breath before it.",
-)
+@measure("breathing", "depth-change", "log ratio")
 def depth_change(breaths: "Breaths", windows: Windows, scoring: Scoring) -> Values:
+    """Natural log of the mean depth during the {stimulus} divided by the depth of the last whole
+    breath before it.
+    """
     before = depth_baseline(breaths, windows, scoring)
     return depth(breaths, windows, scoring).log().less(before.log())
 
 
-@measure(
-    "breathing",
-    "rate-baseline",
-    "breaths/min",
-    "Rate of the last whole breath before the {stimulus}.",
-)
+@measure("breathing", "rate-baseline", "breaths/min")
 def rate_baseline(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
+    """Rate of the last whole breath before the {stimulus}."""
     return _before(breaths, windows, 60 / breaths.periods_s)
 
 
-@measure(
-    "breathing",
-    "depth-baseline",
-    SIGNAL_UNIT,
-    "Depth of the last whole breath before the {stimulus}.",
-)
+@measure("breathing", "depth-baseline", SIGNAL_UNIT)
 def depth_baseline(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
+    """Depth of the last whole breath before the {stimulus}."""
     return _before(breaths, windows, breaths.depths)
 
 
-@measure(
-    "breathing",
-    "main-frequency",
-    "Hz",
-    "Frequency of the highest peak in the breathing spectrum, from {:g} to {:g} Hz.".format(
-        *BAND_HZ
-    ),
-    ("paper",),
-)
+_PEAK = "Frequency of the highest peak in the breathing spectrum, from {:g} to {:g} Hz."
+
+
+@measure("breathing", "main-frequency", "Hz", ("paper",), definition=_PEAK.format(*BAND_HZ))
 def main_frequency(breaths: "Breaths", windows: Windows, _: Scoring) -> Values:
     return windows.each(partial(_main_frequency_hz, breaths.trace))
 
@@ -135,11 +106,7 @@ def _main_frequency_hz(trace: "Trace", start_s: float, end_s: float) -> float:
     return float(hz[peaks[power[peaks].argmax()]]) if len(peaks) else np.nan
 
 
+_WAVE_STATISTICS = ("mean", "std", "slope", "range")
 add_course_statistics(
-    "breathing",
-    "wave",
-    SIGNAL_UNIT,
-    "the breathing wave",
-    lambda breaths: breaths.trace,
-    ("mean", "std", "slope", "range"),
+    "breathing", "wave", SIGNAL_UNIT, "the breathing wave", attrgetter("trace"), _WAVE_STATISTICS
 )

@@ -51,8 +51,8 @@ def add_course_statistics(
         words, statistic = _STATISTICS[name]
         definition = words.format(course) + " during the {stimulus}, from quarter-second means."
         own_unit = "share" if name == "falling-share" else unit
-        add = measure(families, f"{stem}-{name}", own_unit, definition, ("paper",))
-        add(partial(_of_course, trace_of, statistic))
+        register = measure(families, f"{stem}-{name}", own_unit, ("paper",), definition=definition)
+        register(partial(_of_course, trace_of, statistic))
 
 
 def _of_course(

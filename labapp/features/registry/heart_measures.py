@@ -36,63 +36,47 @@ def _half_seconds(
 def _plausible_s(heart: "Heart", start_s: float, end_s: float) -> np.ndarray:
     """Return the plausible intervals between two times, or NaNs if there are too few."""
     intervals = heart.intervals
-    inside = slice(
-        np.searchsorted(intervals.start_s, start_s), np.searchsorted(intervals.end_s, end_s)
-    )
+    inside = slice(intervals.start_s.searchsorted(start_s), intervals.end_s.searchsorted(end_s))
     seconds = intervals.seconds[inside][intervals.plausible[inside]]
     return seconds if len(seconds) >= _MIN_INTERVALS else np.full(2, np.nan)
 
 
-@measure(
-    HEARTS,
-    "rate",
-    "beats/min",
-    "Heart rate, from the mean of the plausible beat intervals.",
-    ("period",),
-)
+@measure(HEARTS, "rate", "beats/min", ("period",))
 def rate(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Heart rate, from the mean of the plausible beat intervals."""
     return windows.each(lambda *span_s: 60 / _plausible_s(heart, *span_s).mean(), _RATE)
 
 
-@_heart_measure(
-    "rate-deceleration",
-    "beats/min",
-    "Lowest half-second heart rate from {deceleration}, minus the mean rate in the baseline. "
-    "Slowing is negative.",
-)
+@_heart_measure("rate-deceleration", "beats/min")
 def deceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    """Lowest half-second heart rate from {deceleration}, minus the mean rate in the baseline.
+
+    Slowing is negative.
+    """
     rates_bpm, is_step = _half_seconds(heart, windows, scoring.heart_deceleration_s, 0)
     lowest = windows.values(np.where(is_step, rates_bpm, np.inf).min(axis=1), _RATE)
     return lowest.less(rate_baseline(heart, windows, scoring))
 
 
-@_heart_measure(
-    "rate-acceleration",
-    "beats/min",
-    "Highest half-second heart rate from {acceleration}, minus the mean rate in the baseline.",
-)
+@_heart_measure("rate-acceleration", "beats/min")
 def acceleration(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    """Highest half-second heart rate from {acceleration}, minus the mean rate in the baseline."""
     rates_bpm, is_step = _half_seconds(heart, windows, scoring.heart_acceleration_s, 1)
     highest = windows.values(np.where(is_step, rates_bpm, -np.inf).max(axis=1), _RATE)
     return highest.less(rate_baseline(heart, windows, scoring))
 
 
-@_heart_measure(
-    "rate-change", "beats/min", "Mean heart rate during {heart_window}, minus that in the baseline."
-)
+@_heart_measure("rate-change", "beats/min")
 def rate_change(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    """Mean heart rate during {heart_window}, minus that in the baseline."""
     return rate_mean(heart, windows, scoring).less(rate_baseline(heart, windows, scoring))
 
 
-@_heart_measure(
-    "rmssd",
-    "ms",
-    "Root mean square of the differences between successive plausible beat intervals that end "
-    "during the {stimulus}.",
-    ("standard", "period"),
-    scale="level",
-)
+@_heart_measure("rmssd", "ms", ("standard", "period"), scale="level")
 def rmssd(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Root mean square of the differences between successive plausible beat intervals that end
+    during the {stimulus}.
+    """
     intervals = heart.intervals
     steps_s = np.diff(np.where(intervals.plausible, intervals.seconds, np.nan), append=np.nan)
     first, last = np.searchsorted(intervals.end_s, (windows.start_s, windows.end_s))
@@ -103,18 +87,21 @@ def rmssd(heart: "Heart", windows: Windows, _: Scoring) -> Values:
     return values.unless(counts < 2, "fewer than three plausible beat intervals in a row")
 
 
-@_heart_measure("rate-mean", "beats/min", "Mean heart rate during {heart_window}.", scale="level")
+@_heart_measure("rate-mean", "beats/min", scale="level")
 def rate_mean(heart: "Heart", windows: Windows, scoring: Scoring) -> Values:
+    """Mean heart rate during {heart_window}."""
     return windows.part(scoring.heart_window_s).mean(heart.rate_bpm, _RATE)
 
 
-@_heart_measure("rate-baseline", "beats/min", "Mean heart rate in the baseline.", scale="level")
+@_heart_measure("rate-baseline", "beats/min", scale="level")
 def rate_baseline(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Mean heart rate in the baseline."""
     return windows.baseline.mean(heart.rate_bpm, _RATE)
 
 
-@measure(HEARTS, "sdnn", "ms", "Standard deviation of the plausible beat intervals.", ("period",))
+@measure(HEARTS, "sdnn", "ms", ("period",))
 def sdnn(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Standard deviation of the plausible beat intervals."""
     return windows.each(lambda *span_s: 1000 * _plausible_s(heart, *span_s).std(ddof=1), _RATE)
 
 
@@ -129,7 +116,8 @@ def _ln_power(band_hz: tuple[float, float], heart: "Heart", windows: Windows, _:
 
 for _band, _hz in BANDS_HZ.items():
     _definition = "Natural log of the beat intervals' power from {:g} to {:g} Hz.".format(*_hz)
-    measure(HEARTS, f"ln-{_band}", "ln(ms²)", _definition, ("period",))(partial(_ln_power, _hz))
+    _register = measure(HEARTS, f"ln-{_band}", "ln(ms²)", ("period",), definition=_definition)
+    _register(partial(_ln_power, _hz))
 
 
 def _share_of_beats(heart: "Heart", windows: Windows, times_s: np.ndarray) -> Values:
@@ -141,36 +129,28 @@ def _share_of_beats(heart: "Heart", windows: Windows, times_s: np.ndarray) -> Va
     return Values.of(counts / np.where(beats > 0, beats, np.nan), "no beats")
 
 
-@measure(
-    HEARTS,
-    "corrected-share",
-    "share",
-    "Number of beats that a reviewer added, moved or deleted, as a share of all beats.",
-    ("period",),
-)
+@measure(HEARTS, "corrected-share", "share", ("period",))
 def corrected_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Number of beats that a reviewer added, moved or deleted, as a share of all beats."""
     return _share_of_beats(heart, windows, np.array(heart.edited_s))
 
 
-@measure(
-    HEARTS,
-    "left-out-share",
-    "share",
-    "Share of the beat intervals that were left out as implausible or flagged.",
-    ("period",),
-)
+@measure(HEARTS, "left-out-share", "share", ("period",))
 def left_out_share(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Share of the beat intervals that were left out as implausible or flagged."""
     return _share_of_beats(heart, windows, heart.intervals.end_s[~heart.intervals.plausible])
 
 
-@measure("pulse", "wave-mean", SIGNAL_UNIT, "Mean of the pulse wave.", ("paper",))
+@measure("pulse", "wave-mean", SIGNAL_UNIT, ("paper",))
 def wave_mean(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Mean of the pulse wave."""
     assert heart.wave
     return windows.mean(heart.wave)
 
 
-@measure("pulse", "wave-std", SIGNAL_UNIT, "Standard deviation of the pulse wave.", ("paper",))
+@measure("pulse", "wave-std", SIGNAL_UNIT, ("paper",))
 def wave_std(heart: "Heart", windows: Windows, _: Scoring) -> Values:
+    """Standard deviation of the pulse wave."""
     wave = heart.wave
     assert wave
 

@@ -14,27 +14,19 @@ if TYPE_CHECKING:
 
 
 def add_level_measures(family: Family, trace_of: Callable[[Any], "Trace"]) -> None:
-    @measure(
-        family,
-        "level-change",
-        SIGNAL_UNIT,
-        "Mean level during the {stimulus}, minus the mean level in the baseline.",
-    )
+    @measure(family, "level-change", SIGNAL_UNIT)
     def change(found: Any, windows: Windows, scoring: Scoring) -> Values:
+        """Mean level during the {stimulus}, minus the mean level in the baseline."""
         return mean(found, windows, scoring).less(baseline(found, windows, scoring))
 
-    @measure(
-        family,
-        "level-mean",
-        SIGNAL_UNIT,
-        "Mean level during the {stimulus}.",
-        ("standard", "period"),
-    )
+    @measure(family, "level-mean", SIGNAL_UNIT, ("standard", "period"))
     def mean(found: Any, windows: Windows, _: Scoring) -> Values:
+        """Mean level during the {stimulus}."""
         return windows.mean(trace_of(found))
 
-    @measure(family, "level-baseline", SIGNAL_UNIT, "Mean level in the baseline.")
+    @measure(family, "level-baseline", SIGNAL_UNIT)
     def baseline(found: Any, windows: Windows, scoring: Scoring) -> Values:
+        """Mean level in the baseline."""
         return mean(found, windows.baseline, scoring)
 
 

@@ -46,7 +46,6 @@ class Measure:
     `transforms_key` is the key of `[scoring]` that lists its transforms.
     """
 
-    families: tuple[Family, ...]
     name: str
     unit: str
     definition: str
@@ -66,9 +65,8 @@ class Measure:
         lacks_unit = self.unit == MICROVOLTS and signal_unit not in ("", REGISTRY[role].unit)
         unit = SIGNAL_UNIT if lacks_unit else self.unit
         chosen = getattr(scoring, self.transforms_key) if self.transforms_key else self.always
-        steps = tuple(
-            step for step in chosen if self.scale != "signed" or step not in OF_EACH_VALUE
-        )
+        unsuitable = OF_EACH_VALUE if self.scale == "signed" else ()
+        steps = tuple(step for step in chosen if step not in unsuitable)
         name = self.column(role)
         return Feature(name, role, unit, definition, self.uses[0], self.scale, steps, pool=name)
 
@@ -80,20 +78,22 @@ def measure(
     families: Family | tuple[Family, ...],
     name: str,
     unit: str,
-    definition: str,
     uses: tuple[Use, ...] = ("standard",),
     transforms_key: str = "",
     scale: Scale = "signed",
     always: tuple[str, ...] = (),
+    definition: str = "",
 ) -> Callable[[Compute], Compute]:
-    """Add the decorated function to the registry."""
-    all_of = families if isinstance(families, tuple) else (families,)
+    """Add the decorated function to the registry. The parameters are those of `Measure`.
+
+    The function's docstring is the definition that users read in tables and reports, unless
+    `definition` is given.
+    """
 
     def add(compute: Compute) -> Compute:
-        entry = Measure(
-            all_of, name, unit, definition, compute, uses, transforms_key, scale, always
-        )
-        for family in all_of:
+        text = definition or " ".join((compute.__doc__ or "").split())
+        entry = Measure(name, unit, text, compute, uses, transforms_key, scale, always)
+        for family in families if isinstance(families, tuple) else (families,):
             if _MEASURES.setdefault((family, name), entry) is not entry:
                 raise ValueError(f"Two measures of {family} are named {name}.")
         return compute

@@ -26,67 +26,54 @@ def _change_in_third(third: int, muscle: "Muscle", windows: Windows, scoring: Sc
 
 
 for _third, (_name, _place) in enumerate(THIRDS.items()):
-    _emg_measure(
-        f"change-{_name}",
-        "log ratio",
+    _definition = (
         f"Natural log of the mean EMG envelope in the {_place} third of {{emg_window}} divided by "
-        "that in the baseline.",
-    )(partial(_change_in_third, _third))
+        "that in the baseline."
+    )
+    _register = _emg_measure(f"change-{_name}", "log ratio", definition=_definition)
+    _register(partial(_change_in_third, _third))
 
 
-@_emg_measure(
-    "change",
-    "log ratio",
-    "Natural log of the mean EMG envelope during {emg_window} divided by that in the baseline.",
-)
+@_emg_measure("change", "log ratio")
 def change(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
+    """Natural log of the mean EMG envelope during {emg_window} divided by that in the baseline."""
     before = level_baseline(muscle, windows, scoring)
     return level_mean(muscle, windows, scoring).log().less(before.log())
 
 
-@_emg_measure("level-mean", MICROVOLTS, "Mean EMG envelope during {emg_window}.", scale="level")
+@_emg_measure("level-mean", MICROVOLTS, scale="level")
 def level_mean(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
+    """Mean EMG envelope during {emg_window}."""
     return _level(muscle, windows.part(scoring.emg_window_s))
 
 
-@_emg_measure("level-baseline", MICROVOLTS, "Mean EMG envelope in the baseline.", scale="level")
+@_emg_measure("level-baseline", MICROVOLTS, scale="level")
 def level_baseline(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
+    """Mean EMG envelope in the baseline."""
     return _level(muscle, windows.baseline)
 
 
-@_emg_measure(
-    "level-change", MICROVOLTS, "Mean EMG envelope during {emg_window}, minus that in the baseline."
-)
+@_emg_measure("level-change", MICROVOLTS)
 def level_change(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
+    """Mean EMG envelope during {emg_window}, minus that in the baseline."""
     return level_mean(muscle, windows, scoring).less(level_baseline(muscle, windows, scoring))
 
 
-@measure(
-    "emg", "level", MICROVOLTS, "Mean EMG envelope (the filtered and rectified EMG).", ("period",)
-)
+@measure("emg", "level", MICROVOLTS, ("period",))
 def level(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
+    """Mean EMG envelope (the filtered and rectified EMG)."""
     return _level(muscle, windows)
 
 
-@measure(
-    "emg",
-    "energy",
-    f"({SIGNAL_UNIT})²",
-    "Mean square of the EMG above 20 Hz, without mains hum.",
-    ("paper",),
-)
+@measure("emg", "energy", f"({SIGNAL_UNIT})²", ("paper",))
 def energy(muscle: "Muscle", windows: Windows, _: Scoring) -> Values:
+    """Mean square of the EMG above 20 Hz, without mains hum."""
     return windows.mean(muscle.power)
 
 
-@measure(
-    "emg",
-    "log-energy",
-    "log ratio",
-    "Natural log of the EMG's mean square. A change in it does not depend on the day's gain.",
-    ("paper",),
-)
+@measure("emg", "log-energy", "log ratio", ("paper",))
 def log_energy(muscle: "Muscle", windows: Windows, scoring: Scoring) -> Values:
+    """Natural log of the EMG's mean square. A change in it does not depend on the day's gain."""
     return energy(muscle, windows, scoring).log()
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,50 +69,38 @@ def _of_largest(
     return values.unless(reasons != "", reasons)
 
 
-@_size_measure(
-    "response-amplitude",
-    SIGNAL_UNIT,
-    "Rise from foot to peak of the largest response that starts {skin_window} into the trial. "
-    "Missing if there is no response.",
-)
+@_size_measure("response-amplitude", SIGNAL_UNIT)
 def amplitude(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """Rise from foot to peak of the largest response that starts {skin_window} into the trial.
+
+    Missing if there is no response.
+    """
     return _of_largest(skin, windows, scoring, "amplitudes")
 
 
-@_size_measure(
-    "response-magnitude",
-    SIGNAL_UNIT,
-    "The amplitude of the largest response, or 0 if there is no response.",
-)
+@_size_measure("response-magnitude", SIGNAL_UNIT)
 def magnitude(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """The amplitude of the largest response, or 0 if there is no response."""
     return amplitude(skin, windows, scoring).zero_for(NO_RESPONSE)
 
 
-@measure(
-    "skin",
-    "response-latency",
-    "s",
-    "Time from the {stimulus}'s onset to the onset of the largest response.",
-)
+@measure("skin", "response-latency", "s")
 def latency(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """Time from the {stimulus}'s onset to the onset of the largest response."""
     return _of_largest(skin, windows, scoring, "onsets_s").less(windows.values(windows.start_s))
 
 
-@measure(
-    "skin", "response-rise-time", "s", "Time from the onset of the largest response to its peak."
-)
+@measure("skin", "response-rise-time", "s")
 def rise_time(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """Time from the onset of the largest response to its peak."""
     return _of_largest(skin, windows, scoring, "rise_times_s")
 
 
-@measure(
-    "skin",
-    "response-count",
-    "count",
-    "Number of responses that start between {skin_from} s and the {stimulus}'s end, or {skin_to} s "
-    "if that is later.",
-)
+@measure("skin", "response-count", "count")
 def count(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """Number of responses that start between {skin_from} s and the {stimulus}'s end, or {skin_to} s
+    if that is later.
+    """
     window = response_windows(windows, scoring)
     responses = skin.responses(scoring.skin_threshold_us)
     ends_s = window.start_s, np.maximum(window.end_s, windows.end_s)
@@ -120,26 +109,17 @@ def count(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values
     return windows.values(last - first).unless(reasons != "", reasons)
 
 
-@measure(
-    "skin",
-    "response-threshold",
-    SIGNAL_UNIT,
-    "The smallest response that could count: {skin_threshold}, or more if noise would hide that.",
-)
+@measure("skin", "response-threshold", SIGNAL_UNIT)
 def threshold(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """The smallest response that could count: {skin_threshold}, or more if noise would hide that."""
     times_s = response_windows(windows, scoring).middle_s
     least = scoring.skin_threshold_us * skin.one_us
     return windows.values(np.maximum(least, skin.visible.at(times_s)))
 
 
-@measure(
-    "skin",
-    "response-rate",
-    "1/min",
-    "Number of responses of {skin_threshold} or more, per minute of usable signal.",
-    ("period",),
-)
+@measure("skin", "response-rate", "1/min", ("period",))
 def response_rate(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
+    """Number of responses of {skin_threshold} or more, per minute of usable signal."""
     times_s, responses = skin.shape.times_s, skin.responses(scoring.skin_threshold_us)
     is_recorded = np.isfinite(skin.level.values)
     is_usable = is_recorded & ~_is_too_noisy(skin, times_s, scoring)
@@ -154,12 +134,8 @@ def response_rate(skin: "SkinConductance", windows: Windows, scoring: Scoring) -
     return windows.values((last - first) / minutes).unless(is_noisy, TOO_NOISY)
 
 
-add_level_measures("skin", lambda skin: skin.level)
+_LEVEL_STATISTICS = ("std", "slope", "fall", "falling-share")
+add_level_measures("skin", attrgetter("level"))
 add_course_statistics(
-    "skin",
-    "level",
-    SIGNAL_UNIT,
-    "skin conductance",
-    lambda skin: skin.level,
-    ("std", "slope", "fall", "falling-share"),
+    "skin", "level", SIGNAL_UNIT, "skin conductance", attrgetter("level"), _LEVEL_STATISTICS
 )

@@ -20,37 +20,41 @@ def _of_blinks(blinks: "Blinks", numbers: np.ndarray) -> Values:
     return Values(np.where(blinks.reasons == "", numbers, np.nan), blinks.reasons)
 
 
-@_size_measure(
-    "blink-amplitude",
-    MICROVOLTS,
-    "Peak of the EMG envelope within {blink_peak} of the probe, minus its mean in the 50 ms before "
-    "the probe. Missing unless a blink starts {blink_window} after the probe.",
-)
+@_size_measure("blink-amplitude", MICROVOLTS)
 def amplitude(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
+    """Peak of the EMG envelope within {blink_peak} of the probe, minus its mean in the 50 ms before
+    the probe.
+
+    Missing unless a blink starts {blink_window} after the probe.
+    """
     return _of_blinks(blinks, blinks.amplitudes)
 
 
-@_size_measure("blink-magnitude", MICROVOLTS, "The blink's amplitude, or 0 if there is no blink.")
+@_size_measure("blink-magnitude", MICROVOLTS)
 def magnitude(blinks: "Blinks", windows: Windows, scoring: Scoring) -> Values:
+    """The blink's amplitude, or 0 if there is no blink."""
     from labapp.signals.blinks import NO_BLINK
 
     return amplitude(blinks, windows, scoring).zero_for(NO_BLINK)
 
 
-_probe_measure("blink-t", MICROVOLTS, "The blink's magnitude.", always=("T",))(magnitude)
+_probe_measure("blink-t", MICROVOLTS, always=("T",), definition="The blink's magnitude.")(magnitude)
 
 
-@_probe_measure("blink-latency", "ms", "Time from the probe to the blink's onset.")
+@_probe_measure("blink-latency", "ms")
 def latency(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
+    """Time from the probe to the blink's onset."""
     return _of_blinks(blinks, blinks.onsets_ms)
 
 
-@_probe_measure("blink-peak-latency", "ms", "Time from the probe to the blink's peak.")
+@_probe_measure("blink-peak-latency", "ms")
 def peak_latency(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
+    """Time from the probe to the blink's peak."""
     return _of_blinks(blinks, blinks.peaks_ms)
 
 
-@_probe_measure("blink-baseline", MICROVOLTS, "Mean EMG envelope in the 50 ms before the probe.")
+@_probe_measure("blink-baseline", MICROVOLTS)
 def baseline(blinks: "Blinks", _: Windows, __: Scoring) -> Values:
+    """Mean EMG envelope in the 50 ms before the probe."""
     reasons = np.where(np.isnan(blinks.baselines), blinks.reasons, "")
     return Values(blinks.baselines, reasons)

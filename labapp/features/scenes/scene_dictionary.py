@@ -31,7 +31,7 @@ MEASURE_OF = {
 
 
 def _change_in(column: str, feature: Feature) -> Feature:
-    what = feature.definition[0].lower() + feature.definition[1:]
+    what = feature.definition[:1].lower() + feature.definition[1:]
     definition = f"{TITLES[feature.role]}: {what} {_AS_CHANGE}"
     return replace(feature, name=column, definition=definition, set="scenes")
 
