@@ -70,9 +70,8 @@ def session_as_run(folder: Path) -> Session:
     attached = record.provenance.attached_parts
     parts = (*record.parts_before_attaching, *record.parts)
     record.parts = [part for part in parts if part.file not in attached]
-    return assemble_session(
-        folder, record, [read_part(folder, record, part) for part in record.parts]
-    )
+    contents = [read_part(folder, record, part) for part in record.parts]
+    return assemble_session(folder, record, contents)
 
 
 def align_session(
@@ -144,12 +143,8 @@ def _candidates(
         yield _TimingMarks(TRIGGER, pulses.times_s - period_s / 2, pulses.codes, period_s)
         if len(set(pulses.codes)) == 1:  # One wire carries no codes, so try the times alone.
             yield _TimingMarks(TRIGGER, pulses.times_s - period_s / 2, None, period_s)
-    coded = sorted(
-        (m.time_s, int(m.label))
-        for m in recording.markers
-        if m.label.isdecimal() and len(m.label) < 9
-    )
-    if coded:
+    numbered = [m for m in recording.markers if m.label.isdecimal() and len(m.label) < 9]
+    if coded := sorted((marker.time_s, int(marker.label)) for marker in numbered):
         times_s, codes = np.array(coded).T
         yield _TimingMarks("marker", times_s, codes.astype(int), 0.0)
     for diode, inverted in product(channels.get(PHOTODIODE, ()), (False, True)):
@@ -195,9 +190,8 @@ def _moved_events(
     moved_s = pd.Series(np.nan, events.index)
     for piece in pieces:
         is_recorded = piece.match.to_recording_s(anchors_s).between(0, duration_s)
-        in_piece = (
-            piece.holds(anchors_s) & piece.holds(logged_s) & (is_recorded | events["trial"].isna())
-        )
+        in_piece = piece.holds(anchors_s) & piece.holds(logged_s)
+        in_piece &= is_recorded | events["trial"].isna()
         moved_s[in_piece] = piece.match.to_recording_s(logged_s[in_piece])
     return events.assign(time_s=moved_s)[moved_s.notna() | events["trial"].notna()]
 
@@ -220,16 +214,12 @@ def _moved_signal(
 
 
 def _warn_of_unmatched(trials: pd.Series, matched: np.ndarray, inside: np.ndarray) -> None:
-    def numbers(which: np.ndarray) -> str:
-        return ", ".join(map(str, trials[which]))
-
     if (inside & ~matched).any():
-        warn(
-            f"No pulse was found for trials {numbers(inside & ~matched)}. "
-            "Their onsets come from the fitted clock."
-        )
+        numbers = ", ".join(map(str, trials[inside & ~matched]))
+        warn(f"No pulse was found for trials {numbers}. Their onsets come from the fitted clock.")
     if not inside.all():
+        numbers = ", ".join(map(str, trials[~inside]))
         warn(
-            f"Trials {numbers(~inside)} are not in this recording, or are cut by a pause. They "
+            f"Trials {numbers} are not in this recording, or are cut by a pause. They "
             "keep their ratings, are marked as having a gap, and are not analysed."
         )

@@ -104,13 +104,11 @@ def _merged(rows: pd.DataFrame, trial_of_row: pd.Series) -> pd.DataFrame:
 
 def _misses_the_pulses(logged_s: np.ndarray, marks: dict[str, pd.DataFrame]) -> bool:
     """Whether the pulses lie elsewhere than the onsets, so that the table has its own clock."""
-    pulses_s = [
-        marks[source]["onset_s"].to_numpy() for source in (TRIGGER, PHOTODIODE) if source in marks
-    ]
-    return bool(pulses_s) and not (
-        any(_share_near(logged_s, table["onset_s"].to_numpy()) >= 0.5 for table in marks.values())
-        or any(_share_near(times_s, np.sort(logged_s)) >= 0.5 for times_s in pulses_s)
-    )
+    marks_s = {source: table["onset_s"].to_numpy() for source, table in marks.items()}
+    pulses_s = [marks_s[source] for source in (TRIGGER, PHOTODIODE) if source in marks]
+    shares = [_share_near(logged_s, times_s) for times_s in marks_s.values()]
+    shares += [_share_near(times_s, np.sort(logged_s)) for times_s in pulses_s]
+    return bool(pulses_s) and max(shares) < 0.5
 
 
 def _share_near(times_s: np.ndarray, others_s: np.ndarray) -> float:
@@ -143,12 +141,8 @@ def _best_match(trials: pd.DataFrame, marks: dict[str, pd.DataFrame]) -> tuple[s
     logged_s = trials["onset_s"].to_numpy()
     for source in sorted(marks, key=lambda source: (source != PHOTODIODE, source != TRIGGER)):
         marks_s = marks[source]["onset_s"].to_numpy()
-        key = _shared_labels(trials, marks[source])
-        codes = (
-            None
-            if key is None
-            else (key.to_numpy(str), marks[source]["label"].str.casefold().to_numpy(str))
-        )
+        key, labels = _shared_labels(trials, marks[source]), marks[source]["label"].str.casefold()
+        codes = None if key is None else (key.to_numpy(str), labels.to_numpy(str))
         match = match_events(logged_s, marks_s, TOLERANCE_S, codes)
         count = len(match.logged) if match else 0
         # Evenly spaced trials also fit when shifted by one, unless every trial has its mark.
@@ -192,7 +186,8 @@ def place_by_label(path: Path, trials: pd.DataFrame, marks: dict[str, pd.DataFra
         listed = table[labels.isin(key)].assign(label=labels)
         runs = (key != key.shift()).cumsum()
         rows_each = len(key) // len(listed)
-        if listed["label"].is_unique and runs.max() == key.nunique() > (len(key) > 1):
+        is_telling = key.nunique() > 1 or len(key) == 1  # One code on many rows places none.
+        if listed["label"].is_unique and runs.max() == key.nunique() and is_telling:
             trial_of_row, onsets_s = runs, key.map(listed.set_index("label")["onset_s"])
         elif key.nunique() > 1 and key.tolist() == listed["label"].repeat(rows_each).tolist():
             trial_of_row = pd.Series(np.arange(len(key)) // rows_each, key.index)

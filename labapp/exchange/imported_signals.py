@@ -48,8 +48,8 @@ def session_signals(
         if limit and sampled.size and (usual := np.quantile(sampled, 0.9)) > limit:
             warn(
                 f"{roles.TITLES[role]} reaches {usual:.0f} {signal.unit}, more than a body gives. "
-                f"If the file holds an amplifier's output, use {option('--unit', f'{role}=a.u.')} "
-                "to mark its unit as arbitrary, or to give its gain."
+                "If the file holds an amplifier's output, mark its unit as arbitrary with "
+                f"{option('--unit', f'{role}=a.u.')}, or give the gain there instead."
             )
     return signals
 
@@ -85,9 +85,8 @@ def _signal(role: str, group: Sequence[RecordedChannel], clock: SessionClock) ->
                 part = values[stretch.first_index :][: stretch.sample_count]
                 row[at : at + stretch.sample_count] = part
     names = tuple(channel.name or role for channel in group)
-    return Signal(
-        samples if role == "eeg" else samples[0], rate_hz, first.unit, names, first.rate_hz
-    )
+    samples = samples if role == "eeg" else samples[0]
+    return Signal(samples, rate_hz, first.unit, names, first.rate_hz)
 
 
 def _exact_type(channel: RecordedChannel) -> type:

@@ -103,11 +103,9 @@ def find_trials(
             trials = recall_trials(rows)
         else:
             trials = with_classes(rows, protocol, manifest, options)
-        onsets_s = trials["onset_s"]
+        onsets_s, next_s = trials["onset_s"], trials["onset_s"].shift(-1)
         wanted_s = trial_spans.wanted_durations_s(trials, protocol, manifest, options)
-        trials["duration_s"] = trial_spans.without_overlap(
-            onsets_s, wanted_s, onsets_s.shift(-1), recording
-        )
+        trials["duration_s"] = trial_spans.without_overlap(onsets_s, wanted_s, next_s, recording)
     trials = trials.assign(trial=np.arange(1, len(trials) + 1))
     trials["block"] = _blocks(trials)
     names = {name: name.removeprefix(CARRIED) for name in trials if name.startswith(CARRIED)}

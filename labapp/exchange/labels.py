@@ -72,11 +72,9 @@ def with_classes(
             norm = norm.fillna(_classify((1 + 8 * norms[axis]).round(9), *cuts[axis], axis))
         norm = norm.fillna(_classes(condition, axis, declared))
         trials[f"{axis}_norm"] = norm.fillna(_classes(listed, axis, declared))
-        rated = _classify(
-            trials.get(f"{axis}_rating", pd.Series(np.nan, rows.index)), 0.5, 0.5, axis
-        )
+        ratings = trials.get(f"{axis}_rating", pd.Series(np.nan, rows.index))
         written = _written_classes(rows, axis, f"{axis}_self", f"{axis}_rating")
-        trials[f"{axis}_self"] = written.fillna(rated)
+        trials[f"{axis}_self"] = written.fillna(_classify(ratings, 0.5, 0.5, axis))
     classes = trials.filter(regex="^(valence|arousal)_(norm|self)$")
     if protocol.kind and classes.isna().all(axis=None):  # A lab's own study needs no classes.
         warn(
@@ -94,16 +92,15 @@ def _listed_conditions(stimuli: pd.Series, manifest: Mapping[str, Stimulus]) -> 
 
 
 def _names(rows: pd.DataFrame, manifest: Mapping[str, Stimulus]) -> tuple[pd.Series, pd.Series]:
-    """Return stimuli and conditions.
+    """Return each row's stimulus and condition.
 
-    A label is a stimulus if it names a file or a manifest entry.
+    A label that names a file or a manifest entry is a stimulus. Any other label is a condition.
     """
     labels = rows["label"].astype("str").replace("", np.nan)
     is_code = pd.to_numeric(labels, errors="coerce") == rows.get("code", np.nan)
     is_file = labels.map(lambda name: _stimulus_id(name) != name, na_action="ignore").eq(True)
-    stimulus = rows.get(
-        "stimulus", labels.where((is_file | labels.isin(list(manifest))) & ~is_code)
-    )
+    is_stimulus = (is_file | labels.isin(list(manifest))) & ~is_code
+    stimulus = rows.get("stimulus", labels.where(is_stimulus))
     condition = labels.where(labels != stimulus)
     return stimulus.map(_stimulus_id, na_action="ignore").astype("str"), condition
 
@@ -176,7 +173,7 @@ def _scaled(
 ) -> dict[str, pd.Series]:
     """Return each axis's ratings or norms, scaled from 0 to 1.
 
-    `flag` is the option for the scale.
+    `scale` has the two ends that the user gave, and `flag` names that option for the messages.
     """
     endings = ("norm",) if what == "norms" else ("self", "rating")  # The last one wins.
     by_axis = {

@@ -107,14 +107,11 @@ def trials_from_marks(
             trials = met.where(close).combine_first(trials)
             timed_by += f", timed by the {other}"
             if not close.all():
-                notes.append(
-                    f"The {other} misses the trials at {listed_times(trials['onset_s'][~close])}."
-                )
+                missed_s = trials["onset_s"][~close]
+                notes.append(f"The {other} misses the trials at {listed_times(missed_s)}.")
         elif source in streams and not (timed_by or options.only) and len(trials) <= 2 * len(exact):
-            notes = [
-                f"{len(trials)} markers are not used. To use them, set "
-                f"{option('--trials-from')} to markers."
-            ]
+            advice = f"To use them, set {option('--trials-from')} to markers."
+            notes = [f"{len(trials)} markers are not used. {advice}"]
             source, trials = other, exact
         else:
             notes.append(f"The {other}'s {len(exact)} pulses fit no trials, and are not used.")

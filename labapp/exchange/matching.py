@@ -36,6 +36,10 @@ class Match:
         return self.offset_s + (1 + self.drift) * logged_s
 
     @property
+    def pairs(self) -> set[tuple[int, int]]:
+        return set(zip(self.logged.tolist(), self.marks.tolist(), strict=True))
+
+    @property
     def stands_out(self) -> bool:
         """Whether this fit is clearly the best. Evenly spaced events without codes have no best."""
         return self.rival_count <= 0.75 * len(self.logged)
@@ -66,12 +70,8 @@ def match_events(
     if not fits:
         return None
     best = max(fits, key=lambda fit: (len(fit.logged), -fit.scatter_s))
-    pairs = set(zip(best.logged.tolist(), best.marks.tolist(), strict=True))
-    rivals = [
-        len(fit.logged)
-        for fit in fits
-        if pairs.isdisjoint(zip(fit.logged.tolist(), fit.marks.tolist(), strict=True))
-    ]
+    best_pairs = best.pairs
+    rivals = [len(fit.logged) for fit in fits if best_pairs.isdisjoint(fit.pairs)]
     return replace(best, rival_count=max(rivals, default=0))
 
 
@@ -97,9 +97,8 @@ class _MarkSearch:
             met = (np.abs(off_s) <= room_s[near]) & self.same[near, nearest]
             scores = met.sum(axis=1) - np.where(met, np.abs(off_s), 0).mean(axis=1)
             # Among equally good guesses, prefer those that keep most events inside the recording.
-            inside = np.minimum(starts_s + since_s.max(), self.marks_s[-1]) - np.maximum(
-                starts_s + since_s.min(), self.marks_s[0]
-            )
+            last_s = np.minimum(starts_s + since_s.max(), self.marks_s[-1])
+            inside = last_s - np.maximum(starts_s + since_s.min(), self.marks_s[0])
             chosen = {*np.lexsort((-inside, -np.ceil(scores)))[:4], *np.argsort(-inside)[:3]}
             guesses += [(near[met[at]], nearest[at][met[at]]) for at in sorted(chosen)]
         return guesses
@@ -110,9 +109,8 @@ class _MarkSearch:
         for _ in range(20):
             offset_s, drift = _line(self.logged_s[logged], self.marks_s[marks])
             nearest, off_s = self._nearest(offset_s + (1 + drift) * self.logged_s)
-            met = np.flatnonzero(
-                (np.abs(off_s) <= self.tolerance_s) & self.same[everything, nearest]
-            )
+            is_near = np.abs(off_s) <= self.tolerance_s
+            met = np.flatnonzero(is_near & self.same[everything, nearest])
             met = met[np.argsort(np.abs(off_s[met]), kind="stable")]
             met = np.sort(met[np.unique(nearest[met], return_index=True)[1]])
             if not len(met):

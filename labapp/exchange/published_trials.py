@@ -62,9 +62,8 @@ def scene_trials(
     wanted_s = trial_spans.wanted_durations_s(trials, protocol, manifest, options)
     last_marked_s = pd.Series(baselines_s[np.searchsorted(baselines_s, onsets_s) - 1])
     starts_s = trials.get("baseline_onset_s", last_marked_s)
-    starts_s = starts_s.where(
-        (starts_s > onsets_s.shift(fill_value=-np.inf)) & (starts_s < onsets_s)
-    )
+    previous_s = onsets_s.shift(fill_value=-np.inf)
+    starts_s = starts_s.where(starts_s.between(previous_s, onsets_s, inclusive="neither"))
     next_s = starts_s.fillna(onsets_s).shift(-1)
     durations_s = trial_spans.without_overlap(onsets_s, wanted_s, next_s, recording)
     length_s = protocol.timing.baseline_s

@@ -74,9 +74,8 @@ def trigger_pulses(codes: RecordedChannel) -> Pulses:
         if code:
             pulses.append((start, edges[run + 1], code))
         elif passing and after_rest:  # too short to settle
-            pulses.append(
-                (start, edges[run], int(np.bitwise_or.reduce([values[r] for r in passing])))
-            )
+            all_bits = int(np.bitwise_or.reduce([values[short] for short in passing]))
+            pulses.append((start, edges[run], all_bits))
         passing, after_rest = [], not code
     first, stop, settled = np.array(pulses, dtype=np.int64).reshape(-1, 3).T
     return Pulses(codes.times_s(first), (stop - first) / codes.rate_hz, settled)
@@ -93,10 +92,9 @@ def light_pulses(photodiode: RecordedChannel, inverted: bool = False) -> Pulses:
         starts, stops = starts[np.append(True, apart)], stops[np.append(apart, True)]
     durations_s = (stops - starts) / photodiode.rate_hz
     is_pulse = (starts > 0) & (durations_s >= _SHORTEST_FLASH_S)
-    _check_count(photodiode, int(is_pulse.sum()))
-    return Pulses(
-        photodiode.times_s(starts[is_pulse]), durations_s[is_pulse], np.ones(is_pulse.sum(), int)
-    )
+    starts, durations_s = starts[is_pulse], durations_s[is_pulse]
+    _check_count(photodiode, len(starts))
+    return Pulses(photodiode.times_s(starts), durations_s, np.ones(len(starts), int))
 
 
 def _bits(lines: Sequence[RecordedChannel]) -> list[int]:

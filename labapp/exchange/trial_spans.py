@@ -105,10 +105,8 @@ def without_overlap(
     joins_s = np.append(np.sort(recording.joins_s), np.inf)
     to_join_s = joins_s[np.searchsorted(joins_s, onsets_s, side="right")] - onsets_s
     if (paused := durations_s > to_join_s).any():
-        warn(
-            f"Recording was paused in the trials at {listed_times(onsets_s[paused])}; "
-            "they end there."
-        )
+        times = listed_times(onsets_s[paused])
+        warn(f"Recording was paused in the trials at {times}; they end there.")
     if (late := onsets_s + durations_s.clip(upper=room_s) > recording.duration_s + _SLACK_S).any():
         warn(f"The signal ends during the trials at {listed_times(onsets_s[late])}.")
     return durations_s.clip(upper=np.minimum(room_s, to_join_s))

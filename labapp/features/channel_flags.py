@@ -181,9 +181,8 @@ def _reach_s(role: str, scoring: Scoring) -> float:
         "ecg": of_hearts,
         "pulse": of_hearts,
     }
-    return max(
-        (span_s[1] for span_s in spans_s.get(REGISTRY[role].family, ()) if span_s), default=0
-    )
+    ends_s = (span_s[1] for span_s in spans_s.get(REGISTRY[role].family, ()) if span_s)
+    return max(ends_s, default=0)
 
 
 def lacks_intervals(heart: Heart, start_s: np.ndarray, end_s: np.ndarray) -> np.ndarray:

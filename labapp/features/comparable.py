@@ -3,23 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
 
 from labapp.controls import option
 from labapp.features.session_measures import Measures
 from labapp.roles import JUDGED_ROLES, STORED_UNITS, TITLES
-from labapp.store.record_json import read_record_json
-from labapp.store.record_parts import Provenance, TimingSummary
+from labapp.store.record import SessionRecord, read_record
 
 _SAME_WINDOW_S = 0.15  # A picture lasts a frame or two more or less.
 _SAME_RATE = 1.05  # the largest ratio of two rates that count as equal
-
-
-class _SessionFacts(NamedTuple):
-    participant: str
-    session: int
-    provenance: Provenance
-    timing: TimingSummary
 
 
 def common_windows_s(measures: Sequence[Measures]) -> list[float | None]:
@@ -41,16 +32,16 @@ def common_windows_s(measures: Sequence[Measures]) -> list[float | None]:
 def why_not_comparable(folders: Sequence[Path], measures: Sequence[Measures]) -> Iterator[str]:
     """Yield a warning for each difference of recording that could pass for one of physiology."""
     first_with: dict[tuple[str, str], tuple[str, str]] = {}
-    by_person: dict[str, list[_SessionFacts]] = {}
+    by_person: dict[str, list[SessionRecord]] = {}
     for folder, measured in zip(folders, measures, strict=True):
         if not len(measured.trials):
             continue
-        facts = _read_facts(folder)
-        by_person.setdefault(facts.participant, []).append(facts)
-        name = f"{facts.participant}'s session {facts.session}"
+        record = read_record(folder)
+        by_person.setdefault(record.participant, []).append(record)
+        name = f"{record.participant}'s session {record.session}"
         for role in sorted(measured.units.keys() & STORED_UNITS.keys()):
             # The size of an ECG is compared only within a person.
-            compared = role, facts.participant if role == "ecg" else ""
+            compared = role, record.participant if role == "ecg" else ""
             unit = measured.units[role]
             first_name, first_unit = first_with.setdefault(compared, (name, unit))
             if unit != first_unit:
@@ -63,13 +54,7 @@ def why_not_comparable(folders: Sequence[Path], measures: Sequence[Measures]) ->
             yield from _differences(*pair)
 
 
-def _read_facts(folder: Path) -> _SessionFacts:
-    record = read_record_json(folder)
-    provenance, timing = Provenance(**record["provenance"]), TimingSummary(**record["timing"])
-    return _SessionFacts(record["participant"], record["session"], provenance, timing)
-
-
-def _differences(first: _SessionFacts, second: _SessionFacts) -> Iterator[str]:
+def _differences(first: SessionRecord, second: SessionRecord) -> Iterator[str]:
     both = f"Sessions {first.session} and {second.session} of {first.participant}"
     if first.provenance.shares_signals_with(second.provenance):
         yield (

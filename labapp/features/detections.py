@@ -1,7 +1,7 @@
 """Runs the detectors on whole signals, before anything is cut into trials."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
@@ -79,8 +79,8 @@ def detect(signals: Mapping[str, Signal], mains_hz: float | None = None) -> Dete
     return Detections(by_role, live_rows(eeg.samples, eeg.channel_names, is_scalp) if eeg else [])
 
 
-def _heart(beats: Beats, signal: Signal) -> Heart:
-    return Heart(beats, beats, beat_intervals(beats.indices, signal.rate, signal.samples))
+def _heart(beats: Beats, signal: Signal, wave: Trace | None = None) -> Heart:
+    return Heart(beats, beats, beat_intervals(beats.indices, signal.rate, signal.samples), wave)
 
 
 def _ecg(signal: Signal, _: float | None) -> Heart:
@@ -93,9 +93,7 @@ def _pulse(signal: Signal, _: float | None) -> Heart:
     beats = _NO_BEATS
     if signal.rate >= MIN_SAMPLING_HZ["pulse"]:
         beats = Beats(find_pulse_peaks(signal.samples, signal.rate), inverted=False)
-    return replace(
-        _heart(beats, signal), wave=averaged(signal.samples, signal.rate, _PULSE_WAVE_HZ)
-    )
+    return _heart(beats, signal, averaged(signal.samples, signal.rate, _PULSE_WAVE_HZ))
 
 
 _DETECTORS: dict[Family, Callable[[Signal, float | None], Found]] = {

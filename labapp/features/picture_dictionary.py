@@ -67,11 +67,8 @@ def _toolbox_heart() -> Iterator[Entry]:
     yield from _statistics("Hrv-", SPREAD, "ms", "the beat intervals (the same as ECG-R)")
     yield "Hrv-pNN50", "share", "Share of the intervals that exceed the one before by over 50 ms."
     yield from _statistics("HrvDistr-", SPREAD, "count", "the 30 counts of a heart-rate histogram")
-    yield (
-        "HrvDistr-triind",
-        "ratio",
-        "Total of the heart-rate histogram divided by its largest count.",
-    )
+    triangular_index = "Total of the heart-rate histogram divided by its largest count."
+    yield "HrvDistr-triind", "ratio", triangular_index
     for band in range(4):
         yield (
             f"Hrv-specRange{band + 1}",
@@ -93,11 +90,8 @@ def _toolbox_muscle() -> Iterator[Entry]:
 
 def _toolbox_breathing() -> Iterator[Entry]:
     for band in range(4):
-        yield (
-            f"specRange{band + 1}",
-            "share",
-            f"Mean share of the periodogram from {band / 10:g} to {(band + 1) / 10:g} Hz.",
-        )
+        band_hz = f"{band / 10:g} to {(band + 1) / 10:g} Hz"
+        yield f"specRange{band + 1}", "share", f"Mean share of the periodogram from {band_hz}."
     described = (
         (SIGNAL_UNIT, "breathing below 0.45 Hz"),
         ("Hz", "the rate of the breathing maxima, taken once a second"),

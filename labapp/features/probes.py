@@ -54,16 +54,14 @@ class Probes:
 def find_sounds(session: Session) -> ProbeSounds:
     """Cut out the EMG around each sound. Without an orbicularis channel, the result is empty."""
     emg, trials = session.signals.get(ROLE), analysed_trials(session)
-    events = session.events.reindex(
-        columns=["event", "time_s", "trial", "sound_file", "scheduled_s"]
-    )
+    fields = ["event", "time_s", "trial", "sound_file", "scheduled_s"]
+    events = session.events.reindex(columns=fields)
     events = events[events["sound_file"].notna() & (emg is not None)]
     files = dict(zip(events["event"], events["sound_file"], strict=True))
     files |= dict(_declared_files(session)) if emg else {}
     in_trials = [name for name in files if f"{name}_s" in trials]
-    rows = [
-        (event.event, event.time_s, -1) for event in events[events["trial"].isna()].itertuples()
-    ]
+    outside_trials = events[events["trial"].isna()]
+    rows = [(event.event, event.time_s, -1) for event in outside_trials.itertuples()]
     for name in in_trials:  # The trials' table has only the attempts that were finished.
         times_s = pd.to_numeric(trials[f"{name}_s"], errors="coerce").dropna()
         rows += [(name, time_s, row) for row, time_s in times_s.items()]
@@ -110,12 +108,10 @@ def probe_columns(probes: Probes, scoring: Scoring, unit: str) -> list[tuple[Fea
     """Return the blink measures, with a row for each probe."""
     times_s = probes.table["time_s"].to_numpy()
     windows = Windows.after(times_s, np.zeros(len(times_s)), 0)
+    blinks = probes.blinks
     return [
-        (
-            blink.feature(ROLE, scoring, "probe", unit),
-            blink.compute(probes.blinks, windows, scoring),
-        )
-        for blink in measures_of(ROLE, "probe")
+        (measure.feature(ROLE, scoring, "probe", unit), measure.compute(blinks, windows, scoring))
+        for measure in measures_of(ROLE, "probe")
     ]
 
 

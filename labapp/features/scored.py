@@ -10,7 +10,7 @@ from labapp.features.channel_flags import judge_trials, why_left_out
 from labapp.features.measured_columns import Columns
 from labapp.features.periods import flagged_spans_s, measure_periods
 from labapp.features.probes import ROLE, in_trials, probe_columns, probe_notes, score_probes
-from labapp.features.registry import Feature, Measure, Values, measures_of
+from labapp.features.registry import Measure, measures_of
 from labapp.features.registry.measure_inputs import ROUNDING_S
 from labapp.features.registry.skin_measures import TOO_NOISY
 from labapp.features.session_measures import Measures, ResponseCount, Sheet
@@ -47,16 +47,12 @@ class ScoredTrials:
 
     def columns(self, measures: Iterable[tuple[str, Measure]]) -> Columns:
         """Take each pair of role and measure over the trials. Roles not recorded are skipped."""
-        return Columns.of(self._measured(measures), len(self.trials))
-
-    def _measured(
-        self, measures: Iterable[tuple[str, Measure]]
-    ) -> Iterator[tuple[Feature, Values]]:
-        found, units = self.survey.detections.by_role, self.survey.units
+        found, units, columns = self.survey.detections.by_role, self.survey.units, []
         for role, measure in measures:
             if role in found:
                 feature = measure.feature(role, self.scoring, self._stimulus, units[role])
-                yield feature, measure.compute(found[role], self.windows, self.scoring)
+                columns.append((feature, measure.compute(found[role], self.windows, self.scoring)))
+        return Columns.of(columns, len(self.trials))
 
     def given(self, labels: Iterable[str]) -> list[str]:
         """Return those of `labels` that have a value in any trial."""
@@ -69,10 +65,8 @@ class ScoredTrials:
 
     def _probe_sheet(self) -> Sheet:
         table = self._probes.table
-        trials = (
-            self.trials[["trial", "condition"]].astype({"trial": "Int64"}).reindex(table["row"])
-        )
-        labels = table[["sound", "time_s"]].join(trials.reset_index(drop=True))
+        trials = self.trials[["trial", "condition"]].astype({"trial": "Int64"})
+        labels = table[["sound", "time_s"]].join(trials.reindex(table["row"]).set_axis(table.index))
         labels.insert(0, "probe", range(1, len(table) + 1))
         columns = Columns.of(self._of_probes if len(table) else (), len(table))
         return columns.sheet(self.survey.keyed(labels), "probe", {})

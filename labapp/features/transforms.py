@@ -28,9 +28,8 @@ def transformed(measures: Measures, others: Sequence[Measures] = ()) -> Measures
 
     A session that has a channel in another unit is not used for that channel.
     """
-    sessions: list[Measures] = [measures, *others]
     pools: dict[str, list[pd.Series]] = defaultdict(list)
-    for other in sessions:
+    for other in (measures, *others):
         for name, feature in other.standard.features.items():
             if feature.transforms and other.units[feature.role] == measures.units.get(feature.role):
                 pools[feature.pool].append(other.standard.table[name])
@@ -53,9 +52,8 @@ def _transformed_sheet(sheet: AnySheet, references: dict[str, pd.Series], within
             continue
         values, reference = table[name], references.get(feature.pool, table[name])
         for step in feature.transforms:
-            values, reference = (
-                _applied(step, feature, series, reference) for series in (values, reference)
-            )
+            values = _applied(step, feature, values, reference)
+            reference = _applied(step, feature, reference, reference)
         lost = table.loc[values.isna() & table[name].notna(), [sheet.missing.columns[0]]]
         if len(lost):
             missing.append(lost.assign(role=feature.role, feature=name, reason=_NO_SPREAD))

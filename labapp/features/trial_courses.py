@@ -37,9 +37,8 @@ def time_courses(
     """
     until_s = np.broadcast_to(scoring.bins_until_s or windows.duration_s, windows.start_s.shape)
     counts = np.floor(until_s / scoring.bin_s + 1e-6)
-    steps = np.arange(
-        -np.floor(scoring.baseline_s / scoring.bin_s + 1e-6), counts.max(initial=0) + 1
-    )
+    count_before = np.floor(scoring.baseline_s / scoring.bin_s + 1e-6)
+    steps = np.arange(-count_before, counts.max(initial=0) + 1)
     if len(steps) * len(counts) > MAX_BINS:
         raise LabappError(
             f"Bins of {scoring.bin_s:g} s would give a channel over {MAX_BINS:,} bins. Make the "

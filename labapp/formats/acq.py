@@ -19,7 +19,6 @@ from labapp.errors import LabappError
 from labapp.formats.import_warnings import warn
 from labapp.formats.recording import (
     MAX_CHANNELS,
-    MAX_SAMPLES,
     Marker,
     RecordedChannel,
     Recording,
@@ -107,7 +106,7 @@ def _read_headers(path: Path) -> _Headers:
         if layout.point_count < 0 or not all(abs(value) < 1e30 for value in scaling):
             raise _damaged(path, f"the header of channel {layout.name!r} makes no sense")
         check_rate(path, layout.samples_per_second)
-    check_count(path, "samples", sum(layout.point_count for layout in layouts), MAX_SAMPLES)
+    check_count(path, "samples", sum(layout.point_count for layout in layouts))
     return reader
 
 

@@ -6,13 +6,7 @@ import numpy as np
 
 from labapp.errors import LabappError
 from labapp.formats.mat_file import read_variables
-from labapp.formats.recording import (
-    MAX_CHANNELS,
-    RecordedChannel,
-    Recording,
-    check_count,
-    check_rate,
-)
+from labapp.formats.recording import RecordedChannel, Recording, check_count, check_rate
 from labapp.formats.units import seconds_per
 from labapp.wording import some_of
 
@@ -35,7 +29,7 @@ def read_mat(path: Path) -> Recording:
     if len(labels) == len(data) != data.shape[1]:
         data = data.T
     count = data.shape[1]
-    check_count(path, "channels", count, MAX_CHANNELS)
+    check_count(path, "channels", count)
     labels = labels or [f"CH{number + 1}" for number in range(count)]
     units = _texts(content.get("units", [])) or [""] * count
     if len(labels) != count or len(units) != count:

@@ -86,9 +86,9 @@ def guess_role(channel: RecordedChannel) -> str | None:
     if is_eog or _has_word(f"{channel.name} {channel.unit}", _OTHER_QUANTITY):
         return None
     if _SCALP_SITE.fullmatch(channel.name):
-        # I1 and O2 also name the switches of a small board.
-        is_switch = not channel.unit + channel.content_type and np.isin(channel.raw, (0, 1)).all()
-        return None if is_switch else "eeg"
+        # I1 and O2 also name the switches of a small board, which are only ever 0 or 1.
+        is_described = channel.unit or channel.content_type
+        return "eeg" if is_described or not np.isin(channel.raw, (0, 1)).all() else None
     for text in (_AMPLIFIER.sub("", channel.name), channel.name, channel.content_type):
         fitting = [role for role, words in _ROLE_WORDS.items() if _has_word(text, words)]
         if fitting:
@@ -126,7 +126,7 @@ def _best_candidates(
     if role == roles.OTHER:
         return candidates
     if role == "trigger":
-        changing = [c for c in candidates if len(c.raw) and c.raw.min() != c.raw.max()]
+        changing = [c for c in candidates if c.raw.min() != c.raw.max()]
         if any(map(is_digital_line, changing)):
             return [channel for channel in candidates if is_digital_line(channel)]
         namesakes = {re.sub(r"\d", "", channel.name) for channel in candidates}
@@ -185,13 +185,8 @@ def _sampled_together(channels: Sequence[RecordedChannel]) -> bool:
 
 
 def _channel_list(recording: Recording, channels: Sequence[RecordedChannel]) -> str:
-    names = [
-        f'"{channel.name}"'
-        if (short := selector(recording, channel)) == channel.name
-        else f"{short} ({channel.name})"
-        for channel in channels
-    ]
-    return some_of(names, 20)
+    pairs = ((selector(recording, channel), channel.name) for channel in channels)
+    return some_of((f'"{name}"' if key == name else f"{key} ({name})" for key, name in pairs), 20)
 
 
 def _channel_warnings(

@@ -14,13 +14,7 @@ from labapp.errors import LabappError
 from labapp.files import read_text
 from labapp.formats.channel_roles import BIDS_CARDIAC, guess_role
 from labapp.formats.clock.fit import Stretch
-from labapp.formats.recording import (
-    MAX_CHANNELS,
-    RecordedChannel,
-    Recording,
-    check_count,
-    check_rate,
-)
+from labapp.formats.recording import RecordedChannel, Recording, check_count, check_rate
 
 OWN_KEY = "SessionOrigin"  # Only labapp's sidecars have it.
 COLUMN_OF_ROLE = {"ecg": BIDS_CARDIAC, "rsp": "respiratory"}
@@ -94,16 +88,14 @@ def _physio_channels(path: Path) -> list[RecordedChannel]:
             "SamplingFrequency, StartTime and Columns."
         ) from None
     check_rate(path, rate_hz)
-    check_count(path, "channels", len(described), MAX_CHANNELS)
-    is_single = metadata.get("SamplePrecision") == "float32"
+    check_count(path, "channels", len(described))
+    precision = pa.float32() if metadata.get("SamplePrecision") == "float32" else pa.float64()
     try:
         table = csv.read_csv(
             path,
             csv.ReadOptions(column_names=list(described)),
             csv.ParseOptions(delimiter="\t"),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(described, pa.float32() if is_single else pa.float64())
-            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(described, precision)),
         )
     except (pa.ArrowException, OSError) as error:
         raise LabappError(
@@ -113,12 +105,10 @@ def _physio_channels(path: Path) -> list[RecordedChannel]:
     role_of = {role: role for role in roles.ROLES} | {c: r for r, c in COLUMN_OF_ROLE.items()}
     unnamed, channels = roles.OTHER if OWN_KEY in metadata else "", []
     for (name, keys), column in zip(described.items(), table.columns, strict=True):
-        description = " ".join(str(keys[key]) for key in ("LongName", "Description") if key in keys)
+        kind = " ".join(str(keys[key]) for key in ("LongName", "Description") if key in keys)
         timing = (Stretch(0, len(column), start_s, rate_hz),)
         unit, values = str(keys.get("Units", "")), np.asarray(column.to_numpy())
-        channel = RecordedChannel(
-            name, unit, rate_hz, values, content_type=description, timing=timing
-        )
+        channel = RecordedChannel(name, unit, rate_hz, values, content_type=kind, timing=timing)
         role = role_of.get(name, unnamed)
         if name == BIDS_CARDIAC:
             role = next((r for r in ("ecg", "pulse") if r == guess_role(channel)), roles.OTHER)

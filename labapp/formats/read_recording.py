@@ -8,7 +8,7 @@ from labapp.errors import LabappError
 from labapp.formats import standard_files
 from labapp.formats.import_warnings import collect_warnings, warn
 from labapp.formats.read_bids import read_run, run_of
-from labapp.formats.recording import MAX_FILE_BYTES, Recording, check_count, check_rate
+from labapp.formats.recording import Recording, check_count, check_rate
 
 
 def read_recording(path: Path, rate_hz: float | None = None) -> Recording:
@@ -20,7 +20,7 @@ def read_recording(path: Path, rate_hz: float | None = None) -> Recording:
         raise LabappError(f"There is no file {path}. Check the name and the folder.")
     if not path.stat().st_size:
         raise LabappError(f"{path.name} is empty. Copy it again.")
-    check_count(path, "bytes", path.stat().st_size, MAX_FILE_BYTES)
+    check_count(path, "bytes", path.stat().st_size)
     if rate_hz is not None:
         check_rate(path, rate_hz)
     with collect_warnings() as warnings:

@@ -11,12 +11,11 @@ import numpy as np
 from labapp.errors import LabappError
 from labapp.formats.clock.fit import Stretch
 
-MAX_FILE_BYTES = 16 * 2**30
 MAX_CHANNELS = 1024
 MAX_SAMPLES = 2_000_000_000
 MAX_DURATION_S = 7 * 24 * 3600
 MIN_RATE_HZ, MAX_RATE_HZ = 0.01, 400_000.0
-MAX_MARKERS = 1_000_000
+_LIMITS = {"bytes": 16 * 2**30, "channels": MAX_CHANNELS, "samples": MAX_SAMPLES, "markers": 10**6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +54,15 @@ class RecordedChannel:
 
     def times_s(self, indices: np.ndarray) -> np.ndarray:
         """Return the times at which the samples at `indices` were taken."""
-        first, start_s, rate_hz = np.array(
-            [(stretch.first_index, stretch.start_s, stretch.rate_hz) for stretch in self.stretches]
-        ).T
+        lines = [(part.first_index, part.start_s, part.rate_hz) for part in self.stretches]
+        first, start_s, rate_hz = np.array(lines).T
         at = np.searchsorted(first, indices, side="right") - 1
         return start_s[at] + (indices - first[at]) / rate_hz[at]
 
     def converted(self, unit: str, factor: float = 1.0, shift: float = 0.0) -> "RecordedChannel":
         """Return this channel in another unit, in which a value is `value * factor + shift`."""
-        return replace(
-            self, unit=unit, scale=self.scale * factor, offset=self.offset * factor + shift
-        )
+        scale, offset = self.scale * factor, self.offset * factor + shift
+        return replace(self, unit=unit, scale=scale, offset=offset)
 
 
 @dataclass(frozen=True)
@@ -102,9 +99,10 @@ def check_rate(path: Path, rate_hz: float) -> None:
         )
 
 
-def check_count(path: Path, what: str, count: float, limit: int) -> None:
-    if not 0 <= count <= limit:
+def check_count(path: Path, what: str, count: float, where: str = "") -> None:
+    """Refuse a file with too many "bytes", "channels", "samples" or "markers"."""
+    if not 0 <= count <= _LIMITS[what]:
         raise LabappError(
-            f"{path.name} claims {count:,.0f} {what}, and the limit is {limit:,}. "
+            f"{path.name} claims {count:,.0f} {what}{where}, and the limit is {_LIMITS[what]:,}. "
             "If it is not damaged, save it in shorter parts or with fewer channels."
         )

@@ -13,7 +13,7 @@ from labapp.errors import LabappError
 from labapp.formats.channel_roles import DIGITAL_NUMBERS, guess_role
 from labapp.formats.clock.fit import Stretch
 from labapp.formats.import_warnings import warn
-from labapp.formats.recording import MAX_MARKERS, Marker, RecordedChannel, Recording, check_count
+from labapp.formats.recording import Marker, RecordedChannel, Recording, check_count
 from labapp.formats.row_times import is_time_column, row_timing
 from labapp.formats.signal_columns import Column, column_numbers, is_mostly_numbers
 from labapp.formats.tables.cell_values import as_text
@@ -29,9 +29,9 @@ def recording_from_table(
     rate_hz: float | None,
     stated_counts: Sequence[int] = (),
 ) -> Recording:
-    """Make a recording of a table.
+    """Make a recording of a table that has a row for each sample.
 
-    `stated_counts` are the channels' lengths by an export's header.
+    `stated_counts` are the channels' lengths, if the header of an AcqKnowledge export gives them.
     """
     is_export = any(column.number is not None for column in columns)
     # A single column without a name is recognised by the file's name, such as EDA.csv.
@@ -46,7 +46,7 @@ def recording_from_table(
     row_clock = RecordedChannel(
         "", "", timing[0].rate_hz, np.empty(0), content_type=content_type, timing=timing
     )
-    channels, markers = [], []
+    channels, markers, may_be_packed = [], [], len(set(stated_counts)) > 1
     for at, column in enumerate(columns):
         cells = table.iloc[:, at]
         if at == time_column or (cells.isna().all() and not is_export):
@@ -56,9 +56,7 @@ def recording_from_table(
             if _is_sparse_codes(channel):
                 markers += _markers(path, as_text(cells), column, row_clock)
             else:
-                channels.append(
-                    _at_own_rate(_with_line_number(channel), len(set(stated_counts)) > 1)
-                )
+                channels.append(_at_own_rate(_with_line_number(channel), may_be_packed))
         elif cells.nunique(dropna=False) > 1:  # The same word in every row marks nothing.
             markers += _markers(path, cells, column, row_clock)
     if stated_counts and max(stated_counts) != len(table):
@@ -66,13 +64,9 @@ def recording_from_table(
             f"The header says {max(stated_counts):,} samples, but the file has {len(table):,}. "
             "It may be an excerpt, or cut off."
         )
-    return Recording(
-        path,
-        "AcqKnowledge text export" if is_export else "Table",
-        tuple(channels),
-        tuple(sorted(markers, key=lambda marker: marker.time_s)),
-        clock_start_s=clock_start_s,
-    )
+    markers.sort(key=lambda marker: marker.time_s)
+    kind = "AcqKnowledge text export" if is_export else "Table"
+    return Recording(path, kind, tuple(channels), tuple(markers), clock_start_s=clock_start_s)
 
 
 def _without_empty_rows(path: Path, table: pd.DataFrame, time_column: int | None) -> pd.DataFrame:
@@ -153,6 +147,6 @@ def _markers(
 ) -> list[Marker]:
     """Make a marker of each row in which a column of text changes to a new word."""
     rows = np.flatnonzero(cells.notna() & (cells != cells.shift()))
-    check_count(path, f"markers in column {column.name}", len(rows), MAX_MARKERS)
+    check_count(path, "markers", len(rows), f" in column {column.name}")
     pairs = zip(row_clock.times_s(rows).tolist(), cells.iloc[rows], strict=True)
     return [Marker(time_s, str(label).strip(), column.name) for time_s, label in pairs]

@@ -35,7 +35,7 @@ def read_signal_text(path: Path, rate_hz: float | None) -> Recording:
         header = _export_header(path, lines) or find_header(path, lines)
         if header is None:
             raise _unknown_format(path)
-        check_count(path, "channels", len(header.columns), MAX_CHANNELS)
+        check_count(path, "channels", len(header.columns))
         text = text[sum(map(len, whole_lines[: header.data_line])) :]
         text = without_footer(text, header)
         table = _read_numbers(text, header, lines)
@@ -49,9 +49,8 @@ def read_signal_text(path: Path, rate_hz: float | None) -> Recording:
     columns = [*header.columns, Column("", "")] if has_remarks else header.columns
     if _may_be_cut(table, header) and not text.endswith(("\r", "\n")):
         table = table.iloc[:-1]
-    return recording_from_table(
-        path, table, columns, header.rate_hz or rate_hz, header.sample_counts
-    )
+    rate_hz = header.rate_hz or rate_hz
+    return recording_from_table(path, table, columns, rate_hz, header.sample_counts)
 
 
 def read_signal_workbook(path: Path, rate_hz: float | None) -> Recording:
@@ -95,16 +94,13 @@ def _export_header(path: Path, lines: list[str]) -> TextHeader | None:
         Column(label, unit, int(re.sub(r"\D", "", cell) or 0))
         for label, unit, cell in zip(described[::2], described[1::2], cells[-count:], strict=False)
     ]
-    at = _next_filled(lines, at + 1, separator)
+    filled = (row for row in range(at + 1, len(lines)) if cells_of(lines[row], separator))
+    at = next(filled, at + 1)
     stated = list(filter(None, cells_of("".join(lines[at : at + 1]), separator)))[-count:]
     if all(re.fullmatch(r"[1-9]\d{0,12}( samples)?", cell) for cell in stated):
         lengths = [int(cell.split()[0]) for cell in stated]
         return TextHeader(columns, at + 1, separator, 1 / step_s, lengths)
     return TextHeader(columns, at, separator, 1 / step_s)
-
-
-def _next_filled(lines: list[str], start: int, separator: str) -> int:
-    return next((at for at in range(start, len(lines)) if cells_of(lines[at], separator)), start)
 
 
 def _read_numbers(text: str, header: TextHeader, lines: list[str]) -> pd.DataFrame:
@@ -125,11 +121,8 @@ def _read_numbers(text: str, header: TextHeader, lines: list[str]) -> pd.DataFra
         low_memory=False,
         chunksize=2_000_000 // width,
     ):
-        if not isinstance(part.index, pd.RangeIndex) or any(
-            is_number(str(cell))
-            for _, extra in part.iloc[:, width:].items()
-            for cell in extra.dropna()
-        ):
+        extras = (cell for _, extra in part.iloc[:, width:].items() for cell in extra.dropna())
+        if not isinstance(part.index, pd.RangeIndex) or any(map(is_number, map(str, extras))):
             raise pd.errors.ParserError("a row has more numbers than the first ones")
         parts.append(part.iloc[:, : width + 1])
     table = pd.concat(parts)

@@ -12,15 +12,7 @@ import numpy as np
 from labapp.controls import option
 from labapp.errors import LabappError
 from labapp.formats.import_warnings import warn
-from labapp.formats.recording import (
-    MAX_CHANNELS,
-    MAX_FILE_BYTES,
-    Marker,
-    RecordedChannel,
-    Recording,
-    check_count,
-    check_rate,
-)
+from labapp.formats.recording import Marker, RecordedChannel, Recording, check_count, check_rate
 
 _HEARING_WARNINGS = threading.Lock()  # Python has one record of warnings for all threads.
 _RATE_NAMES = ("fs", "rate", "sfreq", "srate", "sampling_rate")
@@ -44,14 +36,11 @@ def read_edf(path: Path, is_bdf: bool) -> Recording:
 
 
 def _edf_channel(path: Path, signal: Any, is_bdf: bool) -> RecordedChannel:
-    check_rate(path, signal.sampling_frequency)
+    rate_hz = signal.sampling_frequency
+    check_rate(path, rate_hz)
     if is_bdf and signal.label == "Status":
-        return RecordedChannel(
-            "Status", "", signal.sampling_frequency, signal.digital & _STATUS_CODE_BITS
-        )
-    return RecordedChannel(
-        signal.label, signal.physical_dimension, signal.sampling_frequency, signal.data
-    )
+        return RecordedChannel("Status", "", rate_hz, signal.digital & _STATUS_CODE_BITS)
+    return RecordedChannel(signal.label, signal.physical_dimension, rate_hz, signal.data)
 
 
 def read_brainvision(path: Path) -> Recording:
@@ -62,20 +51,18 @@ def read_brainvision(path: Path) -> Recording:
         rate_hz, volts = raw.info["sfreq"], raw.get_data()
     check_rate(path, rate_hz)
     # MNE scales to volts and siemens. Dividing by each range restores the file's own units.
+    rows = (row / about["range"] for row, about in zip(volts, raw.info["chs"], strict=True))
     channels = tuple(
-        RecordedChannel(
-            name, raw._orig_units[name], rate_hz, (row / channel["range"]).astype(np.float32)
-        )
-        for name, row, channel in zip(raw.ch_names, volts, raw.info["chs"], strict=True)
+        RecordedChannel(name, raw._orig_units[name], rate_hz, row.astype(np.float32))
+        for name, row in zip(raw.ch_names, rows, strict=True)
     )
     markers, joins_s = [], []
     for annotation in raw.annotations:
         kind, _, label = annotation["description"].partition("/")
         label = " ".join(label.split()) or kind
         stream = "" if kind == "Stimulus" else kind
-        markers.append(
-            Marker(annotation["onset"], label, stream, kind in ("New Segment", "SyncStatus"))
-        )
+        is_automatic = kind in ("New Segment", "SyncStatus")
+        markers.append(Marker(annotation["onset"], label, stream, is_automatic))
         if kind == "New Segment" and annotation["onset"]:
             joins_s.append(annotation["onset"])
     return Recording(
@@ -87,7 +74,7 @@ def read_arrays(path: Path, rate_hz: float | None) -> Recording:
     """Read an .npz file. Each array of numbers is a channel, or has a channel in each column."""
     with _reading(path, "NumPy"), np.load(path, allow_pickle=False) as file:
         size = sum(part.file_size for part in file.zip.infolist())
-        check_count(path, "bytes", size, MAX_FILE_BYTES)
+        check_count(path, "bytes", size)
         arrays = {name: array for name, array in file.items() if array.dtype.kind in "fiub"}
     stated = [a.item() for name, a in arrays.items() if name in _RATE_NAMES and a.size == 1]
     if not (rate_hz := stated[0] if stated else rate_hz):
@@ -99,11 +86,10 @@ def read_arrays(path: Path, rate_hz: float | None) -> Recording:
     for name, array in arrays.items():
         if array.size > 1 and array.ndim <= 2:
             rows = np.atleast_2d(array.T if len(array) > array.shape[-1] else array)
-            check_count(path, "channels", len(channels) + len(rows), MAX_CHANNELS)
-            names = [f"{name} {n + 1}" for n in range(len(rows))] if len(rows) > 1 else [name]
-            channels += map(
-                RecordedChannel, names, [""] * len(rows), [rate_hz] * len(rows), rows + 0
-            )
+            check_count(path, "channels", len(channels) + len(rows))
+            for number, row in enumerate(rows + 0, start=1):  # Adding 0 makes booleans numbers.
+                label = f"{name} {number}" if len(rows) > 1 else name
+                channels.append(RecordedChannel(label, "", rate_hz, row))
     return Recording(path, "NumPy arrays", tuple(channels))
 
 

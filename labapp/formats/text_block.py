@@ -70,9 +70,8 @@ def find_header(path: Path, lines: list[str]) -> TextHeader | None:
     start = min(at for at in samples if at > names_line) if names else run[0]
     count = max(len(names), *(_width(rows[at]) for at in run))
     names, units = [*names, *[""] * count][:count], [*units, *[""] * count]
-    return TextHeader(
-        list(map(labelled_column, names, units)), start, separator, words_may_lead=words_may_lead
-    )
+    columns = list(map(labelled_column, names, units))
+    return TextHeader(columns, start, separator, words_may_lead=words_may_lead)
 
 
 def without_footer(text: str, header: TextHeader) -> str:
@@ -139,6 +138,7 @@ def _names_and_units(above: dict[int, Row], width: int) -> tuple[int, Row, Row]:
         elif (
             _width(row) >= width
             and not all(cell[0].isdigit() for cell in filled)  # rates or ranges
+            # The same word in every column is a type or a unit, unless it is the file's first row.
             and not (width > 1 and len(set(filled)) == 1 < len(filled) and at > min(above))
             and (not caption or re.search("title|name|label", caption, re.I))
         ):

@@ -59,9 +59,8 @@ def detect_breaths(samples: np.ndarray, rate: float) -> Breaths:
     depths = (heights[starts] + heights[ends]) / 2 - troughs
     kept = (depths > 0) & (ends - starts <= MAX_PERIOD_S * trace.rate)
     wave = replace(trace, values=waves)
-    return Breaths(
-        trace, _peak_times_s(wave, starts[kept]), _peak_times_s(wave, ends[kept]), depths[kept]
-    )
+    starts_s, ends_s = _peak_times_s(wave, starts[kept]), _peak_times_s(wave, ends[kept])
+    return Breaths(trace, starts_s, ends_s, depths[kept])
 
 
 def _wave_and_peaks(values: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray]:
@@ -93,10 +92,8 @@ def _without_ripple(values: np.ndarray, without_sway: np.ndarray, rate: float) -
 
     total, wave, faster = spread(without_sway), values.copy(), values
     for cutoff_hz in _BAND_EDGES_HZ:
-        slower, well_below = (
-            smoothed(Trace(values, rate), hz, order=4).values
-            for hz in (cutoff_hz, _CLEAR_OF_EDGE * cutoff_hz)
-        )
+        slower = smoothed(Trace(values, rate), cutoff_hz, order=4).values
+        well_below = smoothed(Trace(values, rate), _CLEAR_OF_EDGE * cutoff_hz, order=4).values
         if np.isnan(well_below).any():  # The stretch is too short for this filter.
             break
         share = spread(values - well_below) / np.maximum(total, 1e-300)
@@ -110,9 +107,8 @@ def _without_jolts(peaks: np.ndarray, values: np.ndarray) -> np.ndarray:
     if len(peaks) < 4:
         return peaks
     periods = np.diff(peaks)
-    close = np.flatnonzero(
-        periods < _JOLT_SHARE_OF_PERIOD * ndimage.median_filter(periods, 9, mode="mirror")
-    )
+    usual = ndimage.median_filter(periods, 9, mode="mirror")
+    close = np.flatnonzero(periods < _JOLT_SHARE_OF_PERIOD * usual)
     return np.delete(peaks, close + (values[peaks[close]] > values[peaks[close + 1]]))
 
 

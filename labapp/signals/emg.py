@@ -43,7 +43,7 @@ def muscle_activity(
     emg: np.ndarray, rate: float, unit: str, mains_hz: float | None = None
 ) -> Muscle:
     """Filter, rectify and average an EMG. One that was recorded rectified is only averaged."""
-    rectified = _rectified(emg, rate, mains_hz)
+    rectified = emg if is_envelope(emg, rate) else rectified_emg(emg, rate, mains_hz, BAND_HZ[0])
     envelope = averaged(rectified, rate, ENVELOPE_HZ)
     blocks = blocks_of(rectified, round(rate / envelope.rate))
     power = np.einsum("ij,ij->i", blocks, blocks, dtype=float) / blocks.shape[1]
@@ -51,11 +51,7 @@ def muscle_activity(
 
 
 def emg_envelope(emg: np.ndarray, rate: float, mains_hz: float | None = None) -> Trace:
-    return averaged(_rectified(emg, rate, mains_hz), rate, ENVELOPE_HZ)
-
-
-def _rectified(emg: np.ndarray, rate: float, mains_hz: float | None) -> np.ndarray:
-    return emg if is_envelope(emg, rate) else rectified_emg(emg, rate, mains_hz, BAND_HZ[0])
+    return muscle_activity(emg, rate, "", mains_hz).envelope
 
 
 def rectified_emg(
@@ -109,10 +105,9 @@ def _band_and_notches(rate: float, mains_hz: float | None, low_hz: float) -> np.
     They are run forwards only, so that no response leaks back into its baseline. An envelope does
     not depend on the phase.
     """
-    high_hz = BAND_HZ[1]
     sections = [butterworth(ORDER, low_hz, "highpass", rate)]
     if is_low_passed(rate):
-        sections.append(butterworth(ORDER, high_hz, "lowpass", rate))
+        sections.append(butterworth(ORDER, BAND_HZ[1], "lowpass", rate))
     harmonics = range(1, MAINS_HARMONICS + 1)
     for hum_hz in sorted({base * n for base in mains_candidates(mains_hz) for n in harmonics}):
         if hum_hz < rate / 2 - NOTCH_WIDTH_HZ:

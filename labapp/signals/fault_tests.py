@@ -87,11 +87,8 @@ class GaplessStretch:
 
     @cached_property
     def is_envelope(self) -> bool:
-        return (
-            self.highest > -3 * self.lowest
-            and self.level > 0
-            and is_envelope(self.samples, self.rate)
-        )
+        is_mostly_positive = self.highest > -3 * self.lowest and self.level > 0
+        return is_mostly_positive and is_envelope(self.samples, self.rate)
 
     @cached_property
     def beat_contrast(self) -> float:

@@ -76,9 +76,8 @@ def _alike(slope: np.ndarray, upstrokes: np.ndarray) -> np.ndarray:
     """Whether each upstroke lies among waves that resemble each other. Waves of noise do not."""
     waves = slope.take(upstrokes[:, None] + np.arange(-24, 48, 2), mode="clip")
     waves /= np.linalg.norm(waves, axis=1, keepdims=True) + 1e-30
-    others = (
-        ndimage.uniform_filter1d(waves, _NEIGHBOURS, axis=0, mode="constant") * _NEIGHBOURS - waves
-    )
+    mean_waves = ndimage.uniform_filter1d(waves, _NEIGHBOURS, axis=0, mode="constant")
+    others = mean_waves * _NEIGHBOURS - waves
     likeness = (waves * others).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-30)
     return ndimage.median_filter(likeness, 7, mode="mirror") > _ALIKE
 

@@ -133,14 +133,12 @@ def judge_quality(
     """
     channels = np.atleast_2d(np.asarray(samples))
     known = np.isfinite(channels).all(axis=0)
-    has_gap = not (known.size and known.all())
-    problems = [GAP] if has_gap else []
-    if has_gap:
+    problems = []
+    if not (known.size and known.all()):
+        problems.append(GAP)
         channels = channels[:, known]
     if channels.shape[1] >= max(round(MIN_JUDGED_S * rate), 4):
-        stretches = (
-            GaplessStretch(role, row.astype(float), rate, unit, mains_hz) for row in channels
-        )
+        stretches = (GaplessStretch(role, c.astype(float), rate, unit, mains_hz) for c in channels)
         of_channels = [problem for problem in map(_first_problem, stretches) if problem]
         if len(of_channels) > _BAD_SHARE_OF_CHANNELS * len(channels):
             problems.append(max(of_channels, key=of_channels.count))
@@ -148,6 +146,5 @@ def judge_quality(
 
 
 def _first_problem(stretch: GaplessStretch) -> Problem | None:
-    return next(
-        (problem for check, problem in _CHECKS.get(stretch.role, ()) if check(stretch)), None
-    )
+    checks = _CHECKS.get(stretch.role, ())
+    return next((problem for check, problem in checks if check(stretch)), None)

@@ -93,9 +93,8 @@ def _detected(skin: "SkinConductance", threshold: float) -> Responses:
 def _under_way_s(skin: "SkinConductance", at_feet: np.ndarray) -> np.ndarray:
     """Return the time at which each burst has made a twentieth of its rise."""
     values, (starts, _, peaks) = skin.shape.values, skin.bursts.T
-    places = np.maximum(
-        peaks[:, None] - np.arange((peaks - starts).max(initial=0) + 1), starts[:, None]
-    )
+    steps_back = np.arange((peaks - starts).max(initial=0) + 1)
+    places = np.maximum(peaks[:, None] - steps_back, starts[:, None])
     is_low = values[places] <= (at_feet + _UNDER_WAY_SHARE * (values[peaks] - at_feet))[:, None]
     last_low = np.where(is_low, places, starts[:, None]).max(axis=1)
     return skin.shape.start_s + (last_low + 0.5) / skin.shape.rate

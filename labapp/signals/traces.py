@@ -53,7 +53,7 @@ class Trace:
         return np.where(is_enough, range_sums(values, *inside) / np.maximum(counts, 1), np.nan)
 
     def at(self, times_s: np.ndarray) -> np.ndarray:
-        """Interpolate the trace at these times. Beyond either end, its last value is repeated."""
+        """Interpolate the trace at these times. Outside it, the nearest value is repeated."""
         if not len(self.values):
             return np.full(np.shape(times_s), np.nan)
         return np.interp(times_s, self.times_s, self.values)

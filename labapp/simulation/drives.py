@@ -156,9 +156,8 @@ class Drives:
         for onset_s, amplitude_us in self._skin_responses:
             since_s = np.maximum(times_s - onset_s, 0)
             # This shape peaks at about 1 after 1.7 s, and halves in the next 3 s.
-            total_us += (
-                amplitude_us * 1.73 * (1 - np.exp(-(since_s**2) / 1.1)) * np.exp(-since_s / 3.6)
-            )
+            rise, recovery = 1 - np.exp(-(since_s**2) / 1.1), np.exp(-since_s / 3.6)
+            total_us += amplitude_us * 1.73 * rise * recovery
         return total_us
 
     def forget_before(self, time_s: float) -> None:

@@ -24,13 +24,8 @@ _ACTS_LIKE = {"levator": "cor", "orbicularis": "frontalis"}
 
 def _bumps(times_s: np.ndarray, *bumps: tuple[float, float, float]) -> np.ndarray:
     """Return a sum of bell curves, each given as centre, width and height."""
-    return np.sum(
-        [
-            height * np.exp(-0.5 * ((times_s - centre) / width) ** 2)
-            for centre, width, height in bumps
-        ],
-        axis=0,
-    )
+    bells = [height * np.exp(-0.5 * ((times_s - at) / width) ** 2) for at, width, height in bumps]
+    return np.sum(bells, axis=0)
 
 
 _BEAT_FIRST, _BEAT_LENGTH = -300, 1300  # samples around each R
@@ -119,10 +114,8 @@ class ModelParticipant:
         return block.T
 
     def _breath_phases(self, steps_s: np.ndarray) -> np.ndarray:
-        rates_hz = (
-            np.maximum(self._drives.at("breath_per_min", steps_s), _SLOWEST_BREATHS_PER_MIN) / 60
-        )
-        cycles = np.cumsum(np.diff(steps_s, prepend=steps_s[0]) * rates_hz)
+        per_min = np.maximum(self._drives.at("breath_per_min", steps_s), _SLOWEST_BREATHS_PER_MIN)
+        cycles = np.cumsum(np.diff(steps_s, prepend=steps_s[0]) * (per_min / 60))
         phases = self._breath_phase + 2 * np.pi * cycles
         self._breath_phase = phases[-1]
         return phases

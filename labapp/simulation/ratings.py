@@ -39,11 +39,9 @@ def bodily_affect(script: Script, trial: PlannedTrial, effect: float = 1) -> Aff
     felt, intended = _felt(script, trial, effect), _intended(script, trial)
     if intended is None:
         return Affect(*(_SCENE_GAIN * effect * value for value in felt))
-    mixed = (
-        _INTENDED_SHARE * meant + _FELT_SHARE * real
-        for meant, real in zip(intended, felt, strict=True)
-    )
-    return Affect(*(effect * value for value in mixed))
+    valence = _INTENDED_SHARE * intended.valence + _FELT_SHARE * felt.valence
+    arousal = _INTENDED_SHARE * intended.arousal + _FELT_SHARE * felt.arousal
+    return Affect(effect * valence, effect * arousal)
 
 
 def model_answer(script: Script, cue: Cue, question: Question, effect: float = 1) -> Answer:
@@ -52,12 +50,11 @@ def model_answer(script: Script, cue: Cue, question: Question, effect: float = 1
     A question outside the trials gets a random answer.
     """
     cells, seed = question.cells, script.plan.seed
-    count = len(cells.captions)
+    count, latest_s = len(cells.captions), question.timeout_s / 2
     if cue.trial is None:
         draw = random.Random(f"{seed} {question.title}")
-        return _in_time(
-            Answer(draw.randrange(count), round(draw.uniform(*_ANSWER_AFTER_S), 3)), question
-        )
+        choice, after_s = draw.randrange(count), round(draw.uniform(*_ANSWER_AFTER_S), 3)
+        return Answer(choice, min(after_s, latest_s))
     after_s = round(random.Random(f"{seed} {cue.trial.trial} time").uniform(*_ANSWER_AFTER_S), 3)
     felt = _felt(script, cue.trial, effect)
     value = getattr(felt, question.axis or "valence")
@@ -67,11 +64,7 @@ def model_answer(script: Script, cue: Cue, question: Question, effect: float = 1
         choice, after_s = round(4 + 3.5 * value), after_s / 2
     else:
         choice = round((count - 1) * (0.5 + 0.25 * value))
-    return _in_time(Answer(min(max(choice, 0), count - 1), after_s), question)
-
-
-def _in_time(answer: Answer, question: Question) -> Answer:
-    return answer._replace(after_s=min(answer.after_s, question.timeout_s / 2))
+    return Answer(min(max(choice, 0), count - 1), min(after_s, latest_s))
 
 
 def _intended(script: Script, trial: PlannedTrial) -> Affect | None:
@@ -99,7 +92,5 @@ def _felt(script: Script, trial: PlannedTrial, effect: float) -> Affect:
         # With no effect, a clip's content must say nothing about its rating either.
         mood = clip_affect(trial.stimulus)
         return Affect(*(min(effect, 1) * value + draw.gauss(0, _SCENE_SPREAD) for value in mood))
-    valence, arousal = intended
-    return Affect(
-        valence + draw.gauss(0, _VALENCE_SPREAD), arousal + draw.gauss(0, _AROUSAL_SPREAD)
-    )
+    valence = intended.valence + draw.gauss(0, _VALENCE_SPREAD)
+    return Affect(valence, intended.arousal + draw.gauss(0, _AROUSAL_SPREAD))

@@ -30,6 +30,8 @@ def simulate_events(script: Script, effect: float) -> tuple[list[Event], float]:
 
 
 class _Walk:
+    """Goes through a script's cues, keeping the time and listing their events."""
+
     def __init__(self, script: Script, effect: float) -> None:
         self.events: list[Event] = []
         self.time_s = LEAD_IN_S

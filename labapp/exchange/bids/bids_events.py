@@ -68,11 +68,8 @@ def write_events(
         rejected=trials["trial"].map({trial: ",".join(roles) for trial, roles in rejected.items()}),
     )
     always = ("onset", "duration", "trial_type")
-    kept = [
-        name
-        for name in descriptions
-        if name in always or (name in table and table[name].notna().any())
-    ]
+    filled = table.columns[table.notna().any()]
+    kept = [name for name in descriptions if name in always or name in filled]
     table = table[kept].sort_values("onset", kind="stable")
     flags = table.select_dtypes(bool).columns
     table[flags] = table[flags].astype(str).map(str.lower)

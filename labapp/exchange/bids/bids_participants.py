@@ -44,9 +44,8 @@ def write_people(
         if any(days.values()):
             answers = {name: _ANSWER for record in records for name in record.answers}
             rows = [{"session_id": session, **noted} for session, noted in sorted(days.items())]
-            _write(
-                root / f"sub-{label}" / f"sub-{label}_sessions.tsv", rows, fields.each_day, answers
-            )
+            path = root / f"sub-{label}" / f"sub-{label}_sessions.tsv"
+            _write(path, rows, fields.each_day, answers)
 
 
 def _write(

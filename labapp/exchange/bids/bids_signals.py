@@ -62,9 +62,8 @@ def write_eeg(
     with stem.with_name(f"{name}.eeg").open("xb") as file:
         for first in range(0, count, _ROWS_AT_ONCE):
             progress("Writing EEG", first / count)
-            file.write(
-                np.ascontiguousarray(eeg.samples[:, first:][:, :_ROWS_AT_ONCE].T, "<f4").data
-            )
+            block = eeg.samples[:, first : first + _ROWS_AT_ONCE]
+            file.write(np.ascontiguousarray(block.T, "<f4").data)
     labels = _distinct_labels(eeg)
     common = f"[Common Infos]\nCodepage=UTF-8\nDataFile={name}.eeg\n"
     unit = "n/a" if eeg.unit == roles.ARBITRARY_UNIT else eeg.unit

@@ -58,15 +58,8 @@ def bids_labels(names: Iterable[str], what: str) -> dict[str, str]:
 
 def write_description(root: Path, name: str) -> None:
     generator = {"Name": "labapp", "Version": version("labapp")}
-    write_json(
-        root / "dataset_description.json",
-        {
-            "Name": name,
-            "BIDSVersion": BIDS_VERSION,
-            "DatasetType": "raw",
-            "GeneratedBy": [generator],
-        },
-    )
+    description = {"Name": name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
+    write_json(root / "dataset_description.json", {**description, "GeneratedBy": [generator]})
     write_text(root / "README", _README)
 
 

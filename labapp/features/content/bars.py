@@ -12,7 +12,7 @@ from labapp.study.stimuli.media import rgb_pixels
 
 BLACK_BELOW = 16  # of 255
 MAX_BAR_SHARE = 0.36  # of the side; an upright film in a wide frame has bars of 0.34
-_FINE = 4  # times a thumbnail's size: that of the picture in which bars are looked for
+_FINE = 4  # Bars are looked for in a picture this many times as wide and high as a thumbnail.
 _LEAST_LIT_SHARE = 0.2
 _MOST_UNCUT_SHARE = 0.02
 

@@ -28,9 +28,8 @@ def content_features(path: Path, bars: Bars | None = None) -> dict[str, float]:
             elif isinstance(frame, AudioFrame):
                 sound.add(frame)
         check_whole(path, video, picture.frame_count, picture.duration_s)
-        tracks = {"AUDIO": sound.features(), "VIDEO": picture.features()}
+        features = {f"AUDIO-{name}": float(value) for name, value in sound.features().items()}
+        features |= {f"VIDEO-{name}": float(value) for name, value in picture.features().items()}
     if (other_bars := picture.thumbnails.other_bars()) is not None:
         return content_features(path, other_bars)
-    return {
-        f"{track}-{name}": float(value) for track in tracks for name, value in tracks[track].items()
-    }
+    return features

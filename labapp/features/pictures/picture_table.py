@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from labapp.features.aubt.toolbox import MIN_RATE_HZ, toolbox_features
-from labapp.features.detections import Heart
+from labapp.features.detections import Detections
 from labapp.features.measured_columns import Columns
 from labapp.features.picture_dictionary import FEATURE_ROLES, FEATURES, TOOLBOX_FEATURES
 from labapp.features.registry import Feature, Values
@@ -33,14 +33,10 @@ class SurveyedPictures:
 
 def survey(session: Session) -> SurveyedPictures:
     surveyed, spans_s = survey_session(session), onsets_and_durations_s(session)
-    columns = (
-        column
-        for role in _TOOLBOX_BY_ROLE
-        if role in session.signals
-        for column in _toolbox(
-            role, session.signals[role], surveyed.detections.hearts.get(role), spans_s
-        )
-    )
+    columns: list[tuple[Feature, Values]] = []
+    for role in _TOOLBOX_BY_ROLE:
+        if role in session.signals:
+            columns += _toolbox(role, session.signals[role], surveyed.detections, spans_s)
     return SurveyedPictures(surveyed, Columns.of(columns, len(spans_s)))
 
 
@@ -61,10 +57,10 @@ def measures(surveyed: SurveyedPictures, scoring: Scoring, keep_flagged: bool) -
 
 
 def _toolbox(
-    role: str, signal: Signal, heart: Heart | None, spans_s: list[list[float]]
+    role: str, signal: Signal, detections: Detections, spans_s: list[list[float]]
 ) -> Iterator[tuple[Feature, Values]]:
     """Yield the toolbox's columns for one channel. `spans_s` has rows of onset and duration."""
-    names = _TOOLBOX_BY_ROLE[role]
+    names, heart = _TOOLBOX_BY_ROLE[role], detections.hearts.get(role)
     numbers, reasons = np.empty((len(spans_s), len(names))), np.empty(len(spans_s), object)
     for row, (onset_s, duration_s) in enumerate(spans_s):
         samples, beats = signal.window(onset_s, duration_s), None

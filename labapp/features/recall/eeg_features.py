@@ -49,15 +49,13 @@ class EegMeasurer:
         ]
         self._faults: dict[str, Counter[str]] = defaultdict(Counter)
         self.features = list(self._features())
-        self.eye_rows = (
-            eeg.live_rows(signal.samples, signal.channel_names, eeg.is_eye)
-            if self._rows and spans_s
-            else []
-        )
-        epochs = (eeg.slow_waves(signal.window(*span_s), signal.rate) for span_s in spans_s)
-        self._eye_weights = eeg.eye_weights(
-            epochs if self.eye_rows else (), self._rows, self.eye_rows
-        ).astype(np.float32)
+        self.eye_rows: list[int] = []
+        if self._rows and spans_s:
+            self.eye_rows = eeg.live_rows(signal.samples, signal.channel_names, eeg.is_eye)
+        if self.eye_rows:
+            epochs = (eeg.slow_waves(signal.window(*span_s), signal.rate) for span_s in spans_s)
+            weights = eeg.eye_weights(epochs, self._rows, self.eye_rows)
+            self._eye_weights = weights.astype(np.float32)
 
     def _features(self) -> Iterator[Feature]:
         reference = "the average" if self.is_rereferenced else "the recorded"
@@ -93,9 +91,8 @@ class EegMeasurer:
 
     def epoch(self, onset_s: float, duration_s: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the power in dB as channels × frequencies × thirds, and each channel's fault."""
-        every = eeg.short_time_spectra(
-            measured_part(self._signal, onset_s, duration_s), self._signal.rate
-        )
+        samples = measured_part(self._signal, onset_s, duration_s)
+        every = eeg.short_time_spectra(samples, self._signal.rate)
         spectra = every[self._rows]
         if self.eye_rows:
             spectra -= np.tensordot(self._eye_weights, every[self.eye_rows], 1)

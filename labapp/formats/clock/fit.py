@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -53,21 +53,16 @@ def fit_stretches(
     times_s = stamps.times_s
     if not -MAX_STAMP_S < times_s.min(initial=0) <= times_s.max(initial=0) < MAX_STAMP_S:
         stamps = stamps.at(np.abs(times_s) < MAX_STAMP_S)
-    firsts = sorted({0, *(int(index) for index in breaks if 0 < index < sample_count)})
+    edges = sorted({0, sample_count, *(int(index) for index in breaks if 0 < index < sample_count)})
     guess_s = first_guess_s(stamps)
     if not len(stamps):
-        spans = pairwise([*firsts, sample_count])
-        return [Stretch(a, b - a, a * guess_s, stamps.nominal_rate_hz) for a, b in spans]
+        return [Stretch(a, b - a, a * guess_s, stamps.nominal_rate_hz) for a, b in pairwise(edges)]
     floors = floors_by_second(stamps, guess_s)
     paces = find_paces(stamps, floors, guess_s)
     if (len(paces.periods_s) == 1 and not paces.unsure) or exact_period_s(stamps):
-        return _fit_steady(stamps, floors, guess_s, [*firsts, sample_count])
-    stretches = [
-        stretch
-        for period_s in set(paces.periods_s)
-        for stretch in _fit_pace(stamps, paces, period_s, [*firsts, sample_count])
-    ]
-    return sorted(stretches, key=lambda stretch: stretch.first_index)
+        return _fit_steady(stamps, floors, guess_s, edges)
+    by_pace = (_fit_pace(stamps, paces, period_s, edges) for period_s in set(paces.periods_s))
+    return sorted(chain.from_iterable(by_pace), key=lambda stretch: stretch.first_index)
 
 
 def _fit_pace(stamps: Stamps, paces: Paces, period_s: float, breaks: list[int]) -> list[Stretch]:
@@ -154,15 +149,13 @@ def _rates_hz(envelopes: list[_Envelope], period_s: float, nominal_rate_hz: floa
     shared_hz = 1 / np.average(own_periods_s, weights=spans_s[long] ** 3)
     longest = envelopes[spans_s.argmax()]
     # The declared rate is more exact than one fitted to a few seconds of jittered stamps.
-    if abs(nominal_rate_hz * period_s - 1) < NEAR_NOMINAL and _fits_as_well(
-        longest, nominal_rate_hz, shared_hz
-    ):
+    is_near_nominal = abs(nominal_rate_hz * period_s - 1) < NEAR_NOMINAL
+    if is_near_nominal and _fits_as_well(longest, nominal_rate_hz, shared_hz):
         shared_hz = nominal_rate_hz
     rates_hz = np.full(len(envelopes), shared_hz)
     for number, own_hz in zip(long, 1 / own_periods_s, strict=True):
-        if spans_s[number] >= OWN_RATE_S and not _fits_as_well(
-            envelopes[number], shared_hz, own_hz
-        ):
+        is_long_enough = spans_s[number] >= OWN_RATE_S
+        if is_long_enough and not _fits_as_well(envelopes[number], shared_hz, own_hz):
             rates_hz[number] = own_hz
     precision = 16 * np.spacing(np.abs(longest[1]).max()) / spans_s.max()
     return [_plainest(float(rate_hz), precision) for rate_hz in rates_hz]
@@ -174,10 +167,8 @@ def _fits_as_well(envelope: _Envelope, rate_hz: float, fitted_rate_hz: float) ->
     is_prompt = late_s < late_s.min() + STRAY_S  # A backlog is left out.
     indices, times_s = envelope[0][is_prompt], envelope[1][is_prompt]
     share = 0.25 if len(indices) >= 32 else 0.75
-    jitter_s, fitted_jitter_s = (
-        np.ptp(np.quantile(times_s - indices / each_hz, [0, share]))
-        for each_hz in (rate_hz, fitted_rate_hz)
-    )
+    jitter_s = np.ptp(np.quantile(times_s - indices / rate_hz, [0, share]))
+    fitted_jitter_s = np.ptp(np.quantile(times_s - indices / fitted_rate_hz, [0, share]))
     parting_s = abs(1 / rate_hz - 1 / fitted_rate_hz) * np.ptp(indices)
     return bool(jitter_s <= fitted_jitter_s or parting_s < 2 * fitted_jitter_s)
 

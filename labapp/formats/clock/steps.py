@@ -26,10 +26,8 @@ def find_resets(stamps: Lags, start: int, stop: int) -> list[int]:
         after_s = lags_s[at : min(stop, at + max(block, 3))]
         early = after_s < floor_s - stamps.least_step_s
         # A backlog at the start falls too, but by no more than a chunk at a time.
-        settled = (
-            _kept_pace(stamps, seconds)
-            and times_s[at - 1] - min(times_s[start], times_s[at]) > BLOCK_S
-        )
+        ran_s = times_s[at - 1] - min(times_s[start], times_s[at])
+        settled = _kept_pace(stamps, seconds) and ran_s > BLOCK_S
         if early[0] and early.mean() <= 0.5:
             after_s[early] = floor_s
         elif early[0] and settled:

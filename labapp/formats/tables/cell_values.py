@@ -30,10 +30,8 @@ _ESCAPED = re.compile(r"(?:^|(?<=[;\t]))'(?='* {0,99}[=+\-@\t\r])")
 def is_number(cell: str) -> bool:
     """Whether a cell is a number, with either decimal mark and perhaps with grouped thousands."""
     cell = cell if cell.isascii() else _in_ascii(cell)
-    return bool(
-        _NUMBER.fullmatch(cell.replace(",", "."))
-        or any(g.fullmatch(cell) for g in _GROUPED.values())
-    )
+    is_plain = bool(_NUMBER.fullmatch(cell.replace(",", ".")))
+    return is_plain or any(grouped.fullmatch(cell) for grouped in _GROUPED.values())
 
 
 def _in_ascii(number: str) -> str:
@@ -54,14 +52,11 @@ def unescape_formula(text: str) -> str:
     return _ESCAPED.sub("", text) if "'" in text else text
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
+def decimal_marks(cells: Sequence[str]) -> set[str]:
     """Return the marks that some cell proves to be decimal marks: 1,5 does, and 1,500 does not."""
-    marks: set[str] = set()
-    for cell in cells:
-        for mark in ".,":
-            if mark in cell and mark not in marks and _proves_decimal(cell, mark):
-                marks.add(mark)
-    return marks
+    return {
+        mark for mark in ".," if any(mark in cell and _proves_decimal(cell, mark) for cell in cells)
+    }
 
 
 def text_column(cells: Sequence[str], table_marks: set[str]) -> pd.Series:

@@ -112,9 +112,8 @@ def describes_a_trial(name: str) -> bool:
 def end_column(names: Sequence[str], onset_name: str) -> str | None:
     """Return the column of end times that goes with an onset's, such as image.stopped."""
     onset_key = _key(onset_name)
-    keys = {
-        re.sub("onset|start(ed)?", end, onset_key) for end in ("offset", "end", "stop", "stopped")
-    }
+    endings = ("offset", "end", "stop", "stopped")
+    keys = {re.sub("onset|start(ed)?", ending, onset_key) for ending in endings}
     return next((name for name in names if _key(name) in keys - {onset_key}), None)
 
 

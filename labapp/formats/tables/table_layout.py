@@ -98,11 +98,9 @@ def eprime_rows(text: str) -> list[Row]:
         outer_level = level
     header_values = dict(_EPRIME_VALUE.findall(header))
     subject = {key: header_values[key] for key in ("Subject", "Session") if key in header_values}
-    names = list(dict.fromkeys([*subject, *(key for record in records[::-1] for key in record)]))
-    return [
-        names,
-        *([(subject | record).get(key, "") for key in names] for record in records[::-1]),
-    ]
+    records = [subject | record for record in reversed(records)]
+    names = list(dict.fromkeys(key for record in (subject, *records) for key in record))
+    return [names, *([record.get(key, "") for key in names] for record in records)]
 
 
 def without_rtf(text: str) -> str:

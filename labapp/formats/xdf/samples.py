@@ -178,16 +178,8 @@ class StreamDecoder:
             order = np.argsort(stamp_indices, kind="stable")
             stamp_indices, stamps_s = stamp_indices[order], stamps_s[order]
         stamps_s = corrected_stamps(stamps_s, stamp_indices, self._offsets)
-        return XdfStream(
-            self._info,
-            self._count,
-            self._dtype,
-            stamp_indices,
-            stamps_s,
-            path,
-            batches,
-            self._texts,
-        )
+        info, count, texts = self._info, self._count, self._texts
+        return XdfStream(info, count, self._dtype, stamp_indices, stamps_s, path, batches, texts)
 
     def _batches(self) -> Iterator[_Batch]:
         values, first_index = ("values", self._dtype, (len(self._info.channels),)), 0

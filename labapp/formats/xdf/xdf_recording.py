@@ -13,7 +13,6 @@ from labapp.formats.clock.rates import at_rate, other_rates, usual_rate_hz
 from labapp.formats.import_warnings import warn
 from labapp.formats.recording import (
     MAX_DURATION_S,
-    MAX_MARKERS,
     Marker,
     RecordedChannel,
     Recording,
@@ -60,19 +59,12 @@ def read_xdf_recording(path: Path) -> Recording:
     zero_s = min((stretches[0].start_s for _, stretches in fits if stretches), default=0.0)
     _check_one_clock(path, fits, zero_s)
     channels = [channel for fit in fits for channel in _channels(*fit, zero_s)]
-    markers = [
-        marker
-        for stream in streams
-        if not stream.info.is_signal
-        for marker in _markers(path, stream, eras, zero_s)
-    ]
+    irregular = [stream for stream in streams if not stream.info.is_signal]
+    markers = [marker for stream in irregular for marker in _markers(path, stream, eras, zero_s)]
+    markers.sort(key=lambda marker: marker.time_s)
+    joins_s = tuple(era.start_s + era.shift_s - zero_s for era in eras[1:])
     recording = Recording(
-        path,
-        "XDF",
-        tuple(channels),
-        tuple(sorted(markers, key=lambda marker: marker.time_s)),
-        joins_s=tuple(era.start_s + era.shift_s - zero_s for era in eras[1:]),
-        clock_start_s=zero_s,
+        path, "XDF", tuple(channels), tuple(markers), joins_s=joins_s, clock_start_s=zero_s
     )
     if file.lost_bytes or not file.has_footers:
         warn(
@@ -149,16 +141,15 @@ def _eras(stretches: list[Stretch]) -> list[_Era]:
 def _on_time_line(starts_s: np.ndarray, ends_s: np.ndarray, eras: list[_Era]) -> np.ndarray:
     """Move stretches or markers, in file order, onto the time line.
 
-    NaN means that the era is unknown.
+    A time becomes NaN if it is not clear which era it belongs to.
     """
     runs = np.split(starts_s, 1 + np.flatnonzero(starts_s[1:] < ends_s[:-1] - RESET_S))
     if len(runs) == len(eras):
-        bounds = [(-np.inf, era.end_s + RESET_GAP_S) for era in eras]
-        bounds[1:] = [(era.start_s - RESET_GAP_S, era.end_s + RESET_GAP_S) for era in eras[1:]]
-        bounds[-1] = (bounds[-1][0], np.inf)
+        lows_s = [-np.inf, *(era.start_s - RESET_GAP_S for era in eras[1:])]
+        highs_s = [*(era.end_s + RESET_GAP_S for era in eras[:-1]), np.inf]
         moved = [
             np.where((low <= run) & (run <= high), run + era.shift_s, np.nan)
-            for run, era, (low, high) in zip(runs, eras, bounds, strict=True)
+            for run, era, low, high in zip(runs, eras, lows_s, highs_s, strict=True)
         ]
         return np.concatenate(moved)
     if len(eras) == 1:
@@ -242,7 +233,7 @@ def _markers(path: Path, stream: XdfStream, eras: list[_Era], zero_s: float) -> 
     if info.channel_format != "string" and len(info.channels) > 1 and count:
         warn(f'The stream "{info.name}" has no regular sampling rate, and is left out.')
         return []
-    check_count(path, "markers", count, MAX_MARKERS)
+    check_count(path, "markers", count)
     times_s = np.full(count, np.nan)
     if len(stream.stamps_s):
         every = np.arange(count)

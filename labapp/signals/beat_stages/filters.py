@@ -77,9 +77,8 @@ def are_phantoms(samples: np.ndarray, rate: float, indices: np.ndarray) -> bool:
     smooth = sliding_window_view(windows, taps.size, axis=1)[:, :: reach // 40 + 1] @ taps
     # A test signal of spikes also has few levels, but its spikes come at regular intervals.
     is_irregular = indices.size < 4 or np.std(np.diff(indices)) > 0.25 * np.mean(np.diff(indices))
-    phantom = (is_irregular & (levels <= _PHANTOM_LEVELS)) | (
-        np.ptp(smooth, axis=1) < _PHANTOM_SHARE * np.ptp(windows, axis=1)
-    )
+    is_hum = np.ptp(smooth, axis=1) < _PHANTOM_SHARE * np.ptp(windows, axis=1)
+    phantom = is_hum | (is_irregular & (levels <= _PHANTOM_LEVELS))
     return bool(2 * phantom.sum() > phantom.size)
 
 
@@ -115,9 +114,8 @@ def _slope_taps(rate: float) -> np.ndarray:
     phases = int(np.ceil(_PHASE_RATE_HZ / rate))
     lag_s = np.arange(1 - reach, reach + 1) / rate
     time_s = lag_s - np.arange(phases)[:, None] / phases / rate
-    later, earlier = (
-        low_pass(time_s + shift / WORK_HZ, cutoff_hz, reach_s) for shift in (-0.5, 0.5)
-    )
+    later = low_pass(time_s - 0.5 / WORK_HZ, cutoff_hz, reach_s)
+    earlier = low_pass(time_s + 0.5 / WORK_HZ, cutoff_hz, reach_s)
     taps = _deaf_to(later - earlier, np.vstack([np.ones_like(lag_s), _hum_waves(lag_s, rate)]))
     # Every row gets the same gain. Otherwise a steep drift would turn into a ripple.
     return taps / (taps @ lag_s)[:, None]

@@ -70,9 +70,8 @@ class Rhythm:
         intervals = np.diff(likely_beats)
         intervals = intervals[(intervals > 1.25 * _SHORTEST) & (intervals <= _LONGEST)]
         usual = np.median(intervals) if intervals.size else 0.8 * WORK_HZ
-        return cls(
-            np.zeros(1), np.log([usual]), _with_surprises(_bell(_USUAL_SPREAD), _VAGUE_SURPRISES)
-        )
+        density = _with_surprises(_bell(_USUAL_SPREAD), _VAGUE_SURPRISES)
+        return cls(np.zeros(1), np.log([usual]), density)
 
     @classmethod
     def learnt(cls, beats: np.ndarray, trusted: np.ndarray) -> "Rhythm":

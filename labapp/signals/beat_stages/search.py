@@ -62,9 +62,8 @@ def _without_guesses(beats: Candidates, envelope: Envelope) -> np.ndarray:
     if not _shows_a_heart(over_noise):
         return positions[:0]  # the templates were learnt from noise
     is_visible = (over_noise > _VISIBLE_OVER_NOISE) | (beats.evidence > _VISIBLE_EVIDENCE)
-    return positions[
-        ndimage.uniform_filter1d(is_visible.astype(float), _RUN) > _LEAST_VISIBLE_SHARE
-    ]
+    visible_share = ndimage.uniform_filter1d(is_visible.astype(float), _RUN)
+    return positions[visible_share > _LEAST_VISIBLE_SHARE]
 
 
 def _shows_a_heart(over_noise: np.ndarray) -> bool:

@@ -42,7 +42,8 @@ def locate_r_waves(slope: np.ndarray, beats: np.ndarray) -> tuple[np.ndarray, np
     sharp = near - (before + after) / 2
     pointed = near + sharp / 2
     top, bottom = pointed.argmax(axis=0), pointed.argmin(axis=0)
-    # An ectopic beat may have no R at all. It is timed at its trough.
+    # An ectopic beat may have no R at all. It is timed at its trough. A `top` at either edge of
+    # the search is no summit.
     no_r = (-near.min(axis=0) > 4 * near.max(axis=0)) | (top % (2 * _SEARCH) == 0)
     no_r &= -sharp.min(axis=0) > 1.15 * sharp.max(axis=0)
     # A running sum of slopes is the signal half a step later.
