@@ -111,7 +111,9 @@ def count(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values
 
 @measure("skin", "response-threshold", SIGNAL_UNIT)
 def threshold(skin: "SkinConductance", windows: Windows, scoring: Scoring) -> Values:
-    """The smallest response that could count: {skin_threshold}, or more if noise would hide that."""
+    """The smallest response that could count: {skin_threshold}, or more if noise would hide
+    that.
+    """
     times_s = response_windows(windows, scoring).middle_s
     least = scoring.skin_threshold_us * skin.one_us
     return windows.values(np.maximum(least, skin.visible.at(times_s)))
