@@ -103,6 +103,14 @@ def test_what_is_private_stays_out_unless_asked(study, shared, tmp_path):
     assert validator_errors(full) == []
 
 
+def test_the_time_of_an_import_is_not_exported_as_that_of_the_session(study, tmp_path):
+    (folder,) = simulate(study, "A", sessions=1, trials=1)
+    edit(folder, origin="imported")  # Its record does not say whether the file had a date.
+    exported = export_bids(study, tmp_path / "out", Include(rehearsals=True, dates=True))
+    assert "TaskName" in all_text(exported.folder)
+    assert "SessionStart" not in all_text(exported.folder)
+
+
 def test_refusals_and_cancelling_write_nothing(study, tmp_path):
     def cancel(step, share_done):
         if share_done > 0:

@@ -100,7 +100,7 @@ def _about(session: Session, task: str, include: Include) -> dict[str, object]:
     for event, key in REST_KEYS.items():
         if times_s := events["time_s"][events["event"] == event].dropna().tolist():
             about[key] = times_s
-    if include.dates and record.provenance.date_is_known is not False:
+    if include.dates and record.is_dated:
         about["SessionStart"] = record.started_at.isoformat(timespec="seconds")
     if include.notes and record.notes:
         about["SessionNotes"] = record.notes
