@@ -1,7 +1,7 @@
 """Reading AcqKnowledge's .acq files.
 
-bioread reads the headers and compressed samples. Uncompressed samples are unpacked here, because
-bioread makes the import twice as slow and cannot save the start of a file that is cut off.
+bioread reads the headers. The samples are unpacked here, because bioread makes the import twice as
+slow, cannot save the start of a file that is cut off, and decompresses without a limit.
 """
 
 import io
@@ -111,17 +111,24 @@ def _read_headers(path: Path) -> _Headers:
 
 
 def _decompress(path: Path, reader: _Headers) -> list[np.ndarray]:
-    """Let bioread read a compressed file, once its headers are known to be whole."""
-    if len(reader.channel_compression_headers) != len(reader.datafile.channels):
+    """Return each channel's samples from a compressed file, never more than its header declares."""
+    layouts, headers = reader.datafile.channels, reader.channel_compression_headers
+    if len(headers) != len(layouts):
         raise _damaged(path, "its compressed samples are cut off")
-    try:
-        layouts = bioread.read(path).channels
-    except (zlib.error, ValueError, OSError) as error:
-        raise _damaged(path, "its compressed samples are cut off or altered") from error
-    for layout in layouts:
-        if len(layout.raw_data) != layout.point_count:
-            raise _damaged(path, f"the samples of {layout.name!r} are cut off or altered")
-    return [layout.raw_data for layout in layouts]
+    raws = []
+    with path.open("rb") as file:
+        for layout, header in zip(layouts, headers, strict=True):
+            inflater = zlib.decompressobj()
+            try:
+                file.seek(header.compressed_data_offset)
+                packed = file.read(min(header.compressed_data_len, path.stat().st_size))
+                data = inflater.decompress(packed, layout.data_length + 1)
+            except (zlib.error, ValueError, OSError):
+                data = b""
+            if len(data) != layout.data_length or (data and not inflater.eof):
+                raise _damaged(path, f"the samples of {layout.name!r} are cut off or altered")
+            raws.append(np.frombuffer(data, layout.dtype))
+    return raws
 
 
 def _unpack(path: Path, reader: _Headers) -> list[np.ndarray]:
