@@ -1,40 +1,31 @@
 """Converting the values that a device delivers into channels in the units that labapp stores."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from labapp.formats.streams import ChannelInfo
-from labapp.study.amplifiers import AmplifierScaling
+from labapp.study.channels import AnalogChannel
 
 READ_S = 0.02  # how much signal a hardware source gathers into one chunk
-
-
-@dataclass(frozen=True)
-class AnalogInput:
-    """An analog input of a BIOPAC unit. Its `number` counts from 1."""
-
-    number: int
-    role: str
-    scaling: AmplifierScaling
 
 
 class FrameConverter:
     """Converts a device's frames into samples.
 
     A frame has a value for each analog input, and then one for each digital line, in ascending
-    order. `trigger_lines` lists the lines from the trigger code's lowest bit up. They become one
-    channel.
+    order. `analog` maps those inputs to the units that they arrive in. `trigger_lines` lists the
+    lines from the trigger code's lowest bit up. They become one channel.
     """
 
-    def __init__(self, analog: Sequence[AnalogInput], trigger_lines: Sequence[int] = ()) -> None:
+    def __init__(self, analog: Mapping[AnalogChannel, str], trigger_lines: Sequence[int]) -> None:
         self.width = len(analog) + len(trigger_lines)
-        self.channels = tuple(ChannelInfo(f"CH{a.number}", a.role, a.scaling.unit) for a in analog)
+        scalings = {channel: channel.scaling(unit) for channel, unit in analog.items()}
+        self.channels = tuple(ChannelInfo(f"CH{c.input}", c.role, scalings[c].unit) for c in analog)
         if trigger_lines:
             self.channels += (ChannelInfo("trigger", "trigger", "code"),)
-        self._factors = np.array([channel.scaling.factor for channel in analog])
-        self._offsets = np.array([channel.scaling.offset for channel in analog])
+        self._factors = np.array([scaling.factor for scaling in scalings.values()])
+        self._offsets = np.array([scaling.offset for scaling in scalings.values()])
         self._bits = 2.0 ** np.argsort(trigger_lines)
 
     def convert(self, values: np.ndarray) -> np.ndarray:

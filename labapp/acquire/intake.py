@@ -45,14 +45,13 @@ def make_sources(briefing: Briefing, now: Callable[[], float]) -> list[Source]:
 class Intake:
     """Gathers the sources' samples, and offers them to viewers and, on request, over LSL."""
 
-    def __init__(self, speed: float = 1.0) -> None:
+    def __init__(self, speed: float) -> None:
         self.signals = LiveSignals(speed, _KEEP_FOR_JUDGING_S * speed)
         self._pumps: list[Pump] = []
         self._has_started = False
         self.piece_count = 0
         self._pieces: deque[tuple[float, Piece]] = deque()
         self._publisher: LslPublisher | None = None
-        self._published: list[StreamInfo] = []
 
     def start(self, pumps: list[Pump]) -> None:
         self._pumps, self._has_started = pumps, True
@@ -99,7 +98,8 @@ class Intake:
         arrivals = [arrival for pump in self._pumps for arrival in pump.take()]
         now_s = time.monotonic()
         for arrival in arrivals:
-            self._publish(arrival)
+            if self._publisher is not None:
+                self._publisher.push_chunk(arrival.stream, arrival.chunk)
             if arrival.stream.is_signal:
                 piece = Piece(arrival.stream, arrival.chunk.samples, arrival.arrived_s)
                 self._pieces.append((now_s, piece))
@@ -125,14 +125,6 @@ class Intake:
     def stop(self) -> None:
         with ThreadPoolExecutor() as pool:
             pool.map(Pump.stop, self._pumps)
-
-    def _publish(self, arrival: Arrival) -> None:
-        if self._publisher is None:
-            return
-        if arrival.stream not in self._published:
-            self._publisher.add_stream(len(self._published), arrival.stream)
-            self._published.append(arrival.stream)
-        self._publisher.push_chunk(self._published.index(arrival.stream), arrival.chunk)
 
 
 def _sample_bytes(stream: StreamInfo) -> int:

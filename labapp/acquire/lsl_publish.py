@@ -26,27 +26,22 @@ class LslPublisher:
     def __init__(self) -> None:
         join_lab_network()
         self._events = _outlet(EVENT_STREAM, EVENT_STREAM.name)
-        self._outlets: dict[int, Any] = {}
-        self._offsets_s: dict[int, float] = {}
+        self._outlets: dict[StreamInfo, Any] = {}
+        self._offsets_s: dict[StreamInfo, float] = {}
 
-    def add_stream(self, stream_id: int, info: StreamInfo) -> None:
-        # A name of our own, or the original LSL stream would have a twin when we reconnect.
-        self._outlets[stream_id] = _outlet(info, f"labapp {info.name}")
-
-    def push_chunk(self, stream_id: int, chunk: Chunk) -> None:
+    def push_chunk(self, stream: StreamInfo, chunk: Chunk) -> None:
+        """Offer a chunk to the stream's listeners. Its first chunk opens the stream's outlet."""
+        if stream not in self._outlets:
+            # A name of our own, or the original LSL stream would have a twin when we reconnect.
+            self._outlets[stream] = _outlet(stream, f"labapp {stream.name}")
         if chunk.clock_offset_s is not None:
-            self._offsets_s[stream_id] = chunk.clock_offset_s
-        stamps_s = np.add(chunk.stamps_s, self._offsets_s.get(stream_id, 0.0)).tolist()
+            self._offsets_s[stream] = chunk.clock_offset_s
+        stamps_s = np.add(chunk.stamps_s, self._offsets_s.get(stream, 0.0)).tolist()
         samples = chunk.samples.tolist() if chunk.samples.dtype == object else chunk.samples
-        self._outlets[stream_id].push_chunk(samples, stamps_s)
+        self._outlets[stream].push_chunk(samples, stamps_s)
 
     def push_event(self, time_s: float, event: Mapping[str, Any]) -> None:
         self._events.push_sample([encode_event(event)], time_s)
-
-    def close(self) -> None:
-        """Drop the outlets. pylsl closes an outlet when the last reference to it goes."""
-        self._outlets.clear()
-        del self._events
 
 
 def _outlet(stream: StreamInfo, name: str) -> Any:

@@ -163,7 +163,6 @@ def _joined(first: Arrival, second: Arrival) -> Arrival | None:
         if abs(later.stamps_s - due_s) > _JOINABLE_S:
             return None
         stamps_s = min(due_s, float(later.stamps_s))  # whichever arrival was less late
-    chunk = replace(
-        earlier, samples=np.concatenate([earlier.samples, later.samples]), stamps_s=stamps_s
-    )
+    samples = np.concatenate([earlier.samples, later.samples])
+    chunk = replace(earlier, samples=samples, stamps_s=stamps_s)
     return Arrival(first.stream, chunk, second.arrived_s)

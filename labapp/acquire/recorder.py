@@ -27,8 +27,8 @@ from labapp.link.messages import (
 )
 from labapp.link.run_folder import RunFolder
 from labapp.link.server import Server
+from labapp.store.admission import check_free_space
 from labapp.store.record import EndState, now
-from labapp.store.space import check_free_space
 
 TICK_S = 0.05  # A kill loses at most this much signal, plus the source's own delay.
 LONGEST_RUN_S = 24 * 3600

@@ -23,9 +23,8 @@ class RunState:
         script = briefing.script()
         self._before_s, self._after_s = script.before_s, script.after_s
         self._trials_s = {trial.trial: script.trial_s(trial) for trial in script.plan.trials}
-        self._still_due = set(filter(None, map(last_event, script.closing))) - set(
-            briefing.past_events
-        )
+        closing_events = filter(None, map(last_event, script.closing))
+        self._still_due = set(closing_events) - briefing.past_events
         self.left_s = self._estimate_left_s()
 
     @property

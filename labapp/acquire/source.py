@@ -1,11 +1,15 @@
 """The interface that every source of signals implements."""
 
+import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from labapp.formats.streams import StreamInfo
+
+_PLAY_EVERY_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,3 +53,43 @@ class Source(ABC):
     def warning(self) -> str:
         """A fault to tell the experimenter about although samples keep coming, or else empty."""
         return ""
+
+
+class PlayedSource(Source):
+    """A source with no device, which delivers its samples at the pace of the run clock.
+
+    It plays from `start_s` of its own time, and stands still while it is closed.
+    """
+
+    def __init__(
+        self, streams: list[StreamInfo], now: Callable[[], float], start_s: float = 0.0
+    ) -> None:
+        self._streams, self._now = streams, now
+        self._closed = threading.Event()
+        self._next_indices = [int(np.ceil(start_s * s.nominal_rate_hz)) for s in streams]
+        self._played_s = start_s
+        self._origin_s = 0.0  # the source's time 0, on the run clock
+
+    @abstractmethod
+    def _samples_until(self, time_s: float) -> Iterable[np.ndarray]:
+        """Return each stream's next samples, up to `time_s` of the source's own time."""
+
+    def open(self) -> list[StreamInfo]:
+        self._closed.clear()
+        self._origin_s = self._now() - self._played_s
+        return self._streams
+
+    def read(self) -> list[Chunk]:
+        if self._closed.wait(_PLAY_EVERY_S):
+            return []
+        until_s, chunks = self._now() - self._origin_s, []
+        for at, samples in enumerate(self._samples_until(until_s)):
+            self._next_indices[at] += len(samples)
+            last_s = (self._next_indices[at] - 1) / self._streams[at].nominal_rate_hz
+            if len(samples):
+                chunks.append(Chunk(at, samples, self._origin_s + last_s))
+        self._played_s = until_s
+        return chunks
+
+    def close(self) -> None:
+        self._closed.set()

@@ -56,9 +56,8 @@ class Storage:
         """Read a stored session's wiring, and the events that this run stored before a restart."""
         record = read_record(self.folder)
         own_parts = briefing.own_parts(record)
-        self.was_started = bool(own_parts) or (
-            not briefing.resumed and record.id == briefing.record.id
-        )
+        was_created = not briefing.resumed and record.id == briefing.record.id
+        self.was_started = was_created or bool(own_parts)
         self.was_saved = self.was_started and record.read_back_at is not None
         for part in record.parts:
             file = read_part(self.folder, record, part)
@@ -197,11 +196,11 @@ class Storage:
         return True
 
     def _move_if_due(self) -> None:
-        is_due = self._whereabouts is not None and self._whereabouts.is_move_due
-        if self._whereabouts and is_due and self._moving.acquire(blocking=False):
+        whereabouts = self._whereabouts
+        if whereabouts and whereabouts.is_move_due and self._moving.acquire(blocking=False):
             try:
                 with suppress(LabappError):  # Another labapp holds the folder for a moment.
-                    self._whereabouts.move()
+                    whereabouts.move()
             finally:
                 self._moving.release()
 

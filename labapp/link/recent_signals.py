@@ -15,6 +15,7 @@ from labapp.store.signal import Signal
 KEEP_S = 300.0
 _MOST_VALUES = 16_000_000  # for each stream; a dense one is kept for less than KEEP_S
 _LEAST_GAP_S = 0.5  # Samples that come this much later than their place are drawn after a gap.
+_RATE_OVER_S = 10.0  # how much signal a rate is estimated from
 _TIME_TO_SPARE = 1.2  # A source that runs slow takes longer to give a number of samples.
 
 
@@ -44,9 +45,8 @@ class LiveSignals:
                 stream = piece.stream
                 kept = self._pieces.setdefault(stream, deque())
                 kept.append(piece)
-                keep_s = min(
-                    self._keep_s, _MOST_VALUES / len(stream.channels) / stream.nominal_rate_hz
-                )
+                values_per_s = len(stream.channels) * stream.nominal_rate_hz
+                keep_s = min(self._keep_s, _MOST_VALUES / values_per_s)
                 while kept[0].end_s < piece.end_s - keep_s:
                     kept.popleft()
 
@@ -76,9 +76,9 @@ class LiveSignals:
         samples = trace.window(start_s - trace.start_s, end_s - start_s)
         return replace(trace, samples=samples, start_s=start_s)
 
-    def delivered_rate_hz(self, stream: StreamInfo, duration_s: float = 10.0) -> float | None:
+    def delivered_rate_hz(self, stream: StreamInfo) -> float | None:
         """Estimate the rate from arrival times, to about 1%. Returns None if too few have come."""
-        pieces = self._newest(stream, duration_s)
+        pieces = self._newest(stream, _RATE_OVER_S)
         if (overall_hz := _arrival_rate_hz(pieces)) is None:
             return None
         # A gap must not look like a change of rate, so also measure beside the longest wait.

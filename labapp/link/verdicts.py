@@ -74,13 +74,9 @@ def quality_problems(reading: Reading) -> Problems:
     # Imported late, so that the console can import this module without SciPy.
     from labapp.signals.quality import judge_quality
 
-    return {
-        role: tuple(
-            problem.advice
-            for problem in judge_quality(
-                role, trace.samples, trace.rate, trace.unit, reading.mains_hz
-            )
-        )
-        for role, trace in reading.traces.items()
-        if role in JUDGED_ROLES
-    }
+    problems: Problems = {}
+    for role, trace in reading.traces.items():
+        if role in JUDGED_ROLES:
+            faults = judge_quality(role, trace.samples, trace.rate, trace.unit, reading.mains_hz)
+            problems[role] = tuple(fault.advice for fault in faults)
+    return problems

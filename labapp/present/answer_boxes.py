@@ -7,7 +7,7 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
-from labapp.present.canvas import CHOSEN, FAINT, INK, PANEL, WIDTH, Canvas, box_at
+from labapp.present.canvas import CHOSEN, FAINT, INK, PANEL, WIDTH, Canvas, point_of
 from labapp.present.drawings import Size, draw_face
 from labapp.present.picture_loading import read_picture
 from labapp.present.scene import Click
@@ -38,7 +38,8 @@ def boxes_of(cells: Cells) -> list[QRectF]:
 
 def cell_at(cells: Cells, size: Size, click: Click) -> int | None:
     """Return the index of the answer under a click, or None."""
-    return box_at(boxes_of(cells), size, click)
+    point = point_of(click, size)
+    return next((index for index, box in enumerate(boxes_of(cells)) if box.contains(point)), None)
 
 
 def draw_cells(size: Size, cells: Cells, chosen: int | None) -> np.ndarray:
@@ -51,14 +52,10 @@ def draw_cells(size: Size, cells: Cells, chosen: int | None) -> np.ndarray:
             _box(canvas, cells, box, index, index == chosen)
     if cells.layout == "grid":
         canvas.write(cells.text, QRectF(100, 25, 1400, 85), 44)
-        places = (
-            (170, 420, 290, 200),
-            (1140, 420, 290, 200),
-            (480, 850, 640, 65),
-            (480, 125, 640, 65),
-        )
-        for label, place in zip(cells.labels, places, strict=True):
-            canvas.write(label, QRectF(*place), 38)
+        left, right = QRectF(170, 420, 290, 200), QRectF(1140, 420, 290, 200)
+        bottom, top = QRectF(480, 850, 640, 65), QRectF(480, 125, 640, 65)
+        for label, place in zip(cells.labels, (left, right, bottom, top), strict=True):
+            canvas.write(label, place, 38)
         return canvas.finish()
     has_more_above = cells.faces or cells.pictures
     question = QRectF(100, 160, 1400, 130) if cells.faces else QRectF(100, 40, 1400, 210)
@@ -123,9 +120,8 @@ def _anchors(canvas: Canvas, cells: Cells, boxes: list[QRectF]) -> None:
         width = min(room - _SPACE, 340, 2 * min(x, WIDTH - x) - 16)
         canvas.write(label, QRectF(x - width / 2, 635, width, 95), 34)
     canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    for path, (x, room) in zip(
-        cells.pictures, _spread(first, last, len(cells.pictures)), strict=True
-    ):
+    places = _spread(first, last, len(cells.pictures))
+    for path, (x, room) in zip(cells.pictures, places, strict=True):
         picture = _anchor_picture(path)
         width = min(room - _SPACE, 2 * min(x, WIDTH - x) - 16)
         if len(cells.pictures) == 1:

@@ -5,11 +5,10 @@ PsychoPy's text stimuli take one font, and break lines only at spaces.
 """
 
 import sys
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QImage, QPainter, QPen
 
 from labapp.present.scene import Click
@@ -32,10 +31,11 @@ def _scale(size: tuple[int, int]) -> float:
     return min(size[0] / WIDTH, size[1] / HEIGHT)
 
 
-def box_at(boxes: Sequence[QRectF], size: tuple[int, int], click: Click) -> int | None:
+def point_of(click: Click, size: tuple[int, int]) -> QPointF:
+    """Return where a click in a window of `size` pixels is, in the canvas's units."""
     x = (click.x - 0.5) * size[0] / _scale(size) + WIDTH / 2
     y = (click.y - 0.5) * size[1] / _scale(size) + HEIGHT / 2
-    return next((index for index, box in enumerate(boxes) if box.contains(x, y)), None)
+    return QPointF(x, y)
 
 
 class Canvas(QPainter):

@@ -19,22 +19,18 @@ def page(size: Size, text: str, footer: str = "") -> np.ndarray:
     return canvas.finish()
 
 
-def cross(size: Size) -> np.ndarray:
+def fixation_mark(size: Size, shape: str) -> np.ndarray:
     canvas = Canvas(size)
     canvas.ink(5, FAINT)
-    for arm in (QPointF(24, 0), QPointF(0, 24)):
-        canvas.drawLine(QLineF(CENTRE - arm, CENTRE + arm))
+    if shape == "cross":
+        for arm in (QPointF(24, 0), QPointF(0, 24)):
+            canvas.drawLine(QLineF(CENTRE - arm, CENTRE + arm))
+    else:
+        canvas.drawEllipse(CENTRE, 16, 16)
     return canvas.finish()
 
 
-def circle(size: Size) -> np.ndarray:
-    canvas = Canvas(size)
-    canvas.ink(5, FAINT)
-    canvas.drawEllipse(CENTRE, 16, 16)
-    return canvas.finish()
-
-
-def cue(size: Size, label: str, valence: float, arousal: float) -> np.ndarray:
+def labelled_face(size: Size, label: str, valence: float, arousal: float) -> np.ndarray:
     canvas = Canvas(size)
     draw_face(canvas, CENTRE, 110, valence, arousal)
     canvas.write(label, QRectF(300, 690, 1000, 100), 46)

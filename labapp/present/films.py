@@ -22,9 +22,8 @@ class ClipPlayer(Player):
     def __init__(self, stage: Stage, cue: Cue) -> None:
         super().__init__(stage, cue)
         is_whole = cue.is_stimulus and not cue.step.seconds and not cue.is_practice
-        self._decoder = Decoder(
-            self._path(), stage.window.size, math.inf if is_whole else cue.timeout_s
-        )
+        limit_s = math.inf if is_whole else cue.timeout_s
+        self._decoder = Decoder(self._path(), stage.window.size, limit_s)
         speaker = stage.sounds.speaker
         track = self._decoder.sound_track(speaker.rate_hz) if speaker else None
         self._track = [] if track is None else [stage.sounds.sounding(0, track)]

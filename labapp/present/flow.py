@@ -143,9 +143,8 @@ class _Flow:
                 players[0].preload()
 
             if not self._is_barred(trial):
-                stage.blank(
-                    self._last_run.blank_s if self._last_run else lead_in_s, prepare, lead_in_s
-                )
+                blank_s = self._last_run.blank_s if self._last_run else lead_in_s
+                stage.blank(blank_s, prepare, lead_in_s)
             if not self._is_barred(trial):  # An exclusion may have been typed in during a pause.
                 self._play(players)
                 self._last_run = trial

@@ -40,9 +40,6 @@ def _in_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
     """Convert to sRGB. A picture with no usable profile counts as sRGB, as in a browser."""
     if profile:
         with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            converted = ImageCms.profileToProfile(
-                picture, io.BytesIO(profile), srgb, outputMode="RGB"
-            )
-            return converted or picture
+            source, srgb = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            return ImageCms.profileToProfile(picture, source, srgb, outputMode="RGB") or picture
     return picture.convert("RGB")

@@ -28,7 +28,7 @@ def _drawn(display: Page | Symbol | Face | Cells, size: tuple[int, int]) -> np.n
     if isinstance(display, Page):
         return drawings.page(size, display.text, display.footer)
     if isinstance(display, Symbol):
-        return (drawings.cross if display.shape == "cross" else drawings.circle)(size)
+        return drawings.fixation_mark(size, display.shape)
     if isinstance(display, Face):
-        return drawings.cue(size, display.label, display.valence, display.arousal)
+        return drawings.labelled_face(size, display.label, display.valence, display.arousal)
     return draw_cells(size, display, None)

@@ -148,11 +148,8 @@ def _open(
     if not windowed:
         _insist_on_the_screen()
     share = _WINDOWED_SHARE if windowed else 1
-    full_box = (screen.width, screen.height) * 2
-    box = [
-        round(part * full)
-        for part, full in zip(place or (0, 0, share, share), full_box, strict=True)
-    ]
+    shares, full_box = place or (0, 0, share, share), (screen.width, screen.height) * 2
+    box = [round(part * full) for part, full in zip(shares, full_box, strict=True)]
     return visual.Window(
         box[2:],
         pos=box[:2] if place else None,

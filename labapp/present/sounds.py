@@ -91,8 +91,7 @@ class Sounds:
     def drop_waiting(self) -> None:
         """Cancel the sounds that have not started, because their step has ended."""
         self.poll(is_final=True)
-        for sound in self._waiting.copy():
-            self.silence(sound)
+        self.silence(*self._waiting)
 
     def silence(self, *sounds: Sounding) -> None:
         for sound in sounds:

@@ -34,11 +34,7 @@ class Stage:
     """The window, the clock, the sounds and the link to the recorder, as the players use them."""
 
     def __init__(
-        self,
-        window: "PsychoPyWindow",
-        link: PresenterLink,
-        clock: Clock,
-        trigger: Trigger | None = None,
+        self, window: "PsychoPyWindow", link: PresenterLink, clock: Clock, trigger: Trigger | None
     ) -> None:
         self.window, self.link, self.clock, self.trigger = window, link, clock, trigger
         self.refresh = measure_refresh(window, clock)
@@ -176,11 +172,8 @@ class Stage:
     def _take_keyboard_once(self, occasion: object) -> None:
         """Take the keyboard back from the console, once for each question and each pause."""
         briefing = self.link.briefing
-        if (
-            briefing.window_place
-            and not briefing.autopilot
-            and occasion != self._keyboard_taken_for
-        ):
+        shares_keyboard = briefing.window_place and not briefing.autopilot
+        if shares_keyboard and occasion != self._keyboard_taken_for:
             self._keyboard_taken_for = occasion
             self.window.take_keyboard()
 

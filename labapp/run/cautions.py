@@ -1,13 +1,21 @@
-"""Warnings before a session: missing signals, a visit that is too soon, or no backup."""
+"""Checks before a session: missing signals or sound, a visit that is too soon, or no backup."""
+
+import subprocess
+from pathlib import Path
 
 from labapp.controls import in_the_rig
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
+from labapp.link.children import WITHOUT_TERMINAL, python_command
+from labapp.present.speaker import NO_DEVICE
 from labapp.roles import TITLES
 from labapp.store.record import SessionRecord, now
 from labapp.store.study_copy import backup_problem
 from labapp.study.setups import Setup
+from labapp.study.stimuli.assets import needs_sound
 from labapp.wording import listed
+
+_SPEAKER_ANSWERS_WITHIN_S = 60.0
 
 
 def check_roles(record: SessionRecord, setup: Setup | None) -> list[str]:
@@ -25,6 +33,22 @@ def check_roles(record: SessionRecord, setup: Setup | None) -> list[str]:
     if not record.rehearsal:
         raise LabappError(problem)
     return [problem]
+
+
+def check_sound_device(record: SessionRecord, protocols: Path) -> None:
+    """Try the sound device in a separate process, because its driver can crash or keep it open."""
+    if record.rehearsal or not needs_sound(record.protocol, record.plan, protocols):
+        return
+    try:
+        subprocess.run(
+            python_command("labapp.present.speaker"),
+            capture_output=True,
+            check=True,
+            timeout=_SPEAKER_ANSWERS_WITHIN_S,
+            creationflags=WITHOUT_TERMINAL,
+        )
+    except subprocess.SubprocessError:
+        raise LabappError(NO_DEVICE) from None
 
 
 def schedule_warnings(previous: SessionRecord) -> list[str]:

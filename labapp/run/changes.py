@@ -42,14 +42,12 @@ def changes_between(old: Any, new: Any, model: Model | None = None) -> str:
     changes = []
     for path in _differences(old, new, ()):
         holder = old if value_at(new, path) is None else new
-        place = (
-            place_of(model, holder, path) if model else Place(path, (str(path[0]),), Shape("text"))
-        )
+        as_keyed = Place(path, (str(path[0]),), Shape("text"))
+        place = place_of(model, holder, path) if model else as_keyed
         was, now = (in_words(value_at(settings, path), place.shape) for settings in (old, new))
-        is_short = (
-            max(len(was), len(now)) <= _LONGEST_QUOTED_VALUE and was != now and "{" not in was + now
-        )
-        changes.append(f"“{place}” was {was} and is {now}" if is_short else f"“{place}” differs")
+        is_short = max(len(was), len(now)) <= _LONGEST_QUOTED_VALUE and "{" not in was + now
+        is_quoted = is_short and was != now
+        changes.append(f"“{place}” was {was} and is {now}" if is_quoted else f"“{place}” differs")
     if len(changes) > _CHANGES_NAMED:
         changes[_CHANGES_NAMED:] = [f"and {len(changes) - _CHANGES_NAMED} more"]
     return "; ".join(changes)

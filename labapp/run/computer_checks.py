@@ -18,7 +18,7 @@ from labapp.errors import LabappError, os_error_sentence
 from labapp.link.children import WITHOUT_TERMINAL, python_command
 from labapp.link.lsl_config import load_lsl
 from labapp.present.probe import ProbeFindings, ProbeRequest
-from labapp.store.space import check_free_space
+from labapp.store.admission import check_free_space
 from labapp.store.study_copy import backup_problem
 from labapp.study.folder import Study
 from labapp.study.protocol import load_protocol
@@ -55,9 +55,7 @@ def attempt(topic: str, check: Callable[[], str]) -> Check:
 
 
 def check_installation() -> str:
-    needed = (
-        requirement for requirement in metadata.requires("labapp") or () if ";" not in requirement
-    )
+    needed = [line for line in metadata.requires("labapp") or () if ";" not in line]
     names = [re.split(r"[^\w.-]", requirement)[0] for requirement in needed]
     if missing := [name for name in names if not any(metadata.distributions(name=name))]:
         raise LabappError(f"Packages are missing. Run: python -m pip install {' '.join(missing)}")

@@ -57,7 +57,7 @@ class Outcome:
         if self.record is None:
             return "Nothing was recorded."
         trials = f"{self.record.trials_done} of {len(self.record.plan.trials)} trials"
-        if self.can_go_on and self.state == "interrupted":
+        if self.state == "interrupted":
             return (
                 f"Keep the electrodes on: the session was interrupted after {trials}, and can be "
                 f"resumed. What was recorded is in {self.folder}."
@@ -87,12 +87,9 @@ def _timing_lines(timing: TimingSummary) -> list[str]:
     roles_by_text: dict[str, list[str]] = {}
     for role, signal in timing.signals.items():
         gaps_s = [end_s - start_s for start_s, end_s in signal.gaps_s]
-        text = (
-            f"{signal.measured_rate_hz:.7g} Hz measured, "
-            f"{signal.nominal_rate_hz:.7g} nominal; "
-            + (f"gaps: {len(gaps_s)}, {sum(gaps_s):.1f} s in all" if gaps_s else "no gaps")
-        )
-        roles_by_text.setdefault(text, []).append(TITLES[role])
+        rates = f"{signal.measured_rate_hz:.7g} Hz measured, {signal.nominal_rate_hz:.7g} nominal"
+        gaps = f"gaps: {len(gaps_s)}, {sum(gaps_s):.1f} s in all" if gaps_s else "no gaps"
+        roles_by_text.setdefault(f"{rates}; {gaps}", []).append(TITLES[role])
     lines = [f"{', '.join(roles)}: {text}." for text, roles in roles_by_text.items()]
     if not timing.signals:
         lines.append(

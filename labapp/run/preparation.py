@@ -9,18 +9,17 @@ from labapp.errors import LabappError, OptionError
 from labapp.link.briefing import Briefing
 from labapp.link.run_folder import active_run_folder
 from labapp.progress import Progress
-from labapp.run.cautions import backup_warnings, check_roles, schedule_warnings
+from labapp.run.cautions import backup_warnings, check_roles, check_sound_device, schedule_warnings
 from labapp.run.changes import changes_since, rig_as_run
-from labapp.run.sound_check import check_sound_device
 from labapp.store.admission import (
     check_admission,
+    check_free_space,
     check_not_withdrawn,
     participant_history,
     set_shift_for,
 )
 from labapp.store.listing import SessionEntry, list_sessions, next_session_number
 from labapp.store.record import SessionRecord, now, read_record
-from labapp.store.space import check_free_space
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.participants import load_participant
 from labapp.study.plan import Plan
@@ -175,18 +174,16 @@ def prepare_new(study: Study, request: RunRequest, progress: Progress) -> Prepar
     warnings = [*record.warnings, *lacking, *damaged, *backup_warnings(briefing)]
     if readable and not same_protocol and not record.rehearsal:
         others = listed(sorted({entry.protocol for entry in readable}))
-        warnings.insert(
-            0, f"{code} has had sessions of {others}, and this is their first of {name}."
-        )
+        caution = f"{code} has had sessions of {others}, and this is their first of {name}."
+        warnings.insert(0, caution)
     return Prepared(briefing, tuple(warnings), previous)
 
 
 def history_with_exclusions(study: Study, record: SessionRecord) -> History:
     """Return the participant's history, with the study's exclusions added to their own."""
     history = participant_history(study, record.participant)
-    return replace(
-        history, exclusions=(*history.exclusions, *study_exclusions(study, record.protocol))
-    )
+    exclusions = (*history.exclusions, *study_exclusions(study, record.protocol))
+    return replace(history, exclusions=exclusions)
 
 
 def make_briefing(

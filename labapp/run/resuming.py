@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError, OptionError
 from labapp.progress import Progress
-from labapp.run.cautions import backup_warnings, check_roles
+from labapp.run.cautions import backup_warnings, check_roles, check_sound_device
 from labapp.run.changes import changes_since, rig_as_run
 from labapp.run.preparation import (
     Prepared,
@@ -14,16 +14,13 @@ from labapp.run.preparation import (
     history_with_exclusions,
     make_briefing,
 )
-from labapp.run.sound_check import check_sound_device
 from labapp.store.events import trial_table
 from labapp.store.listing import SessionEntry, can_resume
 from labapp.store.raw_files import stored_events
 from labapp.store.record import SessionRecord, read_record
 from labapp.study.folder import Study
 from labapp.study.replanning import replanned
-from labapp.study.rig import (
-    load_rig,
-)
+from labapp.study.rig import load_rig
 from labapp.study.stimuli.check import check_plan_files, manifest_for_run
 from labapp.study.stimuli.excluded_pictures import barred_stimuli
 from labapp.wording import counted

@@ -1,5 +1,6 @@
 """Deciding whether a study may take a new session, and what its participant has already seen."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from labapp.study.participants import load_participant
 from labapp.study.stimuli.selection import History
 
 MAX_SESSION_NUMBER = 999
+_RESERVE_BYTES = 100_000_000
 
 
 def check_admission(study: Study, record: SessionRecord) -> None:
@@ -28,9 +30,8 @@ def check_admission(study: Study, record: SessionRecord) -> None:
         )
     earlier = [entry for entry in list_sessions(study, code, voided=True) if not entry.problem]
     if any(entry.rehearsal != record.rehearsal for entry in earlier):
-        has, gets = ("real sessions", "a rehearsal")
-        if not record.rehearsal:
-            has, gets = ("rehearsals", "a real session")
+        has = "real sessions" if record.rehearsal else "rehearsals"
+        gets = "a rehearsal" if record.rehearsal else "a real session"
         raise LabappError(
             f"{code} has {has}, and this would be {gets}. The two are never mixed: "
             "use another participant code."
@@ -40,6 +41,16 @@ def check_admission(study: Study, record: SessionRecord) -> None:
 def check_not_withdrawn(study: Study, code: str) -> None:
     if withdrawn_on := load_participant(study, code).withdrawn_on:
         raise LabappError(f"{code} withdrew on {withdrawn_on}, so no session can be added.")
+
+
+def check_free_space(folder: Path, session_bytes: float = 0) -> None:
+    """Require room for twice the session's size, because breaks and repairs make it longer."""
+    needed, free = _RESERVE_BYTES + 2 * session_bytes, shutil.disk_usage(folder).free
+    if free < needed:
+        raise LabappError(
+            f"The disk of {folder} has {free / 1e6:,.0f} MB free, and a session needs "
+            f"{needed / 1e6:,.0f} MB. Make room, then start again."
+        )
 
 
 def participant_history(study: Study, code: str) -> History:

@@ -56,9 +56,8 @@ class Correction(BaseModel, frozen=True, allow_inf_nan=False):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if missing := [
-            name for name in _REQUIRED_FIELDS[self.action] if getattr(self, name) is None
-        ]:
+        required = _REQUIRED_FIELDS[self.action]
+        if missing := [name for name in required if getattr(self, name) is None]:
             raise ValueError(f"{self.action} needs {' and '.join(missing)}")
         return self
 

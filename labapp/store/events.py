@@ -69,10 +69,9 @@ def trial_table(events: Iterable[Event], plan: Plan) -> pd.DataFrame:
             row |= {key: value for key, value in event.items() if key not in ("event", "time_s")}
         row[time_column] = event["time_s"]
         if event["event"] == "end":
-            from_plan = planned[number].model_dump(include=_FROM_PLAN) if number in planned else {}
-            finished[number] = (
-                from_plan | row | (planned[number].columns if number in planned else {})
-            )
+            if trial := planned.get(number):
+                row = trial.model_dump(include=_FROM_PLAN) | row | trial.columns
+            finished[number] = row
     return _typed(pd.DataFrame(list(finished.values())))
 
 

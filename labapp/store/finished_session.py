@@ -105,9 +105,8 @@ def _write_all(
             for name in signal.channel_names or (role,)
         )
         channel_format = "float32" if is_float32 else "double64"
-        stream_id = writer.add_stream(
-            StreamInfo("+".join(group), rate_hz, channels, channel_format)
-        )
+        info = StreamInfo("+".join(group), rate_hz, channels, channel_format)
+        stream_id = writer.add_stream(info)
         step = max(_VALUES_PER_CHUNK // len(channels), 1)
         for first in range(0, count, step):
             progress("Saving the session", values_done / total_values)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError, os_error_sentence, restore_advice
 from labapp.store.locks import is_being_written
-from labapp.store.record_json import RECORD_FILE, read_outline
+from labapp.store.record_json import RECORD_FILE, RecordOutline, read_outline
 from labapp.study.folder import Study, session_folder_name
 
 VOID_MARK = ".void-"
@@ -17,25 +17,13 @@ _SAME_SITTING = timedelta(hours=4)  # A session that runs past midnight keeps it
 
 
 @dataclass(frozen=True)
-class SessionEntry:
+class SessionEntry(RecordOutline):
     """One session in a listing.
 
     `state` is "running", "complete", "stopped", "interrupted" or "unreadable". For an unreadable
-    session, `problem` says what is wrong.
+    session, `problem` says what is wrong. `participant` is the name of the folder that it is in.
     """
 
-    folder: Path
-    participant: str
-    protocol: str
-    session: int
-    state: str
-    trials_done: int = 0
-    trials_planned: int = 0
-    rehearsal: bool = False
-    source: str = ""
-    started_at: datetime | None = None
-    void_reason: str = ""
-    set_shift: int | None = None
     problem: str = ""
     is_copy: bool = False  # in a folder that is not its own, such as a sync program's
 
@@ -149,28 +137,15 @@ def session_entry(folder: Path) -> SessionEntry:
     unreadable entry, with the protocol and number from its folder's name.
     """
     protocol, _, number = folder.name.partition(".")[0].partition(" ")[0].rpartition("-")
-    entry = SessionEntry(
-        folder, folder.parent.name, protocol, int(number) if number.isdecimal() else 0, "unreadable"
-    )
+    home, session = folder.parent.name, int(number) if number.isdecimal() else 0
+    entry = SessionEntry(folder, home, protocol, session, "unreadable")
     try:
-        record = read_outline(folder)
-        entry = SessionEntry(
-            folder,
-            folder.parent.name,
-            record.protocol_name,
-            record.session,
-            current_state(folder, record.state),
-            record.trials_done,
-            record.trials_planned,
-            record.rehearsal,
-            record.source,
-            record.started_at,
-            record.void_reason,
-            record.set_shift,
-        )
+        record, raw_names = read_outline(folder)
+        state = current_state(folder, record.state)
+        entry = replace(SessionEntry(**vars(record)), participant=home, state=state)
         if problem := _misplacement(entry, record.participant):
             return replace(entry.with_problem(problem), is_copy=True)
-        for name in record.raw_names:
+        for name in raw_names:
             raw_file(folder, name)
         return entry
     except LabappError as error:

@@ -2,6 +2,7 @@
 
 import platform
 import uuid
+from contextlib import suppress
 from datetime import datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -34,10 +35,8 @@ def now() -> datetime:
 def software_versions() -> dict[str, str]:
     versions = {"python": platform.python_version(), "system": platform.platform()}
     for package in ("labapp", "numpy", "psychopy", "pylsl"):
-        try:
+        with suppress(PackageNotFoundError):  # A server that only analyses has no PsychoPy.
             versions[package] = version(package)
-        except PackageNotFoundError:
-            continue  # A server that only analyses has no PsychoPy.
     return versions
 
 

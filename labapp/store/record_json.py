@@ -24,20 +24,20 @@ _DAMAGE = (AttributeError, ValueError, KeyError, TypeError, RecursionError)
 
 @dataclass(frozen=True)
 class RecordOutline:
-    """The fields of session.json that a listing needs."""
+    """The fields of session.json that a listing needs. `protocol` is the protocol's name."""
 
+    folder: Path
     participant: str
-    protocol_name: str
+    protocol: str
     session: int
     state: str
-    trials_done: int
-    trials_planned: int
-    rehearsal: bool
-    source: str
-    started_at: datetime
-    void_reason: str
-    set_shift: int | None
-    raw_names: list[str]
+    trials_done: int = 0
+    trials_planned: int = 0
+    rehearsal: bool = False
+    source: str = ""
+    started_at: datetime | None = None
+    void_reason: str = ""
+    set_shift: int | None = None
 
 
 def read_record_json(folder: Path) -> dict[str, Any]:
@@ -61,10 +61,12 @@ def read_record_json(folder: Path) -> dict[str, Any]:
     return record
 
 
-def read_outline(folder: Path) -> RecordOutline:
+def read_outline(folder: Path) -> tuple[RecordOutline, list[str]]:
+    """Return a session's outline, and the names of its raw files."""
     record = read_record_json(folder)
     try:
-        return RecordOutline(
+        outline = RecordOutline(
+            folder,
             _text(record["participant"]),
             _text(record["protocol_name"]),
             int(record["session"]),
@@ -76,8 +78,8 @@ def read_outline(folder: Path) -> RecordOutline:
             datetime.fromisoformat(record["started_at"]),
             record["void_reason"],
             record["plan"].get("set_shift"),
-            [_text(part["file"]) for part in record["parts"]],
         )
+        return outline, [_text(part["file"]) for part in record["parts"]]
     except _DAMAGE:
         raise _damage_error(folder) from None
 

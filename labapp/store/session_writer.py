@@ -34,11 +34,7 @@ class SessionWriter:
     """
 
     def __init__(
-        self,
-        folder: Path,
-        record: SessionRecord,
-        delay_s: float = 0.0,
-        origin: str = "whole",
+        self, folder: Path, record: SessionRecord, delay_s: float = 0.0, origin: str = "whole"
     ) -> None:
         """Create the raw file.
 
@@ -205,10 +201,8 @@ class SessionWriter:
     def _read_back(self, state: EndState) -> Session:
         record, unchecked = self.record, self._part.model_copy(update={"checksums": None})
         new_file = read_part(self.folder, record, unchecked) if self.seal() else None
-        if (
-            new_file is None
-            or [stream.count for stream in new_file.streams] != self._xdf.sample_counts()
-        ):
+        written_counts = self._xdf.sample_counts()
+        if new_file is None or [stream.count for stream in new_file.streams] != written_counts:
             raise LabappError(
                 f"{self._xdf.path} does not read back as it was written. "
                 "Copy the session's folder to another disk now, and have this one checked."

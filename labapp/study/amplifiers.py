@@ -97,9 +97,8 @@ def scaling_to_stored(
         return AmplifierScaling(1.0, ARBITRARY_UNIT)
     if gain is None:
         return _rescaling(role, unit)  # An LSL stream's volts are already those at the skin.
-    return AmplifierScaling(
-        {"mV": 1e3 / gain, "µV": 1e6 / gain, "µS": gain}[stored_unit], stored_unit
-    )
+    factors = {"mV": 1e3 / gain, "µV": 1e6 / gain, "µS": gain}
+    return AmplifierScaling(factors[stored_unit], stored_unit)
 
 
 def is_volts(unit: str) -> bool:

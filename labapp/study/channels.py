@@ -11,10 +11,6 @@ from labapp.roles import STORED_UNITS, TITLES, Role
 from labapp.study.amplifiers import AmplifierScaling, check_amplifier, is_volts, scaling_to_stored
 from labapp.study.toml_model import KeyMistake, StrictModel
 
-BiopacInput = Annotated[
-    int, Field(ge=1, le=16, title="Input", description="The analog channel's number, 1 to 16.")
-]
-
 
 class RigChannel(StrictModel):
     """One input of a source, and the amplifier that feeds it."""
@@ -52,9 +48,8 @@ class RigChannel(StrictModel):
             stored = STORED_UNITS[self.role]
             raise LabappError(
                 f"{TITLES[self.role]} is stored in {stored}, but arrives in "
-                f"{unit or 'no stated unit'}. "
-                f"Give its true unit {in_the_rig()}, such as {stored}, or V with "
-                "the amplifier's gain."
+                f"{unit or 'no stated unit'}. Give its true unit {in_the_rig()}, such as {stored}, "
+                "or V with the amplifier's gain."
             )
         return replace(scaling, offset=scaling.offset - self.zero)
 
@@ -72,11 +67,12 @@ class RigChannel(StrictModel):
 
 
 class AnalogChannel(RigChannel):
-    input: BiopacInput
+    input: int = Field(
+        ge=1, le=16, title="Input", description="The analog channel's number, 1 to 16."
+    )
 
 
-class AcqKnowledgeChannel(RigChannel):
-    input: BiopacInput
+class AcqKnowledgeChannel(AnalogChannel):
     unit: str = Field(
         default="",
         title="Unit",

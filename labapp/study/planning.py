@@ -138,9 +138,8 @@ class _StepDrawer:
 
     def _duration_s(self, stimulus: NamedStep, item: Stimulus) -> float:
         step = stimulus.step
-        file_s = (
-            item.duration_s if step.medium in ("clip", "sound") else step.length_s(self._assets)
-        )
+        is_own_file = step.medium in ("clip", "sound")
+        file_s = item.duration_s if is_own_file else step.length_s(self._assets)
         if step.seconds is None:
             return file_s or 0.0
         drawn_s = _drawn(step.seconds, self._draw)

@@ -32,9 +32,8 @@ def replanned(
         return trial.model_copy(update=changes)
 
     trials = [trial if trial.trial in finished else refreshed(trial) for trial in plan.trials]
-    plan = plan.model_copy(
-        update={"practice": tuple(map(refreshed, plan.practice)), "trials": tuple(trials)}
-    )
+    practice = tuple(map(refreshed, plan.practice))
+    plan = plan.model_copy(update={"practice": practice, "trials": tuple(trials)})
     barred = barred_stimuli(plan, history.exclusions)
     used = {trial.stimulus for trial in (*plan.practice, *trials)} | set(history.seen)
     spares = [
@@ -54,10 +53,8 @@ def replanned(
 
 def _showing(trial: PlannedTrial, spare: Stimulus, old: Stimulus, history: History) -> PlannedTrial:
     """Return `trial` with `spare` in place of the stimulus `old`."""
-    changes = {
-        name: getattr(spare, name)
-        for name in ("stimulus", "description", "file", "checksum", "columns")
-    }
+    copied = ("stimulus", "description", "file", "checksum", "columns")
+    changes = {name: getattr(spare, name) for name in copied}
     changes["seen_before"] = spare.stimulus in history.seen_in_voided
     if trial.duration_s == old.duration_s:  # The trial lasts as long as its file.
         changes["duration_s"] = spare.duration_s

@@ -81,27 +81,16 @@ class Script:
     def trial(self, trial: PlannedTrial, is_practice: bool = False) -> list[Cue]:
         """Return a trial's cues, without the gap after it, which lasts `trial.blank_s`."""
         condition = self._condition_of(trial)
-        steps, cues = self._steps[condition], []
+        steps, around, cues = self._steps[condition], self.around, []
         for named in steps[:-1] if gap_of(steps) else steps:
-            is_stimulus = named == self._stimuli[condition]
-            if getattr(named.step, "neutral", False) and not trial.baseline_stimulus:
+            step, name, is_stimulus = named.step, named.name, named == self._stimuli[condition]
+            if getattr(step, "neutral", False) and not trial.baseline_stimulus:
                 continue
             seconds = trial.duration_s if is_stimulus else self._seconds(named, trial.step_seconds)
-            if is_practice and seconds and (limit_s := getattr(named.step, "practice_s", None)):
+            if is_practice and seconds and (limit_s := getattr(step, "practice_s", None)):
                 seconds = min(seconds, limit_s)
             sounds = _sounds_of(named, seconds, trial.sounds)
-            cues.append(
-                Cue(
-                    named.step,
-                    named.name,
-                    seconds,
-                    sounds,
-                    self.around,
-                    trial,
-                    is_stimulus,
-                    is_practice,
-                )
-            )
+            cues.append(Cue(step, name, seconds, sounds, around, trial, is_stimulus, is_practice))
         return cues
 
     def lead_in_s(self, trial: PlannedTrial) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from labapp.formats.streams import MAX_DELAY_S
 from labapp.roles import ARBITRARY_UNIT, OTHER, TITLES, Role
@@ -46,10 +46,8 @@ def _channels(description: str, **rules: Any) -> Any:
     return Field(title="Channels", description=description, **rules)
 
 
-class Mp150Config(_Recording):
+class Mp150Config(_Recording, title="BIOPAC MP150, directly"):
     """A BIOPAC MP150, MP160 or MP36, which labapp reads through BIOPAC's hardware API."""
-
-    model_config = ConfigDict(title="BIOPAC MP150, directly")
 
     kind: Literal["mp150"] = _kind("mp150")
     model: Literal["MP150", "MP160", "MP36"] = Field(
@@ -110,10 +108,8 @@ class Mp150Config(_Recording):
         return _roles(self.channels, self.trigger_lines)
 
 
-class AcqKnowledgeConfig(_Recording):
+class AcqKnowledgeConfig(_Recording, title="AcqKnowledge, over the network"):
     """AcqKnowledge records, and passes the signals on by its network data transfer."""
-
-    model_config = ConfigDict(title="AcqKnowledge, over the network")
 
     kind: Literal["acqknowledge"] = _kind("acqknowledge")
     host: Host = Field(
@@ -157,10 +153,8 @@ class AcqKnowledgeConfig(_Recording):
         return _roles(self.channels, self.trigger_lines)
 
 
-class LslConfig(_Recording):
+class LslConfig(_Recording, title="LSL stream, such as EEG"):
     """One Lab Streaming Layer stream, which the device's own program sends."""
-
-    model_config = ConfigDict(title="LSL stream, such as EEG")
 
     kind: Literal["lsl"] = _kind("lsl")
     stream: str = Field(
@@ -195,10 +189,8 @@ class LslConfig(_Recording):
         return _roles(self.channels, []) + ([self.role] if self.role else [])
 
 
-class ExternalConfig(StrictModel):
+class ExternalConfig(StrictModel, title="Recorded by another program"):
     """Another program records. Its file is attached to the session afterwards."""
-
-    model_config = ConfigDict(title="Recorded by another program")
 
     kind: Literal["external"] = _kind("external")
     channels: list[AnalogChannel] = _channels(

@@ -135,11 +135,7 @@ def _update(section: _Section, old: Values, new: Values, is_root: bool = False) 
     lists_sections = is_root or section.remark is None
     gone, added = [key for key in old if key not in new], [key for key in new if key not in old]
     pairs = _pairs([old[key] for key in gone], [new[key] for key in added], pair_unlike=True)
-    renamed = (
-        {}
-        if is_root
-        else {added[new_index]: gone[old_index] for new_index, old_index in pairs.items()}
-    )
+    renamed = {} if is_root else {added[now]: gone[was] for now, was in pairs.items()}
     children: dict[str, _Section | list[_Section]] = {}
     for key, value in new.items():
         old_key = renamed.get(key, key)
@@ -147,7 +143,7 @@ def _update(section: _Section, old: Values, new: Values, is_root: bool = False) 
         items = value if _is_table_list(value) else [value]
         is_table = isinstance(items[0], dict)
         is_deep = is_table and any(_is_table_list(v) for item in items for v in item.values())
-        if is_table and not (body.get(key)) and (child or lists_sections or is_deep):
+        if is_table and not body.get(key) and (child or lists_sections or is_deep):
             body.pop(key, None)
             children[key] = _updated_child(child, old.get(old_key), value)
         elif key not in body or old[key] != value:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labapp.acquire.channel_scaling import READ_S, AnalogInput, FrameConverter
+from labapp.acquire.channel_scaling import READ_S, FrameConverter
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources.acqknowledge_control import PATIENCE_S, Control, MarkerSender, Refusal
 from labapp.controls import in_the_rig
@@ -148,13 +148,10 @@ class AcqKnowledgeSource(Source):
         line_dividers = set(dividers[len(self._analog) :])
         if len(line_dividers) > 1:
             raise LabappError("Give all trigger lines the same sampling rate in AcqKnowledge.")
+        analog_dividers = dict(zip(self._analog, dividers, strict=False))
         return {
             divider: FrameConverter(
-                [
-                    AnalogInput(channel.input, channel.role, channel.scaling(channel.unit))
-                    for channel, channel_divider in zip(self._analog, dividers, strict=False)
-                    if channel_divider == divider
-                ],
+                {c: c.unit for c in self._analog if analog_dividers[c] == divider},
                 self._config.trigger_lines if divider in line_dividers else (),
             )
             for divider in sorted(set(dividers))
@@ -184,10 +181,8 @@ class _Interleaving:
         self, rate_hz: float, dividers: list[int], converters: dict[int, FrameConverter]
     ) -> None:
         self._cycle_ticks = math.lcm(*dividers)
-        if (
-            not (0 < rate_hz <= MAX_RATE_HZ and min(dividers) > 0)
-            or self._cycle_ticks > MAX_CYCLE_TICKS
-        ):
+        is_plausible = 0 < rate_hz <= MAX_RATE_HZ and min(dividers) > 0
+        if not is_plausible or self._cycle_ticks > MAX_CYCLE_TICKS:
             raise LabappError(
                 f"AcqKnowledge samples at {rate_hz:g} Hz with dividers {dividers}. "
                 f"Choose a rate of at most {MAX_RATE_HZ} Hz in it, with powers of two as dividers."

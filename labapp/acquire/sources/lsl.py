@@ -60,7 +60,7 @@ class LslSource(Source):
         return [reader.info]
 
     def read(self) -> list[Chunk]:
-        reader, (chunks, self._first_chunks) = self._reader, (self._first_chunks, [])
+        reader, chunks, self._first_chunks = self._reader, self._first_chunks, []
         if reader is None:
             raise LabappError(f'The LSL stream "{self._config.stream}" is not connected.')
         try:
@@ -121,10 +121,8 @@ class _Reader:
         if self.off_clock_s is None:
             return [Chunk(0, samples, stamps_s, offset_s)]
         # In mid-session the samples matter more than their stamps: date them by their arrival.
-        if self.info.nominal_rate_hz:
-            ages_s = np.arange(len(stamps))[::-1] / self.info.nominal_rate_hz
-        else:
-            ages_s = np.zeros(len(stamps))
+        period_s = 1 / self.info.nominal_rate_hz if self.info.nominal_rate_hz else 0.0
+        ages_s = np.arange(len(stamps))[::-1] * period_s
         return [Chunk(0, samples, arrived_s - self._offset_s - ages_s, offset_s, was_on_clock)]
 
     def _measure_offset_s(self) -> float:

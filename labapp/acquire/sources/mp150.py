@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from labapp.acquire.channel_scaling import READ_S, AnalogInput, FrameConverter
+from labapp.acquire.channel_scaling import READ_S, FrameConverter
 from labapp.acquire.source import Chunk, Source
 from labapp.acquire.sources import mpdev
 from labapp.errors import LabappError
@@ -21,7 +21,7 @@ class Mp150Source(Source):
         self._config = config
         self._now = now
         inputs = sorted(config.channels, key=lambda channel: channel.input)
-        analog = [AnalogInput(c.input, c.role, c.scaling(config.delivered_unit)) for c in inputs]
+        analog = dict.fromkeys(inputs, config.delivered_unit)
         self._converter = FrameConverter(analog, config.trigger_lines)
         self._values = np.empty(max(1, round(READ_S * config.rate_hz)) * self._converter.width)
         self._held = 0  # values of an unfinished frame, at the start of `_values`

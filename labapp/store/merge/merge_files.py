@@ -27,9 +27,8 @@ def files_below(
             if name[0] != "." and name not in _SKIPPED_FOLDERS and not skips(Path(parent, name))
         )
         paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
-        yield from (
-            path.relative_to(folder) for path in paths if path.is_file() and not skips(path)
-        )
+        files = (path for path in paths if path.is_file() and not skips(path))
+        yield from (path.relative_to(folder) for path in files)
 
 
 def is_same(path: Path, other_path: Path, trusts_dates: bool = False) -> bool:

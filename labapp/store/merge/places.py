@@ -78,22 +78,18 @@ def find_copy(
     """
     record = incoming.record
     assert record is not None
-    copies = [
-        session
-        for session in present
-        if (
-            is_one_session(record, session.record)
-            if session.record
-            else session.folder == place and _may_hold(session.folder, incoming.folder, record)
-        )
-    ]
+
+    def is_copy(session: StoredSession) -> bool:
+        if session.record:
+            return is_one_session(record, session.record)
+        return session.folder == place and _may_hold(session.folder, incoming.folder, record)
+
+    copies = list(filter(is_copy, present))
     if keeps_strays and incoming.is_stray:
-        copies = [session for session in copies if session.folder == place]
+        copies = [copy for copy in copies if copy.folder == place]
     elif keeps_strays:
-        copies = [session for session in copies if session.folder == place or not session.is_stray]
-    return min(
-        copies, key=lambda session: (session.is_stray, session.folder != place), default=None
-    )
+        copies = [copy for copy in copies if copy.folder == place or not copy.is_stray]
+    return min(copies, key=lambda copy: (copy.is_stray, copy.folder != place), default=None)
 
 
 def _may_hold(folder: Path, source: Path, record: SessionRecord) -> bool:

@@ -201,9 +201,8 @@ class Protocol(StrictModel):
             for named in self.steps_of(condition):
                 if named not in stimuli or isinstance(named.step, SoundStep):
                     columns |= named.step.columns(named.name)
-                columns |= {
-                    f"{s.name}_s": f"Start of the sound {s.name}." for s in named.step.sounds
-                }
+                for sound in named.step.sounds:
+                    columns[f"{sound.name}_s"] = f"Start of the sound {sound.name}."
         return columns
 
     def steps_of(self, condition: str, session: int | None = None) -> list[NamedStep]:

@@ -139,9 +139,8 @@ class SceneProtocol(_Published):
 
     @property
     def every_condition(self) -> dict[str, Condition]:
-        return self.conditions or {
-            "": Condition.model_construct(count=self.design.scenes_per_session)
-        }
+        every_scene = Condition.model_construct(count=self.design.scenes_per_session)
+        return self.conditions or {"": every_scene}
 
     def _default_trial(self) -> list[Step]:
         timing, texts = self.timing, self.texts

@@ -16,21 +16,16 @@ def _is_range(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 NormRange = Annotated[tuple[float, float], AfterValidator(_is_range)]
+Norm = Annotated[float, Field(ge=1, le=9)]
+_RANGE = "The lowest and the highest mean rating, from 1 to 9."
+_MEAN_VALENCE = "A mean valence, on the norms' scale from 1 to 9."
 
 
 class Norms(StrictModel):
     """The ranges of normative ratings in which a condition's pictures must lie."""
 
-    valence: NormRange | None = Field(
-        default=None,
-        title="Valence",
-        description="The lowest and the highest mean rating, from 1 to 9.",
-    )
-    arousal: NormRange | None = Field(
-        default=None,
-        title="Arousal",
-        description="The lowest and the highest mean rating, from 1 to 9.",
-    )
+    valence: NormRange | None = Field(default=None, title="Valence", description=_RANGE)
+    arousal: NormRange | None = Field(default=None, title="Arousal", description=_RANGE)
 
 
 class Condition(StrictModel, title="Condition"):
@@ -109,24 +104,10 @@ class Design(StrictModel):
 class Quadrants(StrictModel):
     """Limits on the 1 to 9 scale of the norms, for conditions that have a class and no range."""
 
-    positive_above: float = Field(
-        default=6.03,
-        ge=1,
-        le=9,
-        title="Positive above",
-        description="A mean valence, on the norms' scale from 1 to 9.",
-    )
-    negative_below: float = Field(
-        default=3.71,
-        ge=1,
-        le=9,
-        title="Negative below",
-        description="A mean valence, on the norms' scale from 1 to 9.",
-    )
-    arousal_split: float = Field(
+    positive_above: Norm = Field(default=6.03, title="Positive above", description=_MEAN_VALENCE)
+    negative_below: Norm = Field(default=3.71, title="Negative below", description=_MEAN_VALENCE)
+    arousal_split: Norm = Field(
         default=5.47,
-        ge=1,
-        le=9,
         title="High arousal above",
         description="A mean arousal, from 1 to 9. Below it, arousal is low.",
     )

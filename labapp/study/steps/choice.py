@@ -63,14 +63,12 @@ class Choice(Asking, title="Choice by key"):
         if (answer := answers[0]) is None:
             return [StepEvent(cue.name, {})]
         chosen = (self.labels or self.keys)[answer.choice]
-        return [
-            StepEvent(cue.name, {cue.name: chosen, f"{cue.name}_rt_s": round(answer.after_s, 4)})
-        ]
+        fields = {cue.name: chosen, f"{cue.name}_rt_s": round(answer.after_s, 4)}
+        return [StepEvent(cue.name, fields)]
 
     def columns(self, name: str) -> dict[str, str]:
-        return answer_columns(
-            name, f"“{self.text or name}”: {', '.join(self.labels or self.keys)}."
-        )
+        answers = ", ".join(self.labels or self.keys)
+        return answer_columns(name, f"“{self.text or name}”: {answers}.")
 
     @property
     def in_words(self) -> str:

@@ -94,11 +94,8 @@ class Scale(Asking, title="Rating scale"):
     def in_words(self) -> str:
         ends = [str(self.first), str(self.values[-1])]
         if len(self.labels) > 1:
-            labels = self.labels[0], self.labels[-1]
-            ends = [
-                f"{end} (“{label}”)" if label else end
-                for end, label in zip(ends, labels, strict=True)
-            ]
+            for at in (0, -1):
+                ends[at] += f" (“{self.labels[at]}”)" if self.labels[at] else ""
         return f"the question “{self.text}” on a scale from {ends[0]} to {ends[1]}"
 
     def files(self) -> Iterator[StepFile]:

@@ -58,10 +58,8 @@ def opened_clip(path: Path) -> Iterator["InputContainer"]:
         with av.open(str(path), metadata_errors="replace") as clip:
             if not clip.streams.video:
                 raise LabappError(f"{path} has no video.")
-            declared_s = max(
-                _declared_s(clip.streams.video[0]), (clip.duration or 0) / av.time_base
-            )
-            check_not_too_long(path, declared_s)
+            container_s = (clip.duration or 0) / av.time_base
+            check_not_too_long(path, max(_declared_s(clip.streams.video[0]), container_s))
             yield clip
     except av.FFmpegError:
         raise LabappError(f"{path} cannot be decoded as a film clip. Save it as H.264.") from None

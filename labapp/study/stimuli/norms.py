@@ -14,6 +14,7 @@ from labapp.study.stimuli.manifest import Stimulus
 from labapp.wording import some_of
 
 MAX_PICTURES = 50_000
+_AXES = ["valence", "arousal"]
 Scale = tuple[float, float]
 _SCALE_AS_TYPED = "For example: --scale 1 7."
 
@@ -44,19 +45,9 @@ def read_norms(
     Ratings are rescaled from `scale` to 1 to 9. A picture that is rated twice gets its mean.
     """
     named = named or NormColumns()
-    table = read_table(
-        path,
-        expected=[
-            *_USUAL_NAMES["valence"],
-            *_USUAL_NAMES["arousal"],
-            *filter(None, (named.valence, named.arousal)),
-        ],
-        text=[
-            *_USUAL_NAMES["id"],
-            *_USUAL_NAMES["description"],
-            *filter(None, (named.id, named.description)),
-        ],
-    )
+    numbers = [*_USUAL_NAMES["valence"], *_USUAL_NAMES["arousal"], named.valence, named.arousal]
+    texts = [*_USUAL_NAMES["id"], *_USUAL_NAMES["description"], named.id, named.description]
+    table = read_table(path, expected=list(filter(None, numbers)), text=list(filter(None, texts)))
     if len(table) > MAX_PICTURES:
         raise LabappError(f"{path.name} has more than {MAX_PICTURES:,} rows. Keep those you need.")
     columns = _find_columns(table, named, path)
@@ -71,7 +62,7 @@ def read_norms(
     rated = ratings.dropna()
     if rated.empty:
         raise LabappError(f"{path.name} has no row with an id, a valence and an arousal.")
-    if len(endless := rated[np.isinf(rated[["valence", "arousal"]]).any(axis=1)]):
+    if len(endless := rated[np.isinf(rated[_AXES]).any(axis=1)]):
         raise LabappError(
             f"In {path.name}, {endless['stimulus'].iloc[0]} has an infinite rating. Correct it."
         )
@@ -80,9 +71,7 @@ def read_norms(
     slides = rated.groupby("stimulus").agg(
         {"description": "min", "valence": "mean", "arousal": "mean"}
     )
-    slides[["valence", "arousal"]] = (
-        1 + (slides[["valence", "arousal"]] - low) * 8 / (high - low)
-    ).round(6)
+    slides[_AXES] = (1 + (slides[_AXES] - low) * 8 / (high - low)).round(6)
 
     notes = []
     if unrated := len(ratings) - len(rated):
@@ -134,7 +123,7 @@ def _known_scale(columns: NormColumns, rated: pd.DataFrame, path: Path) -> Scale
         return 1, 9
     if (columns.valence, columns.description) == ("Valence_mean", "Theme"):
         return 1, 7
-    values = rated[["valence", "arousal"]].to_numpy()
+    values = rated[_AXES].to_numpy()
     if values.min() >= 1 and 7 < values.max() <= 9:
         return 1, 9
     raise OptionError(
@@ -148,7 +137,7 @@ def _known_scale(columns: NormColumns, rated: pd.DataFrame, path: Path) -> Scale
 def _check_scale(rated: pd.DataFrame, low: float, high: float, path: Path) -> None:
     if not low < high:
         raise OptionError("Give the scale's lower end first.", "scale", _SCALE_AS_TYPED)
-    for what in ("valence", "arousal"):
+    for what in _AXES:
         outside = rated[~rated[what].between(low, high)]
         if len(outside):
             raise OptionError(

@@ -127,9 +127,8 @@ def balance(manifest: Sequence[Stimulus]) -> pd.DataFrame:
     """Tabulate each condition's mean norms, and the largest difference between two sets' means."""
     pictures = pd.DataFrame([vars(picture) for picture in manifest])
     in_sets = pictures[pictures["set"].str.isdecimal()]
-    means = (
-        in_sets.groupby(["condition", "set"])[["valence", "arousal"]].mean().groupby("condition")
-    )
+    set_means = in_sets.groupby(["condition", "set"])[["valence", "arousal"]].mean()
+    means = set_means.groupby("condition")
     table = means.mean().join((means.max() - means.min()).add_suffix("_difference"))
     table["pictures"] = in_sets["condition"].value_counts()
     spares = pictures["condition"][pictures["set"] == SPARE].value_counts()

@@ -61,9 +61,8 @@ class Selection:
         else:
             available = [item for item in listed if item.stimulus not in barred]
             # A shortfall should show before the first session, and not before the last.
-            later = (
-                self._protocol.sessions - self._session if any(i.set == ANY for i in listed) else 0
-            )
+            serves_all = any(item.set == ANY for item in listed)
+            later = self._protocol.sessions - self._session if serves_all else 0
             if len(available) < count * (1 + later):
                 raise LabappError(
                     f"The sessions to come need {count * (1 + later)} {condition or SCENE} stimuli "
@@ -94,9 +93,8 @@ class Selection:
         if not protocol.medium:
             cues = [Stimulus(name, "", condition=name) for name in protocol.every_condition]
             return (cues * count)[:count]
-        listed = sorted(
-            self._allowed(PRACTICE), key=lambda item: item.stimulus in self._history.seen
-        )
+        listed = self._allowed(PRACTICE)
+        listed.sort(key=lambda item: item.stimulus in self._history.seen)
         plain = Stimulus("practice", PRACTICE, duration_s=_PLAIN_PRACTICE_S)
         return ((listed or self._neutral[:1] or [plain]) * count)[:count]
 

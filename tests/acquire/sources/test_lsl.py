@@ -166,7 +166,8 @@ def test_nothing_about_a_channel_is_guessed(device, channels, message):
 def test_published_signals_and_the_first_marker_come_back_unchanged():
     lsl, name = load_lsl(), os.urandom(4).hex()
     publisher = LslPublisher()
-    publisher.add_stream(2, StreamInfo(name, 100, (ChannelInfo("CH1", "ecg", "mV"),)))
+    stream = StreamInfo(name, 100, (ChannelInfo("CH1", "ecg", "mV"),))
+    publisher.push_chunk(stream, Chunk(0, np.zeros((1, 1)), 9.0))  # before anyone listens
     found = lsl.resolve_byprop("name", f"labapp {name}", timeout=30)[0]
     signal = lsl.StreamInlet(found)
     signal.open_stream(30)
@@ -174,14 +175,13 @@ def test_published_signals_and_the_first_marker_come_back_unchanged():
     events = lsl.StreamInlet(lsl.resolve_byprop("uid", our_markers, timeout=30)[0])
     events.open_stream(30)
     publisher.push_event(7.25, {"event": "onset", "trial": 1})
-    publisher.push_chunk(2, Chunk(0, np.array([[1.0], [2.0]]), 10.0))
-    publisher.push_chunk(2, Chunk(0, np.array([[3.0]]), np.array([4.01]), clock_offset_s=6.0))
+    publisher.push_chunk(stream, Chunk(0, np.array([[1.0], [2.0]]), 10.0))
+    publisher.push_chunk(stream, Chunk(0, np.array([[3.0]]), np.array([4.01]), clock_offset_s=6.0))
     samples, stamps_s = signal.pull_chunk(30, 3)
     (text,), time_s = events.pull_sample(30)
     assert (samples, stamps_s) == ([[1], [2], [3]], pytest.approx([9.99, 10, 10.01]))
     assert (json.loads(text), time_s) == ({"event": "onset", "trial": 1}, 7.25)
     assert events.info(30).nominal_srate() == 0
-    publisher.close()
 
 
 def test_a_marker_stream_is_recorded_from_its_first_marker():
