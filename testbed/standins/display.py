@@ -1,13 +1,17 @@
 """A screen, a clock and a recorder's link in virtual time, so that an hour runs in a moment."""
 
 import math
+import os
+import sys
 from collections import deque
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from PyQt6.QtWidgets import QApplication
 
 from labapp.link.briefing import Briefing
 from labapp.present.flow import present_session
@@ -90,6 +94,14 @@ class NotedSpeaker:
         pass
 
 
+@cache
+def _start_qt_with_widgets():
+    """The presenter's own Qt application has no widgets, and a later test may need some."""
+    if sys.platform == "linux" and "DISPLAY" not in os.environ:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    return QApplication.instance() or QApplication(["labapp"])
+
+
 class VirtualRun:
     """The window, the clock and the link in one. With `rate_hz` None, flips wait for nothing."""
 
@@ -115,6 +127,7 @@ class VirtualRun:
         return self
 
     def run(self, trigger=None):
+        _start_qt_with_widgets()
         try:
             with patch("labapp.present.flow.open_speaker", lambda: self.speaker):
                 present_session(Stage(self, self, self, trigger))
