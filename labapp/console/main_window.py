@@ -15,12 +15,11 @@ from labapp.console.analysis.analysis_dialogs import (
 )
 from labapp.console.importing.import_dialog import ImportDialog
 from labapp.console.parts import settings
-from labapp.console.parts.dialogs import WaitingDialog
 from labapp.console.parts.menus import Menus, always
 from labapp.console.parts.other_programs import HELP_KEY, open_in_desktop, open_manual
 from labapp.console.parts.protocol_choice import protocol_choice
-from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import WaitingDialog
 from labapp.console.parts.view import View
 from labapp.console.parts.widgets import (
     STRETCH,
@@ -52,8 +51,9 @@ from labapp.console.study.rig_page import edit_rig
 from labapp.console.study.setup_page import SetupPage
 from labapp.console.study.study_pages import NewStudyDialog, RestoreDialog, WelcomePage
 from labapp.console.study.system_check import SystemCheckDialog
-from labapp.console.work import menu_tasks, session_tasks
+from labapp.console.work import menu_tasks
 from labapp.console.work.log import log_folder, log_to
+from labapp.console.work.worker import without_progress
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.link.run_folder import RunFolder
@@ -62,6 +62,7 @@ from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.participants import Participant
 from labapp.study.rig import load_rig
 from labapp.workflows.overview import attendance_of, is_rehearsal_code
+from labapp.workflows.run_steps import runs_under_way
 
 SIZE = (1340, 690)  # leaves room for a title bar and a task bar at 1366 × 768
 
@@ -80,7 +81,8 @@ class MainWindow(Shell):
         self.resize(min(SIZE[0], room.width()), min(SIZE[1], room.height()))
         not_none(self.statusBar()).setSizeGripEnabled(False)
         self._add_study_menu()
-        self._add_people_menus()
+        self._add_participant_menu()
+        self._add_session_menu()
         self._add_analysis_menu()
         self._add_help_menu()
         self.home_wanted.connect(self._show_home)
@@ -105,7 +107,7 @@ class MainWindow(Shell):
         log_to(study.logs)
         self.setWindowTitle(f"labapp – {study.root.name}")
         self._show_home()
-        self.ask(self.page, partial(session_tasks.runs_under_way, study), self._watch_first)
+        self.ask(self.page, without_progress(runs_under_way, study), self._watch_first)
 
     def _watch_first(self, runs: dict[str, RunFolder]) -> None:
         """Go straight back to a session that was left running when the console closed."""
@@ -158,17 +160,13 @@ class MainWindow(Shell):
         menu.addSeparator()
         add("&Quit", "Ctrl+Q", self.close, always)
 
-    def _add_people_menus(self) -> None:
-        def person_who(condition: Callable[[Participant], object]) -> Callable[[], bool]:
-            return lambda: bool((person := self._person()) and condition(person))
-
-        has_withdrawn = person_who(lambda person: person.withdrawn_on)
-        takes_part = person_who(lambda person: not person.has_left)
-
+    def _add_participant_menu(self) -> None:
         def code() -> str:
             return not_none(self._person()).code
 
-        add = self._menus.add
+        add, person_who = self._menus.add, self._person_who
+        has_withdrawn = person_who(lambda person: person.withdrawn_on)
+        takes_part = person_who(lambda person: not person.has_left)
         self._menus.start_menu("&Participant")
         add("&Add a participant…", "Ctrl+N", partial(ParticipantDialog, self))
         add("De&tails…", "Ctrl+E", lambda: ParticipantDialog(self, self._person()), takes_part)
@@ -180,27 +178,16 @@ class MainWindow(Shell):
         add("Record that they &rejoin…", "", lambda: RejoinDialog(self, code()), may_rejoin)
         add("&Erase their data…", "", lambda: EraseDialog(self, code()), has_withdrawn)
         add("&Simulate a participant…", "", partial(SimulateDialog, self))
+
+    def _add_session_menu(self) -> None:
+        add, ended = self._menus.add, self._ended_session
+        takes_part = self._person_who(lambda person: not person.has_left)
         self._menus.start_menu("Sess&ion")
-        add(
-            "&Start, resume or watch…",
-            "Ctrl+R",
-            lambda: not_none(self._home()).start_session(),
-            takes_part,
-        )
+        add("&Start, resume or watch…", "Ctrl+R", self._start_session, takes_part)
         add("Re&hearse…", "Ctrl+Shift+R", partial(rehearse, self))
-        add("&Review", "Ctrl+Shift+V", lambda: not_none(self._home()).review(), self._ended_session)
-        add(
-            "&Notes…",
-            "",
-            lambda: NotesDialog(self, not_none(self._ended_session()).folder),
-            self._ended_session,
-        )
-        add(
-            "&Void…",
-            "",
-            lambda: VoidDialog(self, not_none(self._ended_session())),
-            self._ended_session,
-        )
+        add("&Review", "Ctrl+Shift+V", lambda: not_none(self._home()).review(), ended)
+        add("&Notes…", "", lambda: NotesDialog(self, not_none(ended()).folder), ended)
+        add("&Void…", "", lambda: VoidDialog(self, not_none(ended())), ended)
 
     def _add_analysis_menu(self) -> None:
         menu, add = self._menus.start_menu("&Analysis"), self._menus.add
@@ -230,6 +217,13 @@ class MainWindow(Shell):
         home = self._home()
         return home.person.participant if home and home.person else None
 
+    def _person_who(self, condition: Callable[[Participant], object]) -> Callable[[], bool]:
+        """Return a test of whether a participant is selected who meets the condition."""
+        return lambda: bool((person := self._person()) and condition(person))
+
+    def _start_session(self) -> None:
+        not_none(self._home()).start_session()
+
     def _ended_session(self) -> SessionEntry | None:
         entry = home.entry if (home := self._home()) else None
         return entry if entry and entry.can_be_read else None
@@ -252,20 +246,16 @@ class MainWindow(Shell):
     def _back_up(self) -> None:
         if load_rig(self.study.rig_file).backup is None:
             raise LabappError("No backup folder is set. Choose one under Study ▸ Rig.")
-        task = partial(menu_tasks.back_up, self.study)
-        WaitingDialog(self, "Backing up", self.worker, task, partial(show_result, self))
+        WaitingDialog(self, "Backing up", partial(menu_tasks.back_up, self.study))
 
     def _save_problem_report(self) -> None:
         """Save a problem report, even with no study open, because that may be the problem."""
-        task = partial(
-            menu_tasks.save_problem_report, self.opened or Study(log_folder()), log_folder()
-        )
-        WaitingDialog(
-            self, "Saving a problem report", self.worker, task, partial(show_result, self)
-        )
+        study = self.opened or Study(log_folder())
+        task = partial(menu_tasks.save_problem_report, study, log_folder())
+        WaitingDialog(self, "Saving a problem report", task)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        if not self.page.may_close():
+        if not (self._closes_without_asking or self.page.may_close()):
             not_none(event).ignore()
             return
         self.hide()

@@ -24,7 +24,7 @@ def test_the_factors_people_and_trials_of_an_analysis_are_chosen(console, tmp_pa
     rule.and_next.click()
     lab.look("analysis-choices")
     lab.press("Analyse")
-    folder = lab.page(ResultPage).result.opens[1].path
+    folder = lab.page(ResultPage).result.opens["Open its folder"]
     left_out = pd.read_csv(folder / "trials.csv")["left_out"].value_counts().to_dict()
     assert left_out == {"shock=1": 8, "after shock=1": 8}
     effects = set(pd.read_csv(folder / "tests.csv")["effect"])

@@ -6,7 +6,7 @@ from functools import partial
 import psutil
 import pytest
 
-from labapp.console.parts.dialogs import WaitingDialog
+from labapp.console.parts.task_dialogs import WaitingDialog
 from labapp.console.work.log import LOG_FILE, log_folder
 from labapp.files import atomic_file
 
@@ -34,7 +34,7 @@ def lab(console, tmp_path):
 
 def start(lab, task):
     results = []
-    WaitingDialog(lab.window, "Working", lab.window.worker, task, results.append)
+    WaitingDialog(lab.window, "Working", task, results.append)
     return results
 
 

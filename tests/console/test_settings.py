@@ -103,7 +103,7 @@ def test_fields_are_typed_or_read_from_a_table_and_asked_on_the_day(console, stu
 def test_sounds_are_played_only_after_a_warning(console, study, monkeypatch):
     lab, asked = console(study.root), []
     lab.choose_protocol("picture-startle")
-    monkeypatch.setattr(lab.form("System check"), "work", lambda _, task, done: asked.append(task))
+    monkeypatch.setattr(lab.form("System check"), "work", asked.append)
     lab.look("system-check-sounds")
     lab.press("Play the sounds")
     lab.see("Nobody should be wearing the headphones")

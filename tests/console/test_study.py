@@ -169,7 +169,7 @@ def test_recall_is_simulated_reviewed_with_its_eeg_and_analysed(console, brief_s
     lab.press("Analyse")
     result = lab.page(ResultPage).result
     lab.look("result-recall")
-    assert "EEG" in result.opens[0].path.read_text(encoding="utf-8")
+    assert "EEG" in result.opens["Open the &report"].read_text(encoding="utf-8")
 
 
 def test_the_system_check_and_the_backup_report_what_they_found(console, brief_study, tmp_path):

@@ -160,4 +160,4 @@ def test_from_an_empty_folder_to_a_report(console, tmp_path):
     result = lab.page(ResultPage).result
     lab.look("result")
     assert "rehears" in " ".join(result.lines).lower()
-    assert "R01" in result.opens[0].path.read_text(encoding="utf-8")
+    assert "R01" in result.opens["Open the &report"].read_text(encoding="utf-8")

@@ -7,10 +7,9 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
 from labapp.console.analysis.choices import AnalysisChoices
-from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import PathField
-from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.widgets import (
     STRETCH,
     Label,
@@ -30,7 +29,7 @@ from labapp.workflows.overview import Attendance
 _CODE = Qt.ItemDataRole.UserRole
 
 
-class _ParticipantsDialog(Dialog):
+class _ParticipantsDialog(TaskDialog):
     """A dialog with a list of participants to tick.
 
     The real participants start ticked, or the rehearsals if there are no real ones.
@@ -40,27 +39,20 @@ class _ParticipantsDialog(Dialog):
 
     def __init__(self, shell: Shell, title: str, action: str, *more: Part) -> None:
         super().__init__(shell, title, action)
-        self._shell = shell
         self.people = QListWidget()
         self.people.setAccessibleName("Participants")
         self.people.setSpacing(2)
         self._about = Label("Looking for sessions…", "muted")
-        ticks = row(
-            button("A&ll", partial(self._tick_all, True)),
-            button("&None", partial(self._tick_all, False)),
-            STRETCH,
-        )
+        tick_all = button("A&ll", partial(self._tick_all, True))
+        ticks = row(tick_all, button("&None", partial(self._tick_all, False)), STRETCH)
         self.present(self._about, self.people, ticks, *more, width=600)
         codes = shell.study.participant_codes()
         shell.ask(self, partial(session_tasks.attendances, shell.study, codes), self._list)
 
     def _list(self, everyone: list[Attendance]) -> None:
-        name = self._shell.protocol_name
-        people = [
-            person
-            for person in everyone
-            if person.under(name) and not person.participant.withdrawn_on
-        ]
+        name = self.shell.protocol_name
+        taking_part = (person for person in everyone if not person.participant.withdrawn_on)
+        people = [person for person in taking_part if person.under(name)]
         has_real = not all(person.is_rehearsal for person in people)
         for person in people:
             code, sessions = person.participant.code, counted(len(person.under(name)), "session")
@@ -102,9 +94,8 @@ class AnalysisDialog(_ParticipantsDialog):
         shell.ask(self, asked, self.choices.offer)
 
     def submit(self) -> None:
-        shell, chosen = self._shell, self.choices.chosen()
-        task = partial(menu_tasks.analyze, shell.study, self.codes(), shell.protocol_name, chosen)
-        self.work(shell.worker, task, partial(show_result, shell))
+        shell, chosen, codes = self.shell, self.choices.chosen(), self.codes()
+        self.work(partial(menu_tasks.analyze, shell.study, codes, shell.protocol_name, chosen))
 
 
 class FeaturesDialog(_ParticipantsDialog):
@@ -114,21 +105,19 @@ class FeaturesDialog(_ParticipantsDialog):
         super().__init__(shell, "Extract features", "Extract", form(("&Save as", self.out)))
 
     def submit(self) -> None:
-        shell, codes, out = self._shell, self.codes(), self.out.path()
+        shell, codes, out = self.shell, self.codes(), self.out.path()
         task = partial(menu_tasks.extract_features, shell.study, codes, shell.protocol_name, out)
-        self.work(shell.worker, task, partial(show_result, shell))
+        self.work(task)
 
 
-class TagDialog(Dialog):
+class TagDialog(TaskDialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Estimate ratings of new clips", "Estimate")
-        self._shell = shell
         codes = shell.study.participant_codes()
         self.code = drop_down(((code, code) for code in codes), shell.selected_code)
         self.folder = PathField("folder of clips", "folder")
-        self.out = PathField(
-            "CSV file to write", "save", shell.study.reports / "clip-estimates.csv"
-        )
+        start = shell.study.reports / "clip-estimates.csv"
+        self.out = PathField("CSV file to write", "save", start)
         text = "A model of one participant's ratings works from each clip's sound and picture."
         fields = form(
             ("&Participant", self.code), ("&Folder of clips", self.folder), ("&Save as", self.out)
@@ -136,14 +125,12 @@ class TagDialog(Dialog):
         self.present(Label(text, "muted"), fields, width=660)
 
     def submit(self) -> None:
-        shell, paths = self._shell, (self.folder.path(), self.out.path())
-        task = partial(
-            menu_tasks.tag_clips, shell.study, self.code.currentText(), *paths, shell.protocol_name
-        )
-        self.work(shell.worker, task, partial(show_result, shell))
+        shell, code = self.shell, self.code.currentText()
+        paths = self.folder.path(), self.out.path()
+        self.work(partial(menu_tasks.tag_clips, shell.study, code, *paths, shell.protocol_name))
 
 
-class BidsDialog(Dialog):
+class BidsDialog(TaskDialog):
     help_page = "import-export"
     _INCLUDES: ClassVar = {
         "rehearsals": "Rehearsals",
@@ -155,7 +142,6 @@ class BidsDialog(Dialog):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Export as BIDS", "Export")
-        self._shell = shell
         self.folder = PathField("new or empty folder", "folder", shell.study.reports / "bids")
         self.includes = {name: QCheckBox(text) for name, text in self._INCLUDES.items()}
         text = "Voided sessions and participants who withdrew are never exported."
@@ -164,5 +150,4 @@ class BidsDialog(Dialog):
 
     def submit(self) -> None:
         include = {name: box.isChecked() for name, box in self.includes.items()}
-        task = partial(menu_tasks.export_bids, self._shell.study, self.folder.path(), include)
-        self.work(self._shell.worker, task, partial(show_result, self._shell))
+        self.work(partial(menu_tasks.export_bids, self.shell.study, self.folder.path(), include))

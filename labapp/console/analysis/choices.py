@@ -1,7 +1,7 @@
 """The factors of an analysis, and the rules for trials to leave out."""
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from labapp.console.parts.widgets import (
     STRETCH,
@@ -36,14 +36,11 @@ class RuleRow(QWidget):
         self.remover = button("Remove", lambda: None, "quiet")
         for name, box in (("Column", self.column), ("Test", self.sign), ("Value", self.value)):
             box.setAccessibleName(name)
-            box.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(8)
         self.column.currentIndexChanged.connect(self._list_values)
-        self.setLayout(
-            row(self.column, self.sign, self.value, self.and_next, self.remover, spacing=6, grows=0)
-        )
+        parts = self.column, self.sign, self.value, self.and_next, self.remover
+        self.setLayout(row(*parts, spacing=6, grows=0))
         self._list_values()
 
     def _list_values(self) -> None:
@@ -134,9 +131,6 @@ class AnalysisChoices(QWidget):
             for key, names in self._factors().items()
             if names != self._offered[key]
         }
-        return factors | {
-            "leave_out": [rule_row.rule() for rule_row in self.rules],
-            "leave_out_after": [
-                rule_row.rule() for rule_row in self.rules if rule_row.and_next.isChecked()
-            ],
-        }
+        rules = [rule_row.rule() for rule_row in self.rules]
+        with_next = [rule_row.rule() for rule_row in self.rules if rule_row.and_next.isChecked()]
+        return factors | {"leave_out": rules, "leave_out_after": with_next}

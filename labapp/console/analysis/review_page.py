@@ -9,12 +9,13 @@ from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QFocusEvent, QKeySequence, QShortcut
-from PyQt6.QtWidgets import QCheckBox, QFrame, QLineEdit, QListWidget, QScrollBar
+from PyQt6.QtWidgets import QCheckBox, QFrame, QListWidget, QScrollBar
 
 from labapp.console.analysis.review_plot import BLINK, HEART_RATE, PERIODS, ReviewPlot
 from labapp.console.analysis.trial_decisions import TrialDecisions, title_of_role
-from labapp.console.parts.dialogs import Dialog, WaitingDialog
+from labapp.console.parts.form_fields import line_edit
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog, WaitingDialog
 from labapp.console.parts.time_words import clock_time
 from labapp.console.parts.view import SIDE_WIDTH, View
 from labapp.console.parts.widgets import STRETCH, Label, button, card, column, not_none, row
@@ -41,7 +42,7 @@ def open_review(shell: Shell, folder: Path) -> None:
         shell.show_page(ReviewPage(shell, folder, reviewed))
 
     task = partial(session_tasks.open_review, folder)
-    WaitingDialog(shell, "Opening the session", shell.worker, task, show)
+    WaitingDialog(shell, "Opening the session", task, show)
 
 
 class _FlagList(QListWidget):
@@ -50,19 +51,12 @@ class _FlagList(QListWidget):
         QFrame.focusInEvent(self, event)
 
 
-class _PeriodDialog(Dialog):
-    def __init__(
-        self,
-        page: "ReviewPage",
-        shell: Shell,
-        span_s: tuple[float, float],
-        then: Callable[[Marks], None],
-    ) -> None:
-        super().__init__(page, "Name this period", "Add")
-        self._shell, self._span_s, self._then = shell, span_s, then
-        self.name = QLineEdit()
+class _PeriodDialog(TaskDialog):
+    def __init__(self, shell: Shell, then: Callable[[Marks], None], *span_s: float) -> None:
+        super().__init__(shell, "Name this period", "Add")
+        self._span_s, self._then = span_s, then
+        self.name = line_edit("Such as: speech")
         self.name.setAccessibleName("Name")
-        self.name.setPlaceholderText("Such as: speech")
         times = " to ".join(map(clock_time, span_s))
         words = f"{times}. A period gets its own measures, such as heart rate and its variability."
         self.present(Label(words), self.name)
@@ -70,7 +64,7 @@ class _PeriodDialog(Dialog):
 
     def submit(self) -> None:
         task = partial(session_tasks.correct, "add_period", (self.name.text(), *self._span_s))
-        self.work(self._shell.worker, task, self._then)
+        self.work(task, self._then)
 
 
 class ReviewPage(View):
@@ -93,9 +87,7 @@ class ReviewPage(View):
         plot.view_changed.connect(self._follow_view)
         plot.edit_wanted.connect(self._correct)
         plot.edit_refused.connect(self._say)
-        plot.period_drawn.connect(
-            lambda *span_s: _PeriodDialog(self, shell, span_s, self._show_marks)
-        )
+        plot.period_drawn.connect(lambda *span_s: _PeriodDialog(shell, self._show_marks, *span_s))
         self._probe = Label(wrap=False)
         left = column(traces, self._position, Label(_HELP, "muted"), spacing=4, grows=0)
         if reviewed.marks.probes:
@@ -147,7 +139,7 @@ class ReviewPage(View):
             "+": partial(plot.zoom, 0.5),
             "=": partial(plot.zoom, 0.5),
             "-": partial(plot.zoom, 2),
-            "0": lambda: plot.show_view(0, plot.duration_s),
+            "0": plot.show_whole,
             "Ctrl+Z": self.undo_button.click,
         }
         for key, act in actions.items():

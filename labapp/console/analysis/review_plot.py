@@ -9,7 +9,8 @@ from PyQt6.QtGui import QMouseEvent, QWheelEvent
 
 from labapp.console.parts.theme import Tone
 from labapp.console.plots.decimation import Zoomable
-from labapp.console.plots.signal_lanes import WHEEL_NOTCH, Dots, LaneContents, Plot, Span
+from labapp.console.plots.signal_lanes import Dots, Span
+from labapp.console.plots.zoom_plot import WHEEL_NOTCH, ZoomPlot
 from labapp.console.work.session_tasks import Reviewed
 from labapp.store.corrections import EVERY_ROLE
 from labapp.workflows.review_marks import HeartMarks, Marks, ProbeMark
@@ -40,22 +41,20 @@ class Handle(NamedTuple):
     delete: str
 
 
-class ReviewPlot(Plot):
+class ReviewPlot(ZoomPlot):
     """Draws a session with its marks, and emits `edit_wanted` for each edit with the mouse."""
 
-    view_changed = pyqtSignal()
     edit_wanted = pyqtSignal(str, tuple)
     clicked = pyqtSignal(float, str)
     edit_refused = pyqtSignal(str)
     period_drawn = pyqtSignal(float, float)
 
     def __init__(self, reviewed: Reviewed) -> None:
-        super().__init__()
-        self.duration_s = max(reviewed.duration_s, SHORTEST_VIEW_S)
-        self.start_s, self.width_s = 0.0, min(60.0, self.duration_s)
+        super().__init__(max(reviewed.duration_s, SHORTEST_VIEW_S), SHORTEST_VIEW_S)
+        self.width_s = min(60.0, self.duration_s)
         self.shows_conditions = False
         self.selected_trial: int | None = None
-        self._signals = {role: channel.signal for role, channel in reviewed.channels.items()}
+        self.signals = {role: channel.signal for role, channel in reviewed.channels.items()}
         self._pressed_at = QPointF()
         self._pressed_s = 0.0
         self._held: Handle | None = None
@@ -63,8 +62,7 @@ class ReviewPlot(Plot):
         self._held_to_s: float | None = None
         self._take_marks(reviewed.marks)
         if reviewed.marks.probes:
-            self._signals[BLINK] = _blink_signal(reviewed.marks.probes, self.duration_s)
-        self.resized.connect(self.redraw, Qt.ConnectionType.QueuedConnection)
+            self.signals[BLINK] = _blink_signal(reviewed.marks.probes, self.duration_s)
 
     def set_marks(self, marks: Marks) -> None:
         self._take_marks(marks)
@@ -73,36 +71,9 @@ class ReviewPlot(Plot):
     def _take_marks(self, marks: Marks) -> None:
         self.marks = marks
         if heart := next(iter(marks.hearts.values()), None):
-            self._signals[HEART_RATE] = _rate_signal(heart, self.duration_s)
+            self.signals[HEART_RATE] = _rate_signal(heart, self.duration_s)
 
-    def show_view(self, start_s: float, width_s: float) -> None:
-        self.width_s = min(max(width_s, SHORTEST_VIEW_S), self.duration_s)
-        self.start_s = min(max(start_s, 0), self.duration_s - self.width_s)
-        self.redraw()
-        self.view_changed.emit()
-
-    def zoom(self, factor: float, share: float = 0.5) -> None:
-        """Multiply the width in view by `factor`, around the point at `share` of that width."""
-        width_s = min(max(self.width_s * factor, SHORTEST_VIEW_S), self.duration_s)
-        self.show_view(self.start_s + share * (self.width_s - width_s), width_s)
-
-    def pan(self, share: float) -> None:
-        """Scroll by a share of the width in view."""
-        self.show_view(self.start_s + share * self.width_s, self.width_s)
-
-    def redraw(self) -> None:
-        start_s, end_s = self.start_s, self.start_s + self.width_s
-        outlines = {
-            key: self._signals[key].outline(start_s, end_s, self.width())
-            for key in self.lanes
-            if key in self._signals
-        }
-        spans = list(self._spans(start_s, end_s))
-        self.show_contents(
-            LaneContents(start_s, end_s, outlines, spans, list(self._dots(start_s, end_s)))
-        )
-
-    def _spans(self, start_s: float, end_s: float) -> Iterator[Span]:
+    def spans_in(self, start_s: float, end_s: float) -> Iterator[Span]:
         for trial in self.marks.trials:
             if trial.start_s < end_s and trial.end_s > start_s:
                 label = f"Trial {trial.trial}"
@@ -140,11 +111,11 @@ class ReviewPlot(Plot):
         elif self._held_to_s is not None:
             yield Span(self._held_to_s, self._held_to_s, "move here", "accent")
 
-    def _dots(self, start_s: float, end_s: float) -> Iterator[Dots]:
+    def dots_in(self, start_s: float, end_s: float) -> Iterator[Dots]:
         for lane, all_s, tone, radius in self._dot_times():
             times_s = all_s[(all_s >= start_s) & (all_s <= end_s)]
             if len(times_s) <= _MOST_DOTS:
-                yield Dots(lane, times_s, self._signals[lane].values_at(times_s), tone, radius)
+                yield Dots(lane, times_s, self.signals[lane].values_at(times_s), tone, radius)
 
     def _dot_times(self) -> Iterator[tuple[str, np.ndarray, Tone, float]]:
         """Yield the lane, times, tone and radius in pixels of each kind of dot."""
@@ -158,13 +129,8 @@ class ReviewPlot(Plot):
                 yield role, times_s, "muted", radius
                 yield role, times_s[responses.is_scored], "accent", radius
                 yield role, times_s[responses.is_drawn], "good", radius + 1
-        if self.marks.probes:
-            yield (
-                BLINK,
-                np.array([time_s for probe in self.marks.probes for time_s in probe.blink_s]),
-                "accent",
-                3,
-            )
+        if blinks_s := [time_s for probe in self.marks.probes for time_s in probe.blink_s]:
+            yield BLINK, np.array(blinks_s), "accent", 3
 
     def _handle_at(self, point: QPointF) -> Handle | None:
         """Return the beat or response under the pointer, if the view is close enough to edit."""
@@ -195,39 +161,35 @@ class ReviewPlot(Plot):
         if is_sideways or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.pan(-(notches.x() or notches.y()) / WHEEL_NOTCH * _PAN_PER_NOTCH)
         else:
-            self.zoom(
-                _ZOOM_PER_NOTCH ** (-notches.y() / WHEEL_NOTCH), event.position().x() / self.width()
-            )
+            factor = _ZOOM_PER_NOTCH ** (-notches.y() / WHEEL_NOTCH)
+            self.zoom(factor, event.position().x() / self.width())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = event.position()
-        self._pressed_at, self._pressed_s = point, self.time_at(point.x())
+        point, time_s = event.position(), self.time_at(event.position().x())
+        self._pressed_at, self._pressed_s = point, time_s
         is_left, lane = event.button() == Qt.MouseButton.LeftButton, self.lane_at(point.y())
         self._is_drawing = is_left and lane == PERIODS
         self._held = self._handle_at(point) if is_left else None
         if event.button() != Qt.MouseButton.RightButton:
             return
-        names = [
-            name for name, from_s, to_s in self.marks.periods if from_s <= self._pressed_s <= to_s
-        ]
+        names = [name for name, from_s, to_s in self.marks.periods if from_s <= time_s <= to_s]
         if handle := self._handle_at(point):
             self.edit_wanted.emit(handle.delete, (handle.role, handle.key_s))
         elif lane == PERIODS and names:
             self.edit_wanted.emit("delete_period", (names[-1],))
         else:
-            self.edit_refused.emit(
-                "To delete a beat or a response, zoom in and right-click its dot."
-            )
+            hint = "To delete a beat or a response, zoom in and right-click its dot."
+            self.edit_refused.emit(hint)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x = event.position().x()
         if not event.buttons() & Qt.MouseButton.LeftButton:
             shape = Qt.CursorShape.ArrowCursor
-            if self.lane_at(event.position().y()) == PERIODS:
+            if self._handle_at(event.position()):
+                shape = Qt.CursorShape.SizeHorCursor
+            elif self.lane_at(event.position().y()) == PERIODS:
                 shape = Qt.CursorShape.CrossCursor
-            self.setCursor(
-                Qt.CursorShape.SizeHorCursor if self._handle_at(event.position()) else shape
-            )
+            self.setCursor(shape)
         elif self._held or self._is_drawing:
             self._held_to_s = self.time_at(x)
             self.redraw()
@@ -274,6 +236,5 @@ def _rate_signal(heart: HeartMarks, duration_s: float) -> Zoomable:
     times_s = np.arange(0, duration_s, 1 / _RATE_LANE_HZ)
     rates_bpm = np.concatenate([[np.nan], heart.rates_bpm, [np.nan]])
     rates_bpm[rates_bpm < _LOWEST_RATE_BPM] = np.nan
-    return Zoomable(
-        rates_bpm[np.searchsorted(heart.beats_s, times_s)][None], _RATE_LANE_HZ
-    ).with_levels()
+    at_times = rates_bpm[np.searchsorted(heart.beats_s, times_s)]
+    return Zoomable(at_times[None], _RATE_LANE_HZ).with_levels()

@@ -36,9 +36,8 @@ class TrialDecisions(QWidget):
         self._decision = Label()
         self._reject = button("&Reject…", partial(self._decide, usable=False))
         self._restore = button("Rest&ore…", partial(self._decide, usable=True))
-        self._reject_trial = button(
-            "Reject the &whole trial…", partial(self._decide, usable=False, role=EVERY_ROLE)
-        )
+        reject_trial = partial(self._decide, usable=False, role=EVERY_ROLE)
+        self._reject_trial = button("Reject the &whole trial…", reject_trial)
         heading, selection = Label("Decide on a trial", "heading"), row(self.trial, self.role)
         buttons = row(self._reject, self._restore), self._reject_trial
         self.setLayout(column(heading, selection, self._decision, *buttons))

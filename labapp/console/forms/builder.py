@@ -1,7 +1,6 @@
 """Building a form from a model, and finding the field that a mistake refers to."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 
 from PyQt6 import sip
@@ -81,8 +80,9 @@ class FormBuilder:
     def editor(self, setting: Setting, slot: Slot) -> QWidget:
         shape = setting.shape
         if shape.kind == "table":
-            make = self._optional_table if shape.is_optional else self._table
-            editor = make(setting, slot)
+            editor = self.form(slot, shape.models[0])
+            if shape.is_optional:
+                editor = _under_a_tick(setting, slot, editor)
         elif shape.has_tables:
             editor = RepeatedTables(self, setting, slot)
         else:
@@ -114,31 +114,8 @@ class FormBuilder:
         widget.setFocusProxy(remover)
         return self.remember(slot, widget)
 
-    def _table(self, setting: Setting, slot: Slot) -> QWidget:
-        return self.form(slot, setting.shape.models[0])
-
-    def _optional_table(self, setting: Setting, slot: Slot) -> QWidget:
-        """Make a table's form under a tick. Unticking keeps its values, but does not save them."""
-        tick, inner = QCheckBox(setting.title), self._table(setting, slot)
-        kept = slot.get() or {}
-
-        def switch(is_on: bool) -> None:
-            nonlocal kept
-            kept = slot.get() or kept
-            slot.set(kept if is_on else None)
-
-        tick.setChecked(slot.get() is not None)
-        inner.setHidden(slot.get() is None)
-        for act in (switch, partial(QWidget.setVisible, inner)):
-            tick.toggled.connect(act)
-        widget = as_widget(column(tick, Label(setting.description, "help"), inner, spacing=6))
-        widget.setFocusProxy(tick)
-        return widget
-
     def fields(self) -> dict[KeyPath, QWidget]:
-        self._fields = [
-            (slot, widget) for slot, widget in self._fields if not sip.isdeleted(widget)
-        ]
+        self._fields = [(slot, field) for slot, field in self._fields if not sip.isdeleted(field)]
         return {slot.path: widget for slot, widget in self._fields}
 
     def field_at(self, path: KeyPath) -> QWidget | None:
@@ -146,3 +123,21 @@ class FormBuilder:
         fields = self.fields()
         paths = (path[:depth] for depth in range(len(path), 0, -1))
         return next((fields[prefix] for prefix in paths if prefix in fields), None)
+
+
+def _under_a_tick(setting: Setting, slot: Slot, table: QWidget) -> QWidget:
+    """Put an optional table's form under a tick. Unticking keeps its values, but saves none."""
+    tick, kept = QCheckBox(setting.title), slot.get() or {}
+
+    def switch(is_on: bool) -> None:
+        nonlocal kept
+        kept = slot.get() or kept
+        slot.set(kept if is_on else None)
+        table.setVisible(is_on)
+
+    tick.setChecked(slot.get() is not None)
+    table.setHidden(slot.get() is None)
+    tick.toggled.connect(switch)
+    widget = as_widget(column(tick, Label(setting.description, "help"), table, spacing=6))
+    widget.setFocusProxy(tick)
+    return widget

@@ -54,10 +54,9 @@ class EditorPage(View):
         self.problem = Label(kind="banner")
         self._pointer = button("Show me", self.show_mistake)
         self._scroller = scrolling()
-        self._is_leaving = False
         self._pause = delayed(_AFTER_TYPING_MS, self, self.check)
         self.root = RootSlot(self.values, self._pause.start)
-        self.save_button = button("&Save", self.try_save, "primary")
+        self.save_button = button("&Save", lambda: self.if_right(self.save), "primary")
 
     def entries(self) -> list[Entry]:
         """Return the sections to list, for the values as they are now."""
@@ -73,10 +72,11 @@ class EditorPage(View):
     def opened(self) -> None:
         """React to another section's form being shown."""
 
-    def present(self, *above: Part, beside: Sequence[Part] = ()) -> None:
+    def present(self, beside: Sequence[Part] = ()) -> None:
         problem = row(self.problem, self._pointer, grows=0)
         body = row(self.outline, card(self._scroller, problem), *beside, spacing=12, grows=1)
-        self.lay_out([button("Cancel", self._cancel), self.save_button], *above, body)
+        cancel = button("Cancel", lambda: self._once_changes_may_go(self.shell.go_home))
+        self.lay_out([cancel, self.save_button], body)
         self.outline.currentRowChanged.connect(self._show_form)
         self.setFocusProxy(self.outline)
         self.check()
@@ -101,10 +101,8 @@ class EditorPage(View):
         try:
             check_model(self.values, self.model, self.path)
         except FileMistakes as error:
-            paths = (
-                place_of(self.model, self.values, mistake.path).path for mistake in error.mistakes
-            )
-            self.wrong_paths, (first, *others) = list(paths), error.sentences
+            places = (place_of(self.model, self.values, wrong.path) for wrong in error.mistakes)
+            self.wrong_paths, (first, *others) = [place.path for place in places], error.sentences
             self.say_problem(f"{first} ({len(others)} more after that.)" if others else first)
         else:
             self.wrong_paths = []
@@ -151,18 +149,12 @@ class EditorPage(View):
         parts += [Label(entry.note, "muted")] if entry.note else []
         parts += [entry.above()] if entry.above else []
         if entry.is_heading:
-            parts.append(
-                row(
-                    column(*(button(text, add) for text, add in entry.additions), spacing=6),
-                    STRETCH,
-                )
-            )
+            adders = column(*(button(text, add) for text, add in entry.additions), spacing=6)
+            parts.append(row(adders, STRETCH))
         if entry.model:
             table = self.slot_at(entry.path)
-            first_of_table = next(
-                other for other in self.outline.entries if other.path == entry.path
-            )
-            if entry.keys is not None and first_of_table is entry:
+            of_table = [other for other in self.outline.entries if other.path == entry.path]
+            if entry.keys is not None and of_table[0] is entry:
                 parts.append(self.builder.strays(table, entry.model))
             parts.append(self.builder.form(table, entry.model, entry.keys))
         content = as_widget(column(*parts, STRETCH, spacing=12))
@@ -181,9 +173,6 @@ class EditorPage(View):
         for field in self.builder.fields().values():
             mark_wrong(field, field in wrong)
 
-    def try_save(self) -> None:
-        self.if_right(self.save)
-
     def if_right(self, act: Callable[[], object]) -> None:
         """Call `act` if the values have no mistake, and otherwise go to the first mistake."""
         if focused := QApplication.focusWidget():
@@ -197,17 +186,10 @@ class EditorPage(View):
         except LabappError as error:
             self.say_problem(error.plain)
 
-    def _cancel(self) -> None:
-        self._once_changes_may_go(self.shell.go_home)
-
     def may_close(self) -> bool:
-        def close() -> None:
-            self._is_leaving = True
-            self.shell.close()
-
-        if self.has_changes and not self._is_leaving:
-            self._once_changes_may_go(close)
-        return self._is_leaving or not self.has_changes
+        if self.has_changes:
+            self._once_changes_may_go(self.shell.close_without_asking)
+        return not self.has_changes
 
     def _once_changes_may_go(self, act: Callable[[], object]) -> None:
         """Call `act`, after asking the user if that would discard changes."""

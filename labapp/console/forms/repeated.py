@@ -42,7 +42,7 @@ class RepeatedTables(QWidget):
             self._noun = title_of(models[0]).lower() or self._noun
             adder = button(f"Add a {self._noun}", partial(self.add, models[0]))
         self._layout, self._shown = column(row(adder, STRETCH), spacing=6), QWidget()
-        self._adder, self._firsts = adder, list[QWidget]()
+        self._adder, self._first_fields = adder, list[QWidget]()
         self.setLayout(self._layout)
         self._show_items()
 
@@ -57,9 +57,9 @@ class RepeatedTables(QWidget):
             items.append(values)
         self._show_items()
         self._slot.changed()
-        self._firsts[-1].setFocus()
-        if isinstance(self._firsts[-1], QLineEdit):
-            self._firsts[-1].selectAll()
+        self._first_fields[-1].setFocus()
+        if isinstance(self._first_fields[-1], QLineEdit):
+            self._first_fields[-1].selectAll()
 
     def _remove(self, item: Slot) -> None:
         del self._slot.container(self._kind)[item.key]
@@ -72,7 +72,7 @@ class RepeatedTables(QWidget):
         values = self._slot.get() if isinstance(self._slot.get(), self._kind) else []
         keys: Any = values if isinstance(values, dict) else range(len(values))
         items = [Slot(self._slot, key) for key in keys]
-        old, self._firsts = self._shown, []
+        old, self._first_fields = self._shown, []
         self._shown = self._cards(items) if self._has_cards else self._grid(items)
         self._layout.insertWidget(0, self._shown)
         self._shown.setVisible(bool(items))
@@ -83,13 +83,12 @@ class RepeatedTables(QWidget):
         layout = column()
         for item in items:
             model = self._item.model_for(item.get())
-            title = Label(
-                title_of(model) if model else f"An unknown {self._noun}", "strong", wrap=False
-            )
+            name = title_of(model) if model else f"An unknown {self._noun}"
             fields = self._builder.form(item, model) if model else QWidget()
-            frame = card(row(title, STRETCH, self._remover(item)), fields)
+            heading = row(Label(name, "strong", wrap=False), STRETCH, self._remover(item))
+            frame = card(heading, fields)
             layout.addWidget(self._builder.remember(item, frame))
-            self._firsts.append(fields.findChild(QLineEdit) or frame)
+            self._first_fields.append(fields.findChild(QLineEdit) or frame)
         return as_widget(layout)
 
     def _grid(self, items: list[Slot]) -> QWidget:
@@ -97,9 +96,7 @@ class RepeatedTables(QWidget):
         grid.setSpacing(6)
         for y, item in zip(count(1, 2), items):
             slots = builder.slots(item, model)
-            rare = [
-                (setting, slot) for setting, slot in slots if builder.hints.is_rare(model, setting)
-            ]
+            rare = [pair for pair in slots if builder.hints.is_rare(model, pair[0])]
             cells: list[tuple[str, str, QWidget]] = []
             cells += [("Name", "", self._name(item))] if self._kind is dict else []
             cells += [
@@ -121,7 +118,7 @@ class RepeatedTables(QWidget):
                 below.addWidget(more)
             grid.addWidget(self._remover(item), y, len(cells) + 1)
             grid.addLayout(below, y + 1, 0, 1, -1)
-            self._firsts.append(builder.remember(item, cells[0][2]))
+            self._first_fields.append(builder.remember(item, cells[0][2]))
         return as_widget(grid)
 
     def _remover(self, item: Slot) -> QPushButton:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
+from labapp.console.parts.theme import elided
 from labapp.console.parts.widgets import Action, Label, as_widget, menu_button, row
 from labapp.study.shapes import KeyPath, Model
 
@@ -76,9 +77,8 @@ class SectionList(QListWidget):
         for at, entry in enumerate(entries):
             item = self.item(at) or QListWidgetItem(self)
             item.setData(Qt.ItemDataRole.AccessibleTextRole, entry.title)
-            item.setSizeHint(
-                QSize(0, self.fontMetrics().height() + (16 if entry.is_heading else 9))
-            )
+            padding = 16 if entry.is_heading else 9
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + padding))
             is_idle = entry.is_heading and not entry.additions
             usual = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
             item.setFlags(Qt.ItemFlag.NoItemFlags if is_idle else usual)
@@ -92,9 +92,7 @@ class SectionList(QListWidget):
         title = Label(kind="section" if entry.is_heading else "", wrap=False)
         title.say(entry.title, "bad" if is_wrong else None)
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        detail = self.fontMetrics().elidedText(
-            entry.detail, Qt.TextElideMode.ElideRight, _DETAIL_WIDTH
-        )
+        detail = elided(self, entry.detail, _DETAIL_WIDTH)
         layout = row(title, Label(detail, "muted", wrap=False), spacing=4, grows=0)
         if entry.additions:
             adder = menu_button("+ Add", entry.additions, "quiet")

@@ -1,6 +1,5 @@
 """Importing one recording or a whole study, with a preview that follows every choice."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from PyQt6.QtWidgets import QCheckBox, QTabWidget, QVBoxLayout
 from labapp.console.importing import import_tasks
 from labapp.console.importing.lists import ChannelList, ColumnList, ConditionList, KeptChoice
 from labapp.console.importing.signal_preview import PreviewPlot
-from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import (
     OptionalCount,
     PathField,
@@ -19,8 +17,8 @@ from labapp.console.parts.form_fields import (
     typed_number,
     typed_scale,
 )
-from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.widgets import (
     STRETCH,
     Label,
@@ -43,22 +41,20 @@ _SETTLE_MS = 150
 _NOTHING_YET = "Choose a recording to see its signals and trials."
 
 
-class ImportDialog(Dialog):
+class ImportDialog(TaskDialog):
     help_page = "import-export"
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, f"Import recordings into {shell.protocol_name}", "Import")
-        self._shell, self._asked = shell, 0
+        self._latest_request = 0
         self._settling = delayed(_SETTLE_MS, self, self._ask_for_preview)
         changed = partial(self._settling.start, _SETTLE_MS)
         self.file = PathField("recording", "open")
         self.events = PathField("table of trials", "open")
         self.file.edit.setPlaceholderText(".acq, XDF, EDF, BrainVision, BIDS or text")
         self.events.edit.setPlaceholderText("the log, if there is one")
-        self.code, self.session = (
-            line_edit("a new or known code"),
-            OptionalCount("the next one", 999),
-        )
+        self.code = line_edit("a new or known code")
+        self.session = OptionalCount("the next one", 999)
         self.replace = QCheckBox(f"{FIELD_NAMES['--replace']} what is in already")
         self.files = TableWidget("Matching files")
         self.channels, self.columns = ChannelList(changed), ColumnList(changed)
@@ -84,20 +80,19 @@ class ImportDialog(Dialog):
         body.setFixedHeight(524)
         self.present(body, width=1240)
         self.file.setFocus()
-        shell.ask(self, partial(import_tasks.kept, shell.study, shell.protocol_name), self._fill_in)
+        task = partial(import_tasks.kept_choices_of, shell.study, shell.protocol_name)
+        shell.ask(self, task, self._fill_in)
 
     def _tabs(self) -> QTabWidget:
         def fields(*options: str) -> list:
             return [(FIELD_NAMES[option], self.more[option]) for option in options]
 
         find = button("Find &all files named like these", self._find_similar)
+        session_caption = Label(FIELD_NAMES["--session"], wrap=False)
         files = form(
             ("&Recording", self.file),
             ("&" + FIELD_NAMES["--events"], self.events),
-            (
-                "&Participant",
-                row(self.code, Label(FIELD_NAMES["--session"], wrap=False), self.session),
-            ),
+            ("&Participant", row(self.code, session_caption, self.session)),
             ("", row(find, STRETCH)),
             *fields("--session-name"),
             ("", self.replace),
@@ -145,9 +140,7 @@ class ImportDialog(Dialog):
             "--offset": options.offset_s,
         }
         scales = {"--scale": options.scale, "--norm-scale": options.norm_scale}
-        texts = {
-            option: f"{number:.12g}" for option, number in numbers.items() if number is not None
-        }
+        texts = {option: f"{value:.12g}" for option, value in numbers.items() if value is not None}
         texts |= {option: f"{ends[0]:g} to {ends[1]:g}" for option, ends in scales.items() if ends}
         texts["--only"] = ", ".join(options.only)
         texts["--session-name"] = ", ".join(map("=".join, options.session_names.items()))
@@ -159,7 +152,7 @@ class ImportDialog(Dialog):
         more, (channels, units) = self.more, self.channels.chosen()
         return ImportOptions(
             session=self.session.chosen(),
-            protocol=self._shell.protocol_name,
+            protocol=self.shell.protocol_name,
             events=self.events.optional_path(),
             channels=channels,
             units=units,
@@ -200,29 +193,28 @@ class ImportDialog(Dialog):
             self._ask_for_preview()
 
         paths, code = [field.path() for field in fields], self.code.text().strip()
-        self._shell.ask(
-            self, partial(import_tasks.patterns_like, paths, code, self.session.chosen()), take
-        )
+        task = partial(import_tasks.patterns_like, paths, code, self.session.chosen())
+        self.shell.ask(self, task, take)
 
     def _ask_for_preview(self) -> None:
-        self._asked += 1
-        show: Callable[[tuple], None] = partial(self._show, self._asked)
+        self._latest_request += 1
+        show = partial(self._show, self._latest_request)
         if not (path := self.file.optional_path()) or not self.action.isEnabled():
             return
         try:
-            chosen = self._shell.study, path, self.code.text().strip()
+            chosen = self.shell.study, path, self.code.text().strip()
             task = partial(import_tasks.preview, *chosen, self._options(), self.files.currentRow())
         except LabappError as error:
             self._show_verdict(ImportPreview(problem=str(error)))
             return
         self.verdict.say("Reading…", "muted")
-        self._shell.ask(
+        self.shell.ask(
             self, task, show, lambda failure: show(([], ImportPreview(problem=failure.sentence)))
         )
 
-    def _show(self, asked: int, answer: tuple[list[import_tasks.FileRow], ImportPreview]) -> None:
+    def _show(self, request: int, answer: tuple[list[tuple[str, ...]], ImportPreview]) -> None:
         rows, preview = answer
-        if asked != self._asked:
+        if request != self._latest_request:
             return  # A newer preview is on its way.
         with QSignalBlocker(self.files):
             at = min(max(self.files.currentRow(), 0), len(rows) - 1)
@@ -249,10 +241,8 @@ class ImportDialog(Dialog):
             self.notes.say("\n".join(f"▲  {warning}" for warning in preview.warnings))
 
     def submit(self) -> None:
-        shell, code = self._shell, self.code.text().strip()
+        shell, code = self.shell, self.code.text().strip()
         self._settling.stop()
         shell.selected_code = code or shell.selected_code
-        task = partial(
-            import_tasks.import_files, shell.study, self.file.path(), code, self._options()
-        )
-        self.work(shell.worker, task, partial(show_result, shell))
+        path = self.file.path()
+        self.work(partial(import_tasks.import_files, shell.study, path, code, self._options()))

@@ -1,7 +1,6 @@
 """The worker's tasks for the import dialog."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from labapp.console.work.menu_tasks import TaskResult
 from labapp.errors import LabappError
@@ -14,16 +13,7 @@ _HELP_PAGE = "import-export"
 _FAILURES_SHOWN = 3  # above the table, which has them all
 
 
-class FileRow(NamedTuple):
-    """One row of the dialog's table of matching files."""
-
-    participant: str
-    session: str
-    recording: str
-    table: str
-
-
-def kept(study: Study, protocol: str, _: Progress) -> tuple[Path, ImportOptions] | None:
+def kept_choices_of(study: Study, protocol: str, _: Progress) -> tuple[Path, ImportOptions] | None:
     """Return the pattern and options that the study keeps for a protocol, if any."""
     from labapp.workflows.import_choices import kept_choices
 
@@ -38,15 +28,15 @@ def patterns_like(paths: list[Path], code: str, session: int | None, _: Progress
 
 def preview(
     study: Study, path: Path, code: str, options: ImportOptions, row: int, _: Progress
-) -> tuple[list[FileRow], ImportPreview]:
-    """Return a row for each matching file, and the preview of the file in `row`."""
+) -> tuple[list[tuple[str, ...]], ImportPreview]:
+    """Return each matching file's participant, session, name and table, and preview one `row`."""
     from labapp.workflows.import_patterns import is_pattern, match_files
     from labapp.workflows.import_preview import preview_import
 
     # One file can be looked at before its participant is typed.
     files = match_files(path, code or (None if is_pattern(path) else "new"), options).recordings
-    rows = [
-        FileRow(
+    rows: list[tuple[str, ...]] = [
+        (
             file.participant if code or is_pattern(path) else "",
             str(file.session or "next"),
             file.path.name,

@@ -143,12 +143,8 @@ class ColumnList(_Rows):
 
     def __init__(self, changed: Changed) -> None:
         super().__init__("Holds", "Column of the table", "Its unit")
-        self.picks = {
-            field: KeptChoice(title, changed, True) for field, title in FIELD_TITLES.items()
-        }
-        self.units = {
-            field: KeptChoice(f"Unit of {FIELD_TITLES[field]}", changed) for field in _TIMES
-        }
+        self.picks = {key: KeptChoice(title, changed, True) for key, title in FIELD_TITLES.items()}
+        self.units = {key: KeptChoice(f"Unit of {FIELD_TITLES[key]}", changed) for key in _TIMES}
         self._recognised: Mapping[str, list[str]] = {}
         self._others: dict[str, str] = {}
         for field, pick in self.picks.items():
@@ -172,12 +168,11 @@ class ColumnList(_Rows):
 
     def offer(self, preview: ImportPreview) -> None:
         self._recognised = preview.fields or self._recognised
+        columns = [(name, name) for name in preview.columns]
         for field, pick in self.picks.items():
             recognised = ", ".join(preview.fields.get(field, ())) or "none"
             first = "By its name" if pick.value else f"By its name: {recognised}"
-            pick.offer(
-                [(first, ""), ("Leave out", "none"), *((name, name) for name in preview.columns)]
-            )
+            pick.offer([(first, ""), ("Leave out", "none"), *columns])
         for pick in self.units.values():
             pick.offer(_TIME_UNITS)
         self.setEnabled(bool(preview.columns))
@@ -207,14 +202,13 @@ class ConditionList(_Rows):
             for widget in (*self.picks.values(), *self.ticks.values()):
                 widget.hide()
                 widget.deleteLater()
-            self.picks = {
-                label: KeptChoice(f"Condition of {label}", self._changed, True) for label in labels
-            }
-            self.ticks = {label: QCheckBox() for label in labels}
-            for label, pick in self.picks.items():
+            self.picks, self.ticks = {}, {}
+            for label in labels:
+                pick = self.picks[label] = KeptChoice(f"Condition of {label}", self._changed, True)
                 pick.value = self._names.get(label.lower(), "")
-                self.ticks[label].clicked.connect(self._tell_used)
-                self._add(self.ticks[label], pick)
+                tick = self.ticks[label] = QCheckBox()
+                tick.clicked.connect(self._tell_used)
+                self._add(tick, pick)
         names = [(name, name) for name in dict.fromkeys((*preview.conditions, *_CLASSES))]
         for label, count in labels.items():
             self.ticks[label].setText(literal(f"{label[:24]} ({count})"))

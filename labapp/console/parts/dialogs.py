@@ -5,25 +5,24 @@ No dialog runs an event loop of its own, so live traces and alarms go on behind 
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
-from PyQt6.QtWidgets import QDialog, QLineEdit, QWidget
+from PyQt6.QtWidgets import QDialog, QWidget
 
 from labapp.console.parts.collapsible import point_to
+from labapp.console.parts.form_fields import line_edit
 from labapp.console.parts.other_programs import HELP_KEY, open_manual
-from labapp.console.parts.widgets import STRETCH, Bar, Label, Part, button, column, not_none, row
-from labapp.console.work.jobs import Job, Worker
-from labapp.console.work.worker import Failure, Task, failure_of
+from labapp.console.parts.widgets import STRETCH, Label, Part, button, column, not_none, row
+from labapp.console.work.worker import Failure, failure_of
 from labapp.errors import LabappError
 
 
 class Dialog(QDialog):
-    """A dialog with an action button and Cancel, which can run a task with a progress bar.
+    """A dialog with an action button and Cancel.
 
     A subclass ends its `__init__` with `present`, and overrides `submit`. If `submit` raises a
-    `LabappError`, or its task fails, the dialog stays open and shows the reason.
+    `LabappError`, the dialog stays open and shows the reason.
     """
 
     help_page = ""
@@ -43,8 +42,7 @@ class Dialog(QDialog):
         self.cancel = button("Cancel", self.reject)
         # Enter must never confirm what cannot be undone.
         (self.cancel if kind == "danger" else self.action).setDefault(True)
-        self._step, self._bar = Label(kind="muted"), Bar()
-        self._running: tuple[Worker, Job] | None = None
+        self._above_buttons: list[QWidget] = [self.problem]
         self.settings: dict[str, tuple[str, QWidget]] = {}
         """The caption and field of each setting that an `OptionError` may point to."""
 
@@ -55,18 +53,11 @@ class Dialog(QDialog):
             helper = button("Help", lambda: self._attempt(partial(open_manual, self.help_page)))
             buttons.insertWidget(0, helper)
             QShortcut(QKeySequence(HELP_KEY), self).activated.connect(helper.click)
-        layout = column(
-            Label(self.windowTitle(), "heading"),
-            *parts,
-            self.problem,
-            self._step,
-            self._bar,
-            buttons,
-            spacing=12,
-        )
+        heading = Label(self.windowTitle(), "heading")
+        layout = column(heading, *parts, *self._above_buttons, buttons, spacing=12)
         layout.setContentsMargins(20, 18, 20, 18)
         self.setLayout(layout)
-        self._show_running(None)
+        layout.activate()
         self.setMinimumWidth(width)
         self.resize(width, layout.totalHeightForWidth(width))
         self.open()
@@ -74,28 +65,6 @@ class Dialog(QDialog):
     def submit(self) -> None:
         """Do what the action button stands for."""
         self.accept()
-
-    def work(self, worker: Worker, task: Task, done: Callable[[Any], object]) -> None:
-        """Run a task with a progress bar. If it succeeds, close and pass its result to `done`."""
-
-        def finished(result: object) -> None:
-            self._show_running(None)
-            self.accept()
-            done(result)
-
-        self._step.setText("Starting")
-        self._bar.show_share(0)
-        job = worker.submit(Job(self, task, finished, self._failed, self._show_progress))
-        self._show_running((worker, job))
-
-    def reject(self) -> None:
-        """Close the dialog or, while a task runs, cancel that task first."""
-        if self._running is None:
-            super().reject()
-            return
-        worker, job = self._running
-        self._step.setText("Cancelling")
-        worker.cancel(job)
 
     def done(self, result: int) -> None:
         had_focus = self.isActiveWindow()
@@ -114,13 +83,6 @@ class Dialog(QDialog):
         except LabappError as error:
             self._show_failure(failure_of(error))
 
-    def _failed(self, failure: Failure) -> None:
-        self._show_running(None)
-        if failure.cancelled:
-            self.reject()
-        else:
-            self._show_failure(failure)
-
     def _show_failure(self, failure: Failure) -> None:
         if failure.setting in self.settings:
             caption, field = self.settings[failure.setting]
@@ -128,17 +90,6 @@ class Dialog(QDialog):
             self.show_problem(f"{failure.sentence}\nSee “{caption}” above.")
         else:
             self.show_problem(failure.sentence)
-
-    def _show_progress(self, step: str, share_done: float) -> None:
-        self._step.setText(step)
-        self._bar.show_share(share_done)
-
-    def _show_running(self, running: tuple[Worker, Job] | None) -> None:
-        self._running = running
-        self.action.setEnabled(running is None)
-        for widget in (self._step, self._bar):
-            widget.setVisible(running is not None)
-        self.fit()
 
     def fit(self) -> None:
         """Resize the dialog to the height that its contents need now."""
@@ -168,32 +119,6 @@ class Notice(Dialog):
         self.present(Label(text))
 
 
-class WaitingDialog(Dialog):
-    """Shows the progress of a task that needs no form, with Cancel."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        worker: Worker,
-        task: Task,
-        done: Callable[[Any], object],
-        text: str = "",
-    ) -> None:
-        super().__init__(parent, title, "Try again")
-        self._start = lambda: self.work(worker, task, done)
-        self.present(*([Label(text)] if text else []))
-        self.submit()
-
-    def submit(self) -> None:
-        self.action.hide()
-        self._start()
-
-    def show_problem(self, sentence: str) -> None:
-        self.action.show()
-        super().show_problem(sentence)
-
-
 class ReasonDialog(Dialog):
     """Asks for a reason that is stored with the data, and refuses an empty one."""
 
@@ -202,9 +127,8 @@ class ReasonDialog(Dialog):
     ) -> None:
         super().__init__(parent, title, action)
         self._then = then
-        self.reason = QLineEdit()
+        self.reason = line_edit("Reason")
         self.reason.setAccessibleName("Reason")
-        self.reason.setPlaceholderText("Reason")
         self.present(Label(text), self.reason)
         self.reason.setFocus()
 

@@ -24,7 +24,7 @@ class Menus(QMenuBar):
         """Each entry by its text, without & and the final dots."""
         self._usually = usually
         self._conditions: dict[QAction, Condition] = {}
-        self._harmless: set[QAction] = set()
+        self._usable_in_editors: set[QAction] = set()
         self._menus: list[QMenu] = []
 
     def start_menu(self, title: str) -> QMenu:
@@ -47,13 +47,13 @@ class Menus(QMenuBar):
         self.entries[text.replace("&", "").rstrip("…")] = action
         self._conditions[action] = when or self._usually
         if keeps_the_view:
-            self._harmless.add(action)
+            self._usable_in_editors.add(action)
 
     def enable_for(self, view: View) -> None:
         """Enable the entries that apply. During a run none does, so no key can reach one."""
 
         def is_allowed(action: QAction) -> bool:
-            is_locked = view.locks_the_menus and action not in self._harmless
+            is_locked = view.locks_the_menus and action not in self._usable_in_editors
             return not (view.holds_the_keyboard or is_locked)
 
         self.setEnabled(not view.holds_the_keyboard)

@@ -7,9 +7,8 @@ from labapp.console.parts.widgets import Label, drop_down, row
 
 
 def protocol_choice(shell: Shell) -> QHBoxLayout:
-    box = drop_down(
-        ((name, name) for name in sorted(shell.study.protocol_files())), shell.protocol_name
-    )
+    names = sorted(shell.study.protocol_files())
+    box = drop_down(((name, name) for name in names), shell.protocol_name)
     box.setMinimumWidth(130)
     box.setAccessibleName("Protocol")
     box.activated.connect(lambda: shell.choose_protocol(box.currentData()))

@@ -23,12 +23,12 @@ def show_result(shell: Shell, result: TaskResult) -> None:
 
 class ResultPage(View):
     def __init__(self, shell: Shell, result: TaskResult) -> None:
-        super().__init__(result.title, str(result.opens[0].path) if result.opens else "")
+        super().__init__(result.title, str(next(iter(result.opens.values()), "")))
         self.result, self.help_page = result, result.help_page
         self._problem = Label(kind="banner")
         buttons = [
             button(text, partial(self._open, path), "" if at else "primary")
-            for at, (text, path) in enumerate(result.opens)
+            for at, (text, path) in enumerate(result.opens.items())
         ]
         back = button("&Back", shell.go_home)
         lines = [Label(text, "lead") for text in result.lines]
@@ -38,13 +38,8 @@ class ResultPage(View):
         texts = [*lines, *(Label(kind="banner").say(text, "warn") for text in warnings)]
         for text in (*texts, self.subtitle):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        findings = form(
-            *(
-                (topic, Label().say(found, _TONES[verdict]))
-                for verdict, topic, found in result.findings
-            )
-        )
-        body = [card(scrolling(*texts, findings))]
+        rows = [(row.topic, Label().say(row.text, _TONES[row.verdict])) for row in result.findings]
+        body = [card(scrolling(*texts, form(*rows)))]
         if result.rows:
             table = TableWidget(result.title)
             table.fill(result.header, result.rows)

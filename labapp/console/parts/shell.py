@@ -38,6 +38,7 @@ class Shell(QMainWindow):
         self.selected_code = ""
         self.shows_rehearsals = False
         self.page = View()
+        self._closes_without_asking = False
 
     @property
     def study(self) -> Study:
@@ -59,6 +60,11 @@ class Shell(QMainWindow):
         self.setCentralWidget(page)
         page.setFocus()
         self.page_changed.emit()
+
+    def close_without_asking(self) -> None:
+        """Close the window, although the view's `may_close` would ask the user first."""
+        self._closes_without_asking = True
+        self.close()
 
     def go_home(self) -> None:
         self.home_wanted.emit()

@@ -5,7 +5,7 @@ from typing import Literal
 
 from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QColor, QGuiApplication, QPainter, QPalette, QPen
-from PyQt6.QtWidgets import QApplication, QStyle, QStyleOptionViewItem
+from PyQt6.QtWidgets import QApplication, QStyle, QStyleOptionViewItem, QWidget
 
 Tone = Literal["good", "warn", "bad", "accent", "muted"]
 # Every state has a sign as well as a colour.
@@ -29,11 +29,8 @@ class Colours:
     def tint(self, tone: str, strength: float = 0.12) -> QColor:
         """Return the card's colour, moved towards a tone by the share `strength`."""
         start, end = QColor(self.card).getRgb(), QColor(getattr(self, tone)).getRgb()
-        mixed = (
-            round(base + (target - base) * strength)
-            for base, target in zip(start, end, strict=True)
-        )
-        return QColor(*mixed)
+        channels = zip(start, end, strict=True)
+        return QColor(*(round(base + (target - base) * strength) for base, target in channels))
 
 
 LIGHT = Colours(
@@ -134,6 +131,11 @@ def paint_tile(painter: QPainter, option: QStyleOptionViewItem, fill: QColor) ->
     painter.setBrush(fill)
     painter.drawRoundedRect(box, 5, 5)
     return box
+
+
+def elided(writer: QPainter | QWidget, text: str, width: int) -> str:
+    """Shorten a text with … until it fits into `width` pixels in the writer's font."""
+    return writer.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)
 
 
 def follow_desktop_theme(app: QApplication) -> None:

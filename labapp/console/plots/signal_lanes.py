@@ -9,12 +9,10 @@ from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPen, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from labapp.console.parts.theme import Tone, colours
+from labapp.console.parts.theme import Tone, colours, elided
 from labapp.console.parts.time_words import clock_time
 from labapp.console.parts.widgets import STRETCH, Label, as_widget, column, not_none, row
 from labapp.console.plots.decimation import Outline
-
-WHEEL_NOTCH = 120  # Qt's units of angle in one notch of a mouse wheel
 
 # Sizes in pixels.
 _LABEL_WIDTH = 150
@@ -131,9 +129,8 @@ class Plot(pg.GraphicsView):
         pen = pg.mkPen(colours().trace)
         for at, curve in enumerate(self._curves):
             curve.setData(*(lines[at] if at < len(lines) else ([], [])), pen=pen, connect="finite")
-        self._view.setRange(
-            xRange=(contents.start_s, contents.end_s), yRange=(0, self.height()), padding=0
-        )
+        times_s = contents.start_s, contents.end_s
+        self._view.setRange(xRange=times_s, yRange=(0, self.height()), padding=0)
         self.viewport().update()
 
     def x_of(self, time_s: float) -> float:
@@ -173,9 +170,8 @@ class Plot(pg.GraphicsView):
         wanted_s = (shown.end_s - shown.start_s) * _TICK_SPACING / self.width()
         step_s = next((step for step in _TICK_STEPS_S if step >= wanted_s), wanted_s)
         painter.setPen(QColor(colours().muted))
-        for time_s in (
-            np.arange(np.ceil(max(shown.start_s, 0) / step_s), shown.end_s / step_s) * step_s
-        ):
+        first = np.ceil(max(shown.start_s, 0) / step_s)
+        for time_s in np.arange(first, shown.end_s / step_s) * step_s:
             x = round(self.x_of(time_s))
             painter.drawLine(x, y, x, y + 8)
             painter.drawText(x + 3, y + 17, clock_time(time_s, 0 if step_s >= 1 else 2))
@@ -207,9 +203,8 @@ class Plot(pg.GraphicsView):
         if span.start_s == span.end_s:
             painter.setPen(QPen(ink, 1, Qt.PenStyle.DashLine))
             painter.drawLine(box.topLeft(), box.bottomLeft())
-            _draw_tag(
-                painter, QRectF(box.x() + 2, box.bottom() - 20, 200, 20), span.label, span.tone
-            )
+            foot = QRectF(box.x() + 2, box.bottom() - 20, 200, 20)
+            _draw_tag(painter, foot, span.label, span.tone)
             return
         if span.lane:
             painter.fillRect(QRectF(box.x(), box.bottom() - 3, box.width(), 3), ink)
@@ -219,9 +214,7 @@ class Plot(pg.GraphicsView):
 
 
 def _draw_tag(painter: QPainter, box: QRectF, text: str, tone: Tone) -> None:
-    fitted = painter.fontMetrics().elidedText(
-        text, Qt.TextElideMode.ElideRight, int(box.width()) - 4
-    )
+    fitted = elided(painter, text, int(box.width()) - 4)
     box = box.adjusted(3, 0, 0, 0)
     backing = QColor(colours().card)
     painter.fillRect(painter.boundingRect(box, _LEFT, fitted).adjusted(-3, 0, 3, 0), backing)

@@ -52,8 +52,7 @@ class ProtocolEntries:
     """
 
     def __init__(self, values: Values, model: type[Protocol], show: Show, show_new: Show) -> None:
-        self._show_new = show_new
-        self._values, self._model, self._show = values, model, show
+        self._values, self._model, self._show, self._show_new = values, model, show, show_new
         self._settings = settings_of(model)
         self.last_valid: Protocol | None = None
 
@@ -61,9 +60,8 @@ class ProtocolEntries:
     def hints(self) -> FormHints:
         models: list[Model] = [*STEPS.values(), Sound]
         rare = {*_RARE, *(f"{m.__name__}.{key}" for m in models for key in Limited.model_fields)}
-        return FormHints(
-            rare, {"conditions": self._conditions}, cards=("sounds", "contrasts"), new=self._new
-        )
+        choices = {"conditions": self._conditions}
+        return FormHints(rare, choices, cards=("sounds", "contrasts"), new=self._new)
 
     def _conditions(self, _: Values) -> dict[str, str]:
         names = self.last_valid.every_condition if self.last_valid else ()
@@ -92,15 +90,11 @@ class ProtocolEntries:
         study = (*_STUDY, *(setting.key for setting in others if setting.shape.kind != "table"))
         texts = self._table_model("texts")
         other_texts = tuple(key for key in settings_of(texts) if key not in _MAIN_TEXTS)
+        tables = [setting for setting in others if setting.shape.kind == "table"]
+        supplied = self._supplied_conditions()
         return [
             Entry("Study", (), self._model, study),
-            Entry(
-                "Conditions and order",
-                (),
-                self._model,
-                _CONDITIONS,
-                note=self._supplied_conditions(),
-            ),
+            Entry("Conditions and order", (), self._model, _CONDITIONS, note=supplied),
             *([self._times("Times")] if "timing" in self._settings else []),
             self._heading("before"),
             self._text("consent"),
@@ -114,32 +108,22 @@ class ProtocolEntries:
             self._text("debrief"),
             Entry("More", ("more",), is_heading=True),
             Entry("Other texts", ("texts",), texts, other_texts),
-            *(
-                Entry(setting.title, (setting.key,), setting.shape.models[0])
-                for setting in others
-                if setting.shape.kind == "table"
-            ),
+            *(Entry(table.title, (table.key,), table.shape.models[0]) for table in tables),
         ]
 
     def _supplied_conditions(self) -> str:
         """Return a note that names the conditions which a published study supplies."""
         if not (protocol := self.last_valid):
             return ""
-        supplied = [
-            name for name in protocol.every_condition if name and name not in protocol.conditions
-        ]
-        return (
-            f"The published study has {listed(supplied)}. You can add others." if supplied else ""
-        )
+        names = [n for n in protocol.every_condition if n and n not in protocol.conditions]
+        return f"The published study has {listed(names)}. You can add others." if names else ""
 
     def _supplied_rest(self) -> list[Entry]:
         """Return a section for a published study's resting baseline, if it has one."""
         steps = self.last_valid.settling_steps if self.last_valid else ()
         details = (_detail(_as_in_a_file(step), type(step)) for step in steps)
-        return [
-            self._times("Resting baseline", detail=detail, shows=("texts", "rest"))
-            for detail in details
-        ]
+        shows = ("texts", "rest")
+        return [self._times("Resting baseline", detail=detail, shows=shows) for detail in details]
 
     def _table_model(self, key: str) -> Model:
         return self._settings[key].shape.models[0]
@@ -151,18 +135,18 @@ class ProtocolEntries:
         return Entry(title, ("texts",), model, (key,), note=note, shows=("texts", key))
 
     def _times(self, title: str, **more: Any) -> Entry:
-        """Return the section of a published study's times: only the rest's, if it is edited."""
+        """Return the section of a published study's times.
+
+        Once the file has trial steps of its own, only the length of the rest is left in it.
+        """
         keys, note = (("rest_s",), "") if self._values.get("trial") else (None, _PUBLISHED_TIMES)
         return Entry(title, ("timing",), self._table_model("timing"), keys, note=note, **more)
 
     def _heading(self, key: str) -> Entry:
-        def fits(step: type[Step]) -> bool:
-            return step.FITS_IN_TRIALS if key == "trial" else step.FITS_OUTSIDE_TRIALS
-
         additions = [
             (title_of(step), partial(self.add, key, kind))
             for kind, step in STEPS.items()
-            if fits(step)
+            if (step.FITS_IN_TRIALS if key == "trial" else step.FITS_OUTSIDE_TRIALS)
         ]
         title, note = self._settings[key].title, f"{_LISTS[key]} Add a step:"
         return Entry(title, (key,), is_heading=True, note=note, additions=additions)
@@ -210,10 +194,8 @@ class ProtocolEntries:
         if "name" in step:
             step["name"] = free_name(step["name"], names)
         steps = self._editable_steps(key)
-        has_gap = key == "trial" and any(
-            last.get("step") == "blank" for last in _as_tables(steps[-1:])
-        )
-        at = len(steps) - 1 if has_gap and kind != "blank" else len(steps)
+        ends_blank = any(last.get("step") == "blank" for last in _as_tables(steps[-1:]))
+        at = len(steps) - 1 if key == "trial" and ends_blank and kind != "blank" else len(steps)
         steps.insert(at, step)
         self._show_new((key, at))
 
@@ -231,9 +213,8 @@ class ProtocolEntries:
 
 
 def _as_tables(values: Any) -> list[Values]:
-    return (
-        [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
-    )
+    items = values if isinstance(values, list) else []
+    return [item for item in items if isinstance(item, dict)]
 
 
 def _as_in_a_file(step: Step) -> Values:

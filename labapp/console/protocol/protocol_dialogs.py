@@ -5,9 +5,10 @@ from functools import partial
 
 from PyQt6.QtWidgets import QListWidget
 
-from labapp.console.parts.dialogs import Dialog, Notice, WaitingDialog
+from labapp.console.parts.dialogs import Dialog, Notice
 from labapp.console.parts.form_fields import line_edit, typed_list
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog, WaitingDialog
 from labapp.console.parts.widgets import STRETCH, Label, button, form, row
 from labapp.console.work import protocol_tasks
 from labapp.wording import counted
@@ -44,10 +45,8 @@ class NewProtocolDialog(Dialog):
         self.start.setCurrentRow(0)
         self.start.setFixedHeight(230)
         self.start.currentRowChanged.connect(lambda at: self.conditions.setEnabled(at == 0))
-        fields = form(
-            ("&Name", self.name), ("&Conditions", self.conditions), ("&Start from", self.start)
-        )
-        self.present(fields, width=620)
+        about = ("&Name", self.name), ("&Conditions", self.conditions)
+        self.present(form(*about, ("&Start from", self.start)), width=620)
         self.name.setFocus()
 
     def submit(self) -> None:
@@ -58,9 +57,7 @@ class NewProtocolDialog(Dialog):
 
 def save_protocol(shell: Shell, draft: Draft) -> None:
     task = partial(protocol_tasks.save_protocol, shell.study, draft, False)
-    WaitingDialog(
-        shell, "Saving the protocol", shell.worker, task, partial(_saved, shell, draft.name)
-    )
+    WaitingDialog(shell, "Saving the protocol", task, partial(_saved, shell, draft.name))
 
 
 def _saved(shell: Shell, name: str, warning: str) -> None:
@@ -69,12 +66,12 @@ def _saved(shell: Shell, name: str, warning: str) -> None:
         Notice(shell, "Saved, but no session can start yet", warning)
 
 
-class InUseDialog(Dialog):
+class InUseDialog(TaskDialog):
     """Warns that a changed protocol has real sessions. Enter saves a copy, which is safe."""
 
     def __init__(self, shell: Shell, draft: Draft, session_count: int, changes: str) -> None:
         super().__init__(shell, f"{draft.name} is in use", "Save as a copy")
-        self._shell, self._draft = shell, draft
+        self._draft = draft
         self.name = line_edit(text=f"{draft.name}-2")
         text = (
             f"It has {counted(session_count, 'real session')}. Each keeps the protocol that it was "
@@ -92,8 +89,8 @@ class InUseDialog(Dialog):
         self.name.setFocus()
 
     def submit(self) -> None:
-        self._save(editing.copy_of(self._shell.study, self._draft, self.name.text()))
+        self._save(editing.copy_of(self.shell.study, self._draft, self.name.text()))
 
     def _save(self, draft: Draft) -> None:
-        task = partial(protocol_tasks.save_protocol, self._shell.study, draft, True)
-        self.work(self._shell.worker, task, partial(_saved, self._shell, draft.name))
+        task = partial(protocol_tasks.save_protocol, self.shell.study, draft, True)
+        self.work(task, partial(_saved, self.shell, draft.name))

@@ -8,20 +8,21 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from labapp.console.forms.editor_page import EditorPage
 from labapp.console.forms.section_list import Entry
-from labapp.console.parts.dialogs import WaitingDialog
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import WaitingDialog
 from labapp.console.parts.widgets import STRETCH, BigNumber, Label, button, card, row, scrolling
 from labapp.console.protocol.entries import ProtocolEntries
 from labapp.console.protocol.protocol_dialogs import InUseDialog, NewProtocolDialog, save_protocol
 from labapp.console.protocol.screen_preview import Screens
 from labapp.console.work import protocol_tasks
+from labapp.console.work.worker import without_progress
 from labapp.run.changes import changes_between
 from labapp.study.protocol import Protocol, parse_protocol
 from labapp.study.protocol.protocol_files import model_of
 from labapp.study.shapes import KeyPath
 from labapp.wording import counted
 from labapp.workflows.protocol_editing import Draft, open_draft, real_sessions
-from labapp.workflows.protocol_preview import Preview
+from labapp.workflows.protocol_preview import Preview, preview_of
 
 _STIMULI_DO_NOT_FIT = (
     "The stimuli that were chosen do not fit these conditions and counts. Once this is saved, "
@@ -54,10 +55,9 @@ class ProtocolPage(EditorPage):
         super().__init__(shell, title, path, model, values, self.parts.hints)
         self._draft, self._asked_for, self._focused = draft, "", tuple[str | int, ...]()
         self.preview: Preview | None = None
-        self._sessions_run = 0 if draft.is_new else len(real_sessions(shell.study, draft.name))
         self.subtitle.setText("Nothing changes until you save.")
-        if self._sessions_run:
-            run = counted(self._sessions_run, "real session")
+        if not draft.is_new and (sessions := real_sessions(shell.study, draft.name)):
+            run = counted(len(sessions), "real session")
             self.subtitle.say(f"It has {run}. A change would make later ones differ.", "warn")
         self.screens, self.notes = Screens(), Label(kind="banner")
         self.length, self._trials = BigNumber("A session takes about"), BigNumber("Trials")
@@ -89,13 +89,9 @@ class ProtocolPage(EditorPage):
     def checked(self) -> None:
         asked = "" if self.wrong_paths else repr(self.values)
         if asked and asked != self._asked_for:
-            task = partial(protocol_tasks.preview, self.shell.study, self.draft)
-            self.shell.ask(
-                self,
-                task,
-                partial(self._take, asked),
-                lambda failure: self._take(asked, None, failure.sentence),
-            )
+            task = without_progress(preview_of, self.shell.study, self.draft)
+            take = partial(self._take, asked)
+            self.shell.ask(self, task, take, lambda failure: take(None, failure.sentence))
         self._asked_for = asked
         if self.wrong_paths:
             self._take("", None)
@@ -130,9 +126,8 @@ class ProtocolPage(EditorPage):
         wanted = (self._focused, entry.shows, entry.path, first_text, ("texts", "instructions"))
         displays = next((screens[path] for path in wanted if path in screens), [])
         is_stuck = self.wrong_paths or self.notes.text()
-        self.screens.show_displays(
-            displays, "Shown once the mistake is put right" if is_stuck else ""
-        )
+        otherwise = "Shown once the mistake is put right" if is_stuck else ""
+        self.screens.show_displays(displays, otherwise)
 
     def _try(self) -> None:
         protocol = parse_protocol(self.values, self.path)
@@ -140,16 +135,14 @@ class ProtocolPage(EditorPage):
         if protocol.has_sounds:
             text += " They have sounds, so turn the volume down first."
         task = partial(protocol_tasks.try_trials, self.shell.study, self.draft)
-        WaitingDialog(self, "Trying three trials", self.shell.worker, task, lambda _: None, text)
+        WaitingDialog(self.shell, "Trying three trials", task, lambda _: None, text)
 
     def save(self) -> None:
         study, draft = self.shell.study, self.draft
         run = [] if draft.is_new else real_sessions(study, draft.name)
         if run and self.has_changes:
-            changes = changes_between(
-                self._in_full(self.stored), self._in_full(self.values), self.model
-            )
-            InUseDialog(self.shell, draft, len(run), changes)
+            before, after = self._in_full(self.stored), self._in_full(self.values)
+            InUseDialog(self.shell, draft, len(run), changes_between(before, after, self.model))
         else:
             save_protocol(self.shell, draft)
 

@@ -1,8 +1,10 @@
 """One of the participant's screens, drawn by the code that draws it in a session."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
+from PIL import Image
 from PyQt6.QtCore import QRect, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
@@ -26,17 +28,10 @@ class ScreenPreview(QWidget):
     def draw(self, display: Display) -> None:
         """Draw a screen at twice the size, because tiny text would wrap unlike a real screen's."""
         size = self.size() * max(2.0, self.devicePixelRatioF())
-        try:
-            rgb = image_of(display, (size.width(), size.height()))
-        except LabappError:  # A file that has gone is reported with the protocol's problems.
-            rgb = None
         self.image = QImage()
-        if rgb is not None:
-            height, width, _ = rgb.shape
-            pixels = rgb.tobytes()
-            self.image = QImage(
-                pixels, width, height, 3 * width, QImage.Format.Format_RGB888
-            ).copy()
+        with suppress(LabappError):  # The protocol's own check reports a file that has gone.
+            if (rgb := image_of(display, (size.width(), size.height()))) is not None:
+                self.image = Image.fromarray(rgb).toqimage().copy()
         self.update()
 
     def paintEvent(self, _: QPaintEvent | None) -> None:

@@ -75,16 +75,15 @@ class ArrivalPage(View):
         briefing, screen = self.arrival.briefing, not_none(self.screen())
         connected = monitors()
         console_monitor = connected[QGuiApplication.screens().index(screen)]
-        if not briefing.windowed or console_monitor != chosen_monitor(
-            briefing.rig.screen, connected
-        ):
+        if not briefing.windowed:
+            return None
+        if console_monitor != chosen_monitor(briefing.rig.screen, connected):
             return None
         screen_box = screen.geometry()
         free = QRect(self.mapToGlobal(self.rect().topLeft()), self.size()).intersected(screen_box)
         free.adjust(PAGE_MARGIN, _FREE_ABOVE, -SIDE_WIDTH - _FREE_TRACES, -PAGE_MARGIN)
-        size = _SCREEN_SHAPE.scaled(
-            free.size().expandedTo(_SCREEN_SHAPE), Qt.AspectRatioMode.KeepAspectRatio
-        )
+        room = free.size().expandedTo(_SCREEN_SHAPE)
+        size = _SCREEN_SHAPE.scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
         left, top = free.left() - screen_box.left(), free.top() - screen_box.top()
         width, height = screen_box.width(), screen_box.height()
         return left / width, top / height, size.width() / width, size.height() / height

@@ -68,9 +68,8 @@ class CheckPage(View):
             *self._finding_labels,
         )
         self._guidance = as_widget(guidance)
-        side = scrolling(
-            Label("Signals", "heading"), self.verdict, self.retry_button, self._guidance
-        )
+        heading = Label("Signals", "heading")
+        side = scrolling(heading, self.verdict, self.retry_button, self._guidance)
         body = row(self.traces, card(side, width=SIDE_WIDTH), spacing=12)
         self.lay_out([self.back_button, self.begin_button], self.alarm, body)
         repeat_every(_TICK_MS, self, self._tick)
@@ -107,9 +106,8 @@ class CheckPage(View):
         elif check.problems:
             self.verdict.say("No channel is flat, clipped or noisy.", "good")
         else:
-            self.verdict.say(
-                "Another program records. Start it, and check the signals there.", "accent"
-            )
+            text = "Another program records. Start it, and check the signals there."
+            self.verdict.say(text, "accent")
 
     def _start_guided(self) -> None:
         self._show_findings([])
@@ -134,12 +132,9 @@ class CheckPage(View):
         if elapsed_s > _SETTLE_S * run.briefing.record.speed:
             self._guided_from_s = None
             roles = [step.role for step in self._steps if step.role]
-            traces = {
-                role: not_none(run.signals.between(role, from_s, run.now())) for role in roles
-            }
-            task = partial(
-                session_tasks.judge_guided, traces, self._steps, run.briefing.rig.mains_hz
-            )
+            signals, mains_hz = run.signals, run.briefing.rig.mains_hz
+            traces = {role: not_none(signals.between(role, from_s, run.now())) for role in roles}
+            task = partial(session_tasks.judge_guided, traces, self._steps, mains_hz)
             self._shell.ask(self, task, self._show_findings)
 
     def _ask_for(self, step: GuidedStep) -> None:

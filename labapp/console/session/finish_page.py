@@ -20,7 +20,7 @@ from labapp.console.parts.widgets import (
 )
 from labapp.console.study.participant_dialogs import NotesDialog
 from labapp.console.work import session_tasks
-from labapp.console.work.worker import Failure
+from labapp.console.work.worker import Failure, without_progress
 from labapp.link.briefing import Briefing
 from labapp.link.messages import Status
 from labapp.roles import TITLES
@@ -59,14 +59,10 @@ class FinishPage(View):
         body.setStretch(0, 2)
         body.setStretch(1, 3)
         details.setMinimumHeight(300)
-        self.lay_out(
-            [*self._about_data, self.resume_button, self.done_button],
-            self.headline,
-            self._problem,
-            body,
-            STRETCH,
-        )
-        shell.ask(self, partial(session_tasks.outcome, briefing, status), self._show, self._failed)
+        buttons = [*self._about_data, self.resume_button, self.done_button]
+        self.lay_out(buttons, self.headline, self._problem, body, STRETCH)
+        task = without_progress(Outcome.of_run, briefing, status)
+        shell.ask(self, task, self._show, self._failed)
 
     def _show(self, outcome: Outcome) -> None:
         self.outcome = outcome
@@ -102,10 +98,8 @@ class FinishPage(View):
             bar, figure = Bar(), Label(wrap=False)
             bar.show_share(count / counts.shown)
             figure.setMinimumWidth(110)
-            figure.say(
-                f"{count} of {counts.shown}",
-                "warn" if count < _FEW_USABLE * counts.shown else "good",
-            )
+            has_few = count < _FEW_USABLE * counts.shown
+            figure.say(f"{count} of {counts.shown}", "warn" if has_few else "good")
             self._usable.addRow(TITLES[role], row(bar, figure))
 
     def _failed(self, failure: Failure) -> None:

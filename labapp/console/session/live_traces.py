@@ -1,7 +1,6 @@
 """A run's signals as they arrive, with a verdict on each channel."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from PyQt6.QtCore import Qt, pyqtSignal
@@ -10,13 +9,11 @@ from labapp.console.parts.shell import Shell
 from labapp.console.parts.widgets import drop_down, repeat_every
 from labapp.console.plots.decimation import Zoomable
 from labapp.console.plots.signal_lanes import Lane, LaneContents, Plot, Span, Traces
-from labapp.console.work import session_tasks
 from labapp.console.work.session_tasks import EEG_ROWS
-from labapp.console.work.worker import Failure
-from labapp.formats.streams import ChannelInfo
+from labapp.console.work.worker import Failure, without_progress
 from labapp.roles import JUDGED_ROLES, TITLES, in_order
 from labapp.run.handle import Run
-from labapp.run.signal_check import SignalCheck, read_signals
+from labapp.run.signal_check import SignalCheck, judge_reading, read_signals
 
 WINDOW_S = 20.0
 _FRAME_MS = 28
@@ -38,7 +35,6 @@ class LiveTraces(Traces):
         self.doubted: set[str] = set()  # roles that failed the guided check
         self.spans: Sequence[Span] = ()
         self.check: SignalCheck | None = None
-        self.heart_rate_bpm: float | None = None
         self._signals: dict[str, Zoomable] = {}
         self._frames_drawn = 0
         self._is_judging = False
@@ -52,9 +48,7 @@ class LiveTraces(Traces):
     def _draw(self) -> None:
         run, briefing = self._run, self._run.briefing
         if not self.plot.lanes:
-            self._add_lanes(
-                [channel for stream in run.status.streams for channel in stream.channels]
-            )
+            self._add_lanes()
             return
         # On one screen the participant's window covers ours, and needs the processor more.
         shares_screen = not (briefing.windowed or briefing.rig.screen.experimenter_screen)
@@ -84,15 +78,12 @@ class LiveTraces(Traces):
             first = round((trace.start_s - self.origin_s) * trace.rate)
             self._signals[role] = Zoomable(np.ascontiguousarray(rows), trace.rate, first)
 
-    def _add_lanes(self, channels: Sequence[ChannelInfo]) -> None:
+    def _add_lanes(self) -> None:
+        channels = [channel for stream in self._run.status.streams for channel in stream.channels]
         units = {channel.name: channel.unit for channel in channels if channel.name}
         names = self._eeg_names = [channel.label for channel in channels if channel.role == "eeg"]
-        self.set_lanes(
-            {
-                role: Lane(TITLES[role], units[role], names[:EEG_ROWS] if role == "eeg" else ())
-                for role in in_order(units)
-            }
-        )
+        rows = {"eeg": names[:EEG_ROWS]}
+        self.set_lanes({r: Lane(TITLES[r], units[r], rows.get(r, ())) for r in in_order(units)})
         if len(names) > EEG_ROWS:
             firsts = range(0, len(names), EEG_ROWS)
             pages = drop_down(
@@ -115,14 +106,13 @@ class LiveTraces(Traces):
         reading = read_signals(run)
         if reading.is_long_enough:
             self._is_judging = True
-            task = partial(session_tasks.judge_live, reading)
+            task = without_progress(judge_reading, reading)
             self._shell.ask(self, task, self._show_verdicts, self._judging_failed)
 
     def _show_verdicts(self, check: SignalCheck) -> None:
-        self._is_judging = False
-        self.check, self.heart_rate_bpm = check, check.heart_rate_bpm
+        self._is_judging, self.check = False, check
         for role, lane in self.plot.lanes.items():
-            if self.check.problems.get(role) or role in self.doubted:
+            if check.problems.get(role) or role in self.doubted:
                 lane.verdict.say("Check this", "bad")
             elif role in check.hints:
                 lane.verdict.say("Reversed?", "warn")
@@ -131,7 +121,7 @@ class LiveTraces(Traces):
         self.judged.emit()
 
     def _judging_failed(self, failure: Failure) -> None:
-        self._is_judging, self.check, self.heart_rate_bpm = False, None, None
+        self._is_judging, self.check = False, None
         for lane in self.plot.lanes.values():
             lane.verdict.say("Not judged", "warn")
         self._shell.tell_failure(failure)

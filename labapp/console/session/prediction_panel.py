@@ -41,9 +41,8 @@ class PredictionPanel(QWidget):
             grid.addWidget(Label(name.capitalize(), "strong", wrap=False), 0, x)
             for y in (1, 2, 3):
                 grid.addWidget(self._cells[y, name], y, x)
-        self.setLayout(
-            column(Label("Live prediction", "heading"), self.state, grid, self._weights, spacing=4)
-        )
+        heading = Label("Live prediction", "heading")
+        self.setLayout(column(heading, self.state, grid, self._weights, spacing=4))
         task = partial(session_tasks.learn_earlier_sessions, run.briefing)
         shell.background.submit(Job(self, task, self._be_ready, self._show_failure))
 
@@ -53,12 +52,9 @@ class PredictionPanel(QWidget):
             return
         signals, needed_s = self._run.signals, self._run.now() - trial["onset_s"] + self._lead_s
         traces = {role: signals.recent(role, needed_s) for role in signals.roles if role != "eeg"}
-        task = partial(
-            session_tasks.predict, {role: trace for role, trace in traces.items() if trace}, trial
-        )
-        self._shell.background.submit(
-            Job(self, task, partial(self._show, trial), self._show_failure)
-        )
+        arrived = {role: trace for role, trace in traces.items() if trace}
+        task, show = partial(session_tasks.predict, arrived, trial), partial(self._show, trial)
+        self._shell.background.submit(Job(self, task, show, self._show_failure))
 
     def _be_ready(self, lead_s: float) -> None:
         self._lead_s = lead_s
@@ -69,22 +65,16 @@ class PredictionPanel(QWidget):
         self.state.setText(f"Trial {trial['trial']}{_basis_of(estimates)}")
         weights = []
         for name in _DIMENSIONS:
-            estimate = next(
-                (candidate for candidate in estimates if candidate.target.startswith(name)), None
-            )
-            self._cells[1, name].setText(
-                f"{estimate.label} {estimate.probability:.0%}" if estimate else "–"
-            )
+            estimate = next((e for e in estimates if e.target.startswith(name)), None)
+            predicted = f"{estimate.label} {estimate.probability:.0%}" if estimate else "–"
+            self._cells[1, name].setText(predicted)
             self._cells[2, name].setText(trial.get(f"{name}_self") or "–")
             self._cells[3, name].setText((estimate and estimate.winnow_label) or "–")
             if estimate and estimate.weights:
-                shares = ", ".join(
-                    f"{session}: {share:.0%}" for session, share in estimate.weights.items()
-                )
-                weights.append(f"{name.capitalize()}  {shares}")
-        self._weights.setText(
-            "\n".join(["Winnow's weights by session", *weights] if weights else [])
-        )
+                shares = (f"{session}: {share:.0%}" for session, share in estimate.weights.items())
+                weights.append(f"{name.capitalize()}  {', '.join(shares)}")
+        lines = ["Winnow's weights by session", *weights] if weights else []
+        self._weights.setText("\n".join(lines))
 
     def _show_failure(self, failure: Failure) -> None:
         self.state.setText(f"No prediction. {failure.sentence}")

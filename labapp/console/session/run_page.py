@@ -67,8 +67,7 @@ class RunPage(View):
         self._trials: dict[int, dict[str, Any]] = {}
         self._marks: list[Span] = []
         self._events_seen = 0
-        self._has_called = False
-        self._is_leaving = False
+        self._has_beeped = False
         self.traces = LiveTraces(shell, run)
         self.alarm, self._notes, self._bar = Label(kind="banner"), Label(kind="muted"), Bar()
         captions = ("Trials done", "Time left", "Heart rate", "Last rating")
@@ -92,9 +91,8 @@ class RunPage(View):
                 grid.addWidget(widget, *divmod(at, 2))
         lower = scrolling(*filter(None, [self.prediction]), self._notes)
         self._bar.setAccessibleName("Progress")
-        side = card(
-            figures, self._bar, lower, Label("Mark an event", "muted"), marks, width=SIDE_WIDTH
-        )
+        marking = Label("Mark an event", "muted"), marks
+        side = card(figures, self._bar, lower, *marking, width=SIDE_WIDTH)
         buttons = [self.pause_button, self.skip_button, self.stop_button]
         self.lay_out(buttons, self.alarm, row(self.traces, side, spacing=12))
         self._ticks = repeat_every(_TICK_MS, self, self._tick)
@@ -124,10 +122,8 @@ class RunPage(View):
         for event in events[self._events_seen :]:
             self._take(event)
         self._events_seen = len(events)
-        self.traces.spans = [
-            *map(self._span_of, list(self._trials.values())[-_MOST_SPANS:]),
-            *self._marks[-_MOST_SPANS:],
-        ]
+        trials = map(self._span_of, list(self._trials.values())[-_MOST_SPANS:])
+        self.traces.spans = [*trials, *self._marks[-_MOST_SPANS:]]
         self._show_status(status)
 
     def _take(self, event: Event) -> None:
@@ -145,14 +141,13 @@ class RunPage(View):
 
     def _span_of(self, trial: dict[str, Any]) -> Span:
         origin_s, end_s = self.traces.origin_s, trial.get("offset_s", self.run.now())
-        return Span(
-            trial["onset_s"] - origin_s, end_s - origin_s, f"Trial {trial['trial']}", "accent"
-        )
+        label = f"Trial {trial['trial']}"
+        return Span(trial["onset_s"] - origin_s, end_s - origin_s, label, "accent")
 
     def _show_status(self, status: Status) -> None:
         seen = f"The participant sees: {status.screen}" if status.screen else status.summary
         self.subtitle.setText("Saving and reading back…" if status.phase == "saving" else seen)
-        rate_bpm = self.traces.heart_rate_bpm
+        rate_bpm = self.traces.check and self.traces.check.heart_rate_bpm
         values = (
             f"{status.trials_done} of {status.trials_planned}",
             clock_time(status.time_left_s),
@@ -173,28 +168,22 @@ class RunPage(View):
             lines.append(_HELD if status.is_held else _PAUSED)
         self.alarm.say("\n".join(lines), "bad" if status.alarms else "warn")
         # Beep because the console may be covered, but only between trials, to startle nobody.
-        calls = status.is_held and status.screen == "paused"
-        if calls and not self._has_called:
+        needs_help = status.is_held and status.screen == "paused"
+        if needs_help and not self._has_beeped:
             QApplication.beep()
             QApplication.alert(self._shell)
-        self._has_called = calls
+        self._has_beeped = needs_help
 
     def may_close(self) -> bool:
-        def close() -> None:
-            self._is_leaving = True
-            self._shell.close()
-
-        if not self._is_leaving:
-            text = (
-                "The session goes on and saves itself. Open labapp again to watch it. "
-                "To end the session, choose Cancel and then Stop."
-            )
-            if self._handover:
-                text += " The Stop key works even now, so do not use it to cancel."
-            QuestionDialog(
-                self, "Close the console during a session?", text, "Close the console", close
-            )
-        return self._is_leaving
+        text = (
+            "The session goes on and saves itself. Open labapp again to watch it. "
+            "To end the session, choose Cancel and then Stop."
+        )
+        if self._handover:
+            text += " The Stop key works even now, so do not use it to cancel."
+        title, close = "Close the console during a session?", self._shell.close_without_asking
+        QuestionDialog(self, title, text, "Close the console", close)
+        return False
 
     def leave(self) -> None:
         if self._handover:

@@ -4,9 +4,9 @@ from functools import partial
 
 from PyQt6.QtWidgets import QCheckBox, QSpinBox
 
-from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import OptionalCount, PathField, line_edit
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.widgets import Label, drop_down, form
 from labapp.console.session.arrival_page import ArrivalPage
 from labapp.console.study.participant_dialogs import free_code
@@ -31,7 +31,7 @@ def rehearse(shell: Shell) -> None:
     StartDialog(shell, Attendance(Participant(code=code), (), is_rehearsal=True))
 
 
-class StartDialog(Dialog):
+class StartDialog(TaskDialog):
     """The first step of a session.
 
     A real participant is offered only the rig's set-ups, so that a real session is never recorded
@@ -43,10 +43,9 @@ class StartDialog(Dialog):
     def __init__(self, shell: Shell, person: Attendance) -> None:
         setups, rehearsal = load_rig(shell.study.rig_file).setups, person.is_rehearsal
         code = person.participant.code
-        super().__init__(
-            shell, f"Rehearsal {code}" if rehearsal else f"Session of {code}", "Continue"
-        )
-        self._shell, self._person = shell, person
+        title = f"Rehearsal {code}" if rehearsal else f"Session of {code}"
+        super().__init__(shell, title, "Continue")
+        self._person = person
         self._unfinished = person.unfinished(shell.protocol_name)
         shell.pause_counting(self)
         sources = [(f"The rig: {name}", name) for name in setups]
@@ -61,9 +60,8 @@ class StartDialog(Dialog):
         self.fate = drop_down(self._fates())
         self.void_reason = line_edit("stored with the voided session")
         self.trials = OptionalCount("all", MAX_TRIALS)
-        self.trials.setValue(min(_FIRST_REHEARSAL_TRIALS, shell.protocol().trial_count))
-        if person.sessions:
-            self.trials.setValue(0)
+        if not person.sessions:
+            self.trials.setValue(min(_FIRST_REHEARSAL_TRIALS, shell.protocol().trial_count))
         self.speed = QSpinBox()
         self.speed.setRange(1, 100)
         self.speed.setSuffix("×")
@@ -72,9 +70,7 @@ class StartDialog(Dialog):
         self.windowed.setChecked(rehearsal)
         self._caution = Label(kind="banner")
         self._other_protocols = _other_protocols(person, shell.protocol_name)
-        self.changes_protocol = QCheckBox(
-            f"Start {person.participant.code} on {shell.protocol_name}"
-        )
+        self.changes_protocol = QCheckBox(f"Start {code} on {shell.protocol_name}")
         self._form = form(
             ("&Last session", self.fate),
             ("Reaso&n", self.void_reason),
@@ -101,7 +97,7 @@ class StartDialog(Dialog):
             ended = f"Session {entry.session} was {entry.state} before its end."
             too_late = "It cannot be resumed any more, because new electrodes change the signals."
             return ended if can_resume(entry) else f"{ended} {too_late}"
-        title = self._shell.protocol().title
+        title = self.shell.protocol().title
         if self._person.is_rehearsal:
             return f"{title}. A rehearsal is kept apart from the study's participants."
         return title if has_setups else f"{title}. A real session needs a rig: see Study ▸ Rig."
@@ -133,7 +129,7 @@ class StartDialog(Dialog):
         self.fit()
 
     def submit(self) -> None:
-        shell, participant = self._shell, self._person.participant
+        shell, participant = self.shell, self._person.participant
         source, is_rehearsal = self.source.currentData(), self._person.is_rehearsal
         if not source:
             raise LabappError("Choose what to record from.")
@@ -164,7 +160,7 @@ class StartDialog(Dialog):
             speed=float(self.speed.value()) if has_speed else None,
             autopilot=is_rehearsal and self.autopilot.isChecked(),
         )
-        self.work(shell.worker, task, lambda arrival: shell.show_page(ArrivalPage(shell, arrival)))
+        self.work(task, lambda arrival: shell.show_page(ArrivalPage(shell, arrival)))
 
 
 def _other_protocols(person: Attendance, protocol_name: str) -> str:

@@ -6,10 +6,10 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QCheckBox, QListView, QListWidget
 
-from labapp.console.parts.dialogs import WaitingDialog
 from labapp.console.parts.form_fields import line_edit
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import WaitingDialog
 from labapp.console.parts.view import View
 from labapp.console.parts.widgets import Label, button, card, column, not_none, row
 from labapp.console.stimuli.stimuli_dialog import StimuliDialog
@@ -31,7 +31,7 @@ def open_stimuli(shell: Shell) -> None:
         raise LabappError("This protocol draws no pictures, clips or sounds from a list.")
     if shell.study.manifest_file(str(protocol.manifest)).exists():
         task = partial(protocol_tasks.sheet, shell.study, shell.protocol_name)
-        WaitingDialog(shell, "Reading the list", shell.worker, task, partial(_show_sheet, shell))
+        WaitingDialog(shell, "Reading the list", task, partial(_show_sheet, shell))
     else:
         choose_stimuli(shell)
 
@@ -74,7 +74,7 @@ class SheetPage(View):
         self.word.returnPressed.connect(self._leave_word_out)
         self._heading = Label(kind="heading")
         self._word_button = button("Leave out", self._leave_word_out)
-        self._take_back_button = button("Take this back", self._take_term_back)
+        self._take_back_button = button("Take this back", lambda: self._exclude(self._term, False))
         self.strike_button = button("Strike out", self._strike)
         self.reveal = QCheckBox("Show them clearly")
         self.reveal.toggled.connect(self._reveal_all)
@@ -125,10 +125,9 @@ class SheetPage(View):
         _refill(self.groups, [f"{name}  ({count})" for name, count in kept.items()])
         _refill(self.terms, [f"{term}  ({len(items)})" for term, items in self._matches.items()])
         left_out = f", and {len(self._excluded)} left out" if self._excluded else ""
-        blurred = (
-            " They are blurred; double-click one to see it." if self.tiles.are_pictures else ""
-        )
-        self.subtitle.setText(f"{counted(sum(kept.values()), self._noun)}{left_out}.{blurred}")
+        counts = f"{counted(sum(kept.values()), self._noun)}{left_out}."
+        blurred = f"{counts} They are blurred; double-click one to see it."
+        self.subtitle.setText(blurred if self.tiles.are_pictures else counts)
         if sheet.problem:
             self.alert.say(f"No session can start. {sheet.problem}", "bad")
         else:
@@ -175,9 +174,8 @@ class SheetPage(View):
         item = self._selected
         is_struck = bool(item and term_for(item) in self.sheet.exclusions)
         self.strike_button.setText("Put it back" if is_struck else "Strike out")
-        self.strike_button.setEnabled(
-            is_struck or bool(item and item.stimulus not in self._excluded)
-        )
+        is_in_use = bool(item and item.stimulus not in self._excluded)
+        self.strike_button.setEnabled(is_struck or is_in_use)
         self._take_back_button.setEnabled(bool(self._term))
         self._word_button.setEnabled(bool(self.word.text().strip() and self.tiles.stimuli))
 
@@ -192,17 +190,14 @@ class SheetPage(View):
 
     def _strike(self) -> None:
         term = term_for(not_none(self._selected))
-        self._set(term, is_on=term not in self.sheet.exclusions)
+        self._exclude(term, is_on=term not in self.sheet.exclusions)
 
     def _leave_word_out(self) -> None:
         if self._word_button.isEnabled():
-            self._set(self.word.text().strip(), is_on=True)
+            self._exclude(self.word.text().strip(), is_on=True)
             self.word.clear()
 
-    def _take_term_back(self) -> None:
-        self._set(self._term, is_on=False)
-
-    def _set(self, term: str, is_on: bool) -> None:
+    def _exclude(self, term: str, is_on: bool) -> None:
         shell, self._notes = self._shell, ()
         task = partial(protocol_tasks.set_exclusion, shell.study, shell.protocol_name, term, is_on)
         shell.ask(self, task, self._take)

@@ -8,7 +8,6 @@ from pathlib import Path
 from PyQt6.QtWidgets import QCheckBox
 
 from labapp.console.parts.collapsible import Fold
-from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import (
     OptionalCount,
     PathField,
@@ -17,8 +16,9 @@ from labapp.console.parts.form_fields import (
     typed_scale,
 )
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.widgets import Label, as_widget, drop_down, form, row
-from labapp.console.work import protocol_tasks
+from labapp.console.work.protocol_tasks import ChosenStimuli, StimuliRequest, build_stimuli
 from labapp.study.protocol import MAX_TRIALS, Protocol
 from labapp.study.stimuli.origin import ManifestOrigin, read_origin
 from labapp.wording import some_of
@@ -26,17 +26,15 @@ from labapp.wording import some_of
 _COLUMNS = ("id", "valence", "arousal", "description")
 
 
-class StimuliDialog(Dialog):
+class StimuliDialog(TaskDialog):
     """Chooses the stimuli and writes their list, and then passes them to `then`."""
 
     help_page = "stimuli"
 
-    def __init__(
-        self, shell: Shell, then: Callable[[protocol_tasks.ChosenStimuli], object]
-    ) -> None:
+    def __init__(self, shell: Shell, then: Callable[[ChosenStimuli], object]) -> None:
         protocol = self._protocol = shell.protocol()
         super().__init__(shell, f"Choose the {protocol.medium}s", "Use these")
-        self._shell, self._then = shell, then
+        self._then = then
         manifest = shell.study.manifest_file(str(protocol.manifest))
         origin = read_origin(manifest)
         self.way = drop_down(_ways(protocol), _likely_way(protocol, origin))
@@ -48,17 +46,14 @@ class StimuliDialog(Dialog):
         self.norms = PathField("table of norms", "open", origin.norms)
         self.exclude = line_edit("words or ids that nobody sees, such as: erotic, 3000")
         self.sessions = OptionalCount(f"as in the protocol ({protocol.sessions})", 99)
-        counts = some_of(
-            dict.fromkeys(condition.count for condition in protocol.every_condition.values())
-        )
+        conditions = protocol.every_condition
+        counts = some_of(dict.fromkeys(condition.count for condition in conditions.values()))
         self.count = OptionalCount(f"as in the protocol ({counts})", MAX_TRIALS)
         self.replace = QCheckBox("Replace sets that are in use")
         ends = " to ".join(f"{end:g}" for end in origin.scale or ())
         self.scale = line_edit("such as 1 to 7", ends)
         self.columns = {name: line_edit(name, origin.columns.get(name, "")) for name in _COLUMNS}
-        count_caption = (
-            "Trials of each condition" if all(protocol.every_condition) else "Scenes per session"
-        )
+        count_caption = "Trials of each condition" if all(conditions) else "Scenes per session"
         self._main = form(
             ("Chosen &by", self.way),
             ("", self._about),
@@ -81,11 +76,9 @@ class StimuliDialog(Dialog):
             "count": (count_caption, self.count),
             "scale": ("Rating scale", self.scale),
             "replace_in_use": (self.replace.text(), self.replace),
-            **{
-                f"{name}_column": ("Columns of the norms", edit)
-                for name, edit in self.columns.items()
-            },
         }
+        for name, edit in self.columns.items():
+            self.settings[f"{name}_column"] = "Columns of the norms", edit
         more = Fold("More settings", as_widget(self._more))
         more.opener.toggled.connect(self.fit)
         self.way.currentIndexChanged.connect(self._show_what_applies)
@@ -120,8 +113,8 @@ class StimuliDialog(Dialog):
         self.fit()
 
     def submit(self) -> None:
-        shell, way = self._shell, self.way.currentData()
-        request = protocol_tasks.StimuliRequest(
+        shell, way = self.shell, self.way.currentData()
+        request = StimuliRequest(
             shell.protocol_name,
             way,
             (self.table if way == "table" else self.folder).path(),
@@ -132,11 +125,9 @@ class StimuliDialog(Dialog):
         )
         if way == "norms":
             columns = {name: edit.text().strip() for name, edit in self.columns.items()}
-            request = replace(
-                request, norms=self.norms.path(), scale=typed_scale(self.scale), columns=columns
-            )
-        task = partial(protocol_tasks.build_stimuli, shell.study, request)
-        self.work(shell.worker, task, self._then)
+            norms, scale = self.norms.path(), typed_scale(self.scale)
+            request = replace(request, norms=norms, scale=scale, columns=columns)
+        self.work(partial(build_stimuli, shell.study, request), self._then)
 
 
 def _ways(protocol: Protocol) -> list[tuple[str, object]]:

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, pyqt
 from PyQt6.QtGui import QColor, QColorSpace, QImage, QImageReader, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from labapp.console.parts.theme import colours, paint_tile
+from labapp.console.parts.theme import colours, elided, paint_tile
 from labapp.console.parts.time_words import clock_time
 from labapp.study.stimuli.manifest import SPARE, Stimulus
 
@@ -117,9 +117,8 @@ class TilePainter(QStyledItemDelegate):
         item = tiles.stimuli[index.row()]
         is_out = item.stimulus in tiles.excluded
         painter.save()
-        box = paint_tile(
-            painter, option, theme.tint("bad", 0.12) if is_out else theme.tint("muted", 0.06)
-        )
+        fill = theme.tint("bad", 0.12) if is_out else theme.tint("muted", 0.06)
+        box = paint_tile(painter, option, fill)
         frame = QRect(box.x() + 5, box.y() + 5, _THUMBNAIL.width(), _THUMBNAIL.height())
         painter.setPen(QColor(theme.muted))
         image = tiles.image_of(item) if tiles.are_pictures else None
@@ -132,13 +131,9 @@ class TilePainter(QStyledItemDelegate):
         elif item.duration_s > 0 and not tiles.are_pictures:
             painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, clock_time(item.duration_s, 1))
         use = f"Set {item.set}" if item.set.isdecimal() else {SPARE: "Spare"}.get(item.set, "")
-        lines = (
-            (index.data(), theme.text),
-            ("✕ Left out", theme.bad) if is_out else (use, theme.muted),
-        )
-        metrics = painter.fontMetrics()
-        for number, (text, ink) in enumerate(lines, 1):
+        status = ("✕ Left out", theme.bad) if is_out else (use, theme.muted)
+        for number, (text, ink) in enumerate([(index.data(), theme.text), status], 1):
             painter.setPen(QColor(ink))
-            fitted = metrics.elidedText(text, Qt.TextElideMode.ElideRight, frame.width())
-            painter.drawText(frame.x(), frame.bottom() + number * metrics.height(), fitted)
+            y = frame.bottom() + number * painter.fontMetrics().height()
+            painter.drawText(frame.x(), y, elided(painter, text, frame.width()))
         painter.restore()

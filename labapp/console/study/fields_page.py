@@ -24,11 +24,8 @@ class FieldsPage(EditorPage):
         self.present()
 
     def entries(self) -> list[Entry]:
-        settings = settings_of(StudyFields).values()
-        return [
-            Entry(setting.title, (), StudyFields, (setting.key,), note=_NOTE)
-            for setting in settings
-        ]
+        settings = settings_of(StudyFields).items()
+        return [Entry(table.title, (), StudyFields, (key,), note=_NOTE) for key, table in settings]
 
     def save(self) -> None:
         save_values(self.shell.study.fields_file, StudyFields, self.stored, self.values)

@@ -17,12 +17,13 @@ from labapp.console.study.participant_dialogs import ParticipantDialog
 from labapp.console.study.session_grid import STATES, CellPainter, SessionGrid, standing_of
 from labapp.console.work import session_tasks
 from labapp.console.work.jobs import Job
-from labapp.console.work.worker import Failure
+from labapp.console.work.worker import Failure, without_progress
 from labapp.link.run_folder import RunFolder
 from labapp.roles import TITLES
 from labapp.store.listing import SessionEntry, can_resume
 from labapp.wording import counted, some_of
 from labapp.workflows.overview import Attendance, attendance_of
+from labapp.workflows.run_steps import runs_under_way
 
 _FIRST_ROWS = 10  # read by the window itself
 _ROWS_AT_ONCE = 20  # read by the worker in one task
@@ -102,9 +103,8 @@ class HomePage(View):
     def entry(self) -> SessionEntry | None:
         """The selected session or, if no session is selected, the participant's latest."""
         sessions = self.person.under(self.grid.protocol_name) if self.person else {}
-        return sessions.get(self.table.currentIndex().column()) or sessions.get(
-            max(sessions, default=0)
-        )
+        latest = sessions.get(max(sessions, default=0))
+        return sessions.get(self.table.currentIndex().column(), latest)
 
     @property
     def is_loaded(self) -> bool:
@@ -135,7 +135,7 @@ class HomePage(View):
         if codes := self._codes[loaded : loaded + _ROWS_AT_ONCE]:
             shell.ask(self, partial(session_tasks.attendances, shell.study, codes), self._add_rows)
         else:
-            shell.ask(self, partial(session_tasks.runs_under_way, shell.study), self._point_out)
+            shell.ask(self, without_progress(runs_under_way, shell.study), self._point_out)
             self._count_from(0)
 
     def _add_rows(self, read: list[Attendance]) -> None:
@@ -148,9 +148,8 @@ class HomePage(View):
         count = len(self.grid.rows)
         self.subtitle.setText(counted(count, "participant") if self.is_loaded else "Reading…")
         if self._of_rehearsals:
-            self.subtitle.setText(
-                "Rehearsed and simulated sessions, which are no part of the study."
-            )
+            about = "Rehearsed and simulated sessions, which are no part of the study."
+            self.subtitle.setText(about)
         elif others := self._read_count - count:
             self.other_grid.setText(f"Rehearsals ({others})")
             self.other_grid.show()
@@ -167,15 +166,11 @@ class HomePage(View):
             for person in self.grid.rows
             if (entry := person.unfinished(self.grid.protocol_name)) and can_resume(entry)
         ]
-        strays = [
-            folder.name
-            for folder in self._shell.study.participant_folders()
-            if folder.name not in self._codes
-        ]
+        names = (folder.name for folder in self._shell.study.participant_folders())
+        strays = [name for name in names if name not in self._codes]
         if runs:
-            self.alert.say(
-                f"A session of {', '.join(runs)} is running. You can watch it.", "accent"
-            )
+            running = f"A session of {', '.join(runs)} is running. You can watch it."
+            self.alert.say(running, "accent")
         elif resumable:
             self.alert.say(f"{', '.join(resumable)}: today's session can be resumed.", "warn")
         elif strays:
@@ -243,10 +238,8 @@ class HomePage(View):
         lines = [f"{day_name(started_at.date())}, {started_at:%H:%M} ({entry.source})"]
         if counts := self.grid.usable.get(entry.folder):
             lines += ["", "Usable trials"]
-            lines += [
-                f"{TITLES[role]}: {count} of {counts.shown}"
-                for role, count in counts.by_role.items()
-            ]
+            for role, count in counts.by_role.items():
+                lines.append(f"{TITLES[role]}: {count} of {counts.shown}")
         return lines
 
 

@@ -7,18 +7,20 @@ from pathlib import Path
 from PyQt6.QtWidgets import QCheckBox, QPlainTextEdit
 
 from labapp.console.parts.answers import AnswerForm
-from labapp.console.parts.dialogs import Dialog, Notice
+from labapp.console.parts.dialogs import Notice
 from labapp.console.parts.form_fields import OptionalCount, PathField, line_edit, typed_list
-from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.widgets import Label, form, scrolling
 from labapp.console.work import menu_tasks
+from labapp.console.work.worker import without_progress
 from labapp.errors import LabappError
 from labapp.store.listing import SessionEntry
 from labapp.store.record import read_record
 from labapp.study.folder import Study
 from labapp.study.participant_fields import load_fields
 from labapp.study.participants import Participant
+from labapp.workflows.study_setup import record_drop_out, rejoin_participant, withdraw_participant
 
 _TALLEST_FORM_PX = 400
 
@@ -30,24 +32,22 @@ def free_code(study: Study, letter: str) -> str:
     return next(code for code in codes if code not in taken)
 
 
-class ParticipantDialog(Dialog):
+class ParticipantDialog(TaskDialog):
     """Adds a participant, or changes the details of the `known` one."""
 
     def __init__(self, shell: Shell, known: Participant | None = None) -> None:
         title = f"Details of {known.code}" if known else "Add a participant"
         super().__init__(shell, title, "Save" if known else "Add")
-        self._shell, self._is_new = shell, known is None
+        self._is_new = known is None
         self._known = known or Participant(code=free_code(shell.study, "P"))
         self.code = line_edit(text=self._known.code)
         self.code.setEnabled(self._is_new)
         self.consent = QCheckBox("Has given written consent")
         self.consent.setChecked(self._known.consent_on is not None)
-        self.exclusions = line_edit(
-            "such as: spider, surgery, 3000", ", ".join(self._known.exclusions)
-        )
-        self.answers = AnswerForm(
-            load_fields(shell.study.fields_file).participant, self._known.fields
-        )
+        excluded = ", ".join(self._known.exclusions)
+        self.exclusions = line_edit("such as: spider, surgery, 3000", excluded)
+        questions = load_fields(shell.study.fields_file).participant
+        self.answers = AnswerForm(questions, self._known.fields)
         fields = form(
             ("&Code", self.code),
             ("", self.consent),
@@ -56,17 +56,13 @@ class ParticipantDialog(Dialog):
         )
         area = scrolling(fields)
         area.setFixedHeight(min(fields.sizeHint().height() + 14, _TALLEST_FORM_PX))
-        self.present(
-            Label("Use a code, never a name. A real session needs consent.", "muted"),
-            area,
-            Label(
-                "Pictures whose description or id matches are replaced by similar ones.", "muted"
-            ),
-        )
+        above = "Use a code, never a name. A real session needs consent."
+        below = "Pictures whose description or id matches are replaced by similar ones."
+        self.present(Label(above, "muted"), area, Label(below, "muted"))
         self.code.setFocus()
 
     def submit(self) -> None:
-        shell, code = self._shell, self.code.text().strip()
+        shell, code = self.shell, self.code.text().strip()
         consent_on = (self._known.consent_on or date.today()) if self.consent.isChecked() else None
         details = self._is_new, consent_on, typed_list(self.exclusions), self.answers.changed()
 
@@ -76,15 +72,13 @@ class ParticipantDialog(Dialog):
             if warnings:
                 Notice(shell, "Check the exclusions", "\n\n".join(warnings))
 
-        self.work(
-            shell.worker, partial(menu_tasks.store_participant, shell.study, code, *details), stored
-        )
+        self.work(partial(menu_tasks.store_participant, shell.study, code, *details), stored)
 
 
-class ParticipantTableDialog(Dialog):
+class ParticipantTableDialog(TaskDialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Read participants from a table", "Read")
-        self._shell, self.table = shell, PathField("table", "open")
+        self.table = PathField("table", "open")
         text = (
             "A CSV or Excel file with a column named participant, and one for each field, such as "
             "age or group. With a column named session, it can have the daily questions too. An "
@@ -94,40 +88,35 @@ class ParticipantTableDialog(Dialog):
         self.table.setFocus()
 
     def submit(self) -> None:
-        shell = self._shell
-        task = partial(
-            menu_tasks.read_participants, shell.study, self.table.path(), shell.protocol_name
-        )
+        shell, table = self.shell, self.table.path()
         shell.shows_rehearsals = False
-        self.work(shell.worker, task, partial(show_result, shell))
+        self.work(partial(menu_tasks.read_participants, shell.study, table, shell.protocol_name))
 
 
-class DropOutDialog(Dialog):
+class DropOutDialog(TaskDialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Record that {code} dropped out", "Record it")
-        self._shell, self._code = shell, code
+        self._code = code
         self.present(Label("No more sessions are due. Their data so far stay in every analysis."))
 
     def submit(self) -> None:
-        task = partial(menu_tasks.drop_out, self._shell.study, self._code)
-        self.work(self._shell.worker, task, lambda _: self._shell.go_home())
+        self.work(without_progress(record_drop_out, self.shell.study, self._code))
 
 
-class RejoinDialog(Dialog):
+class RejoinDialog(TaskDialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Record that {code} takes part again", "Record it", "danger")
-        self._shell, self._code = shell, code
+        self._code = code
         self.present(Label("Their sessions can go on, and their data are analysed and exported."))
 
     def submit(self) -> None:
-        task = partial(menu_tasks.rejoin, self._shell.study, self._code)
-        self.work(self._shell.worker, task, lambda _: self._shell.go_home())
+        self.work(without_progress(rejoin_participant, self.shell.study, self._code))
 
 
-class WithdrawDialog(Dialog):
+class WithdrawDialog(TaskDialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Record that {code} withdrew", "Record the withdrawal", "danger")
-        self._shell, self._code = shell, code
+        self._code = code
         self.note = line_edit("optional; nobody has to give a reason")
         text = (
             "No more sessions can be added, and their data are left out of every analysis and "
@@ -137,15 +126,14 @@ class WithdrawDialog(Dialog):
         self.present(Label(text), form(("&Note", self.note)))
 
     def submit(self) -> None:
-        shell = self._shell
-        task = partial(menu_tasks.withdraw, shell.study, self._code, self.note.text().strip())
-        self.work(shell.worker, task, lambda _: shell.go_home())
+        note = self.note.text().strip()
+        self.work(without_progress(withdraw_participant, self.shell.study, self._code, note))
 
 
-class EraseDialog(Dialog):
+class EraseDialog(TaskDialog):
     def __init__(self, shell: Shell, code: str) -> None:
         super().__init__(shell, f"Erase all data of {code}", "Erase for good", "danger")
-        self._shell, self._code = shell, code
+        self._code = code
         self.typed = line_edit()
         text = (
             f"Every recording, rating and note of {code} is deleted, in the backup too, and so is "
@@ -156,30 +144,28 @@ class EraseDialog(Dialog):
     def submit(self) -> None:
         if self.typed.text().strip().lower() != self._code.lower():
             raise LabappError(f"Type {self._code} to confirm. Nothing has been erased.")
-        task = partial(menu_tasks.erase, self._shell.study, self._code)
-        self.work(self._shell.worker, task, partial(show_result, self._shell))
+        self.work(partial(menu_tasks.erase, self.shell.study, self._code))
 
 
-class VoidDialog(Dialog):
+class VoidDialog(TaskDialog):
     def __init__(self, shell: Shell, entry: SessionEntry) -> None:
         title = f"Void session {entry.session} of {entry.participant}"
         super().__init__(shell, title, "Void the session", "danger")
-        self._shell, self._folder = shell, entry.folder
+        self._folder = entry.folder
         shell.pause_counting(self)
         self.reason = line_edit()
         text = "The session is left out of every analysis, not deleted. Its number is free again."
         self.present(Label(text), form(("&Reason", self.reason)))
 
     def submit(self) -> None:
-        task = partial(menu_tasks.void, self._shell.study, self._folder, self.reason.text())
-        self.work(self._shell.worker, task, lambda _: self._shell.go_home())
+        self.work(partial(menu_tasks.void, self.shell.study, self._folder, self.reason.text()))
 
 
-class NotesDialog(Dialog):
+class NotesDialog(TaskDialog):
     def __init__(self, shell: Shell, folder: Path) -> None:
         self.notes = QPlainTextEdit(read_record(folder).notes)
         super().__init__(shell, f"Notes on {folder.parent.name}, {folder.name}", "Save")
-        self._shell, self._folder = shell, folder
+        self._folder = folder
         self.notes.setAccessibleName("Notes")
         self.notes.setTabChangesFocus(True)
         self.present(Label("The notes are shown before the next session.", "muted"), self.notes)
@@ -187,22 +173,20 @@ class NotesDialog(Dialog):
 
     def submit(self) -> None:
         task = partial(menu_tasks.store_notes, self._folder, self.notes.toPlainText())
-        self.work(self._shell.worker, task, lambda _: None)
+        self.work(task, lambda _: None)
 
 
-class SimulateDialog(Dialog):
+class SimulateDialog(TaskDialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Simulate a participant", "Simulate")
-        self._shell = shell
         self.code = line_edit(text=free_code(shell.study, "S"))
         self.sessions = OptionalCount("as many as the protocol has", 99)
         text = "This writes simulated sessions, for trying out the review and the analysis."
         self.present(Label(text, "muted"), form(("&Code", self.code), ("&Sessions", self.sessions)))
 
     def submit(self) -> None:
-        shell, code = self._shell, self.code.text().strip()
+        shell, code = self.shell, self.code.text().strip()
         shell.selected_code = code
-        task = partial(
-            menu_tasks.simulate, shell.study, code, shell.protocol_name, self.sessions.chosen()
-        )
-        self.work(shell.worker, task, lambda _: shell.show_grid(of_rehearsals=True))
+        count = self.sessions.chosen()
+        task = partial(menu_tasks.simulate, shell.study, code, shell.protocol_name, count)
+        self.work(task, lambda _: shell.show_grid(of_rehearsals=True))

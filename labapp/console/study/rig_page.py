@@ -47,9 +47,8 @@ def edit_rig(shell: Shell) -> None:
         values = stored_values(rig_file)
     except LabappError as error:
         text = f"{error}\n\nOr describe the rig afresh. The old file is kept under a new name."
-        QuestionDialog(
-            shell, "The rig's file cannot be read", text, "Describe it afresh", start_afresh
-        )
+        title = "The rig's file cannot be read"
+        QuestionDialog(shell, title, text, "Describe it afresh", start_afresh)
     else:
         shell.show_page(RigPage(shell, values))
 
@@ -78,7 +77,7 @@ class RigPage(EditorPage):
         setups = self.values.get("setups")
         note = "A set-up is the equipment that records together. Add one that records from:"
         room = tuple(key for key, setting in settings.items() if not setting.shape.has_tables)
-        tables = [setting for setting in settings.values() if setting.shape.kind == "table"]
+        tables = {key: part.title for key, part in settings.items() if part.shape.kind == "table"}
         additions = [(title_of(source), partial(self.add_setup, source)) for source in sources]
         setup_entries = [self._setup(name) for name in setups] if isinstance(setups, dict) else []
         above = {"screen": flash_button}
@@ -87,17 +86,13 @@ class RigPage(EditorPage):
             *setup_entries,
             Entry("The room", ("room",), is_heading=True),
             Entry("Mains and backup", (), Rig, room),
-            *(
-                Entry(table.title, (), Rig, (table.key,), above=above.get(table.key))
-                for table in tables
-            ),
+            *(Entry(title, (), Rig, (key,), above=above.get(key)) for key, title in tables.items()),
         ]
 
     def _setup(self, name: str) -> Entry:
         actions = [("Remove this set-up", partial(self._remove, name))]
-        return Entry(
-            name, ("setups", name), Setup, actions=actions, above=partial(self._name_field, name)
-        )
+        name_field = partial(self._name_field, name)
+        return Entry(name, ("setups", name), Setup, actions=actions, above=name_field)
 
     def _name_field(self, name: str) -> QWidget:
         """Make the field in which a set-up is renamed."""

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt
 from PyQt6.QtGui import QColor, QFont, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from labapp.console.parts.theme import SIGNS, Tone, colours, paint_tile
+from labapp.console.parts.theme import SIGNS, Tone, colours, elided, paint_tile
 from labapp.console.parts.time_words import day_name, days_from_today
 from labapp.console.work.session_tasks import SessionCounts
 from labapp.store.listing import SessionEntry
@@ -135,9 +135,8 @@ class CellPainter(QStyledItemDelegate):
         assert painter is not None and isinstance(grid, SessionGrid)
         cell = grid.cell(index.row(), index.column())
         painter.save()
-        box = paint_tile(
-            painter, option, theme.tint(cell.tone or "muted", 0.1 if cell.tone else 0.03)
-        )
+        fill = theme.tint(cell.tone or "muted", 0.1 if cell.tone else 0.03)
+        box = paint_tile(painter, option, fill)
         text = QRect(box.x() + 9, box.y() + 4, box.width() - 12, box.height() - 8)
         self._write(painter, text, cell.detail, theme.muted, Qt.AlignmentFlag.AlignBottom)
         font = painter.font()
@@ -151,5 +150,4 @@ class CellPainter(QStyledItemDelegate):
     @staticmethod
     def _write(painter: QPainter, box: QRect, text: str, ink: str, edge: Qt.AlignmentFlag) -> None:
         painter.setPen(QColor(ink))
-        fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-        painter.drawText(box, edge, fitted)
+        painter.drawText(box, edge, elided(painter, text, box.width()))

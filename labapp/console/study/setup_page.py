@@ -40,9 +40,8 @@ class SetupPage(View):
 
     def __init__(self, shell: Shell) -> None:
         study, protocol = shell.study, shell.protocol()
-        super().__init__(
-            f"Set up {study.root.name}", "Five steps, which can be taken in any order."
-        )
+        about = "Five steps, which can be taken in any order."
+        super().__init__(f"Set up {study.root.name}", about)
         self._shell = shell
         self.buttons: list[QPushButton] = []
         rehearsed, see_rehearsals = StepState("Needs neither a rig nor stimuli", "muted"), []
@@ -73,9 +72,7 @@ class SetupPage(View):
                 button("Add a par&ticipant…", lambda: ParticipantDialog(shell)),
             ),
         ]
-        following = next(
-            step_button for step_button in self.buttons if step_button.property("open")
-        )
+        following = next(opener for opener in self.buttons if opener.property("open"))
         following.setProperty("kind", "primary")
         self.setFocusProxy(following)
         self.lay_out([protocol_choice(shell)], as_widget(column(*steps, STRETCH, spacing=8)))
@@ -84,13 +81,12 @@ class SetupPage(View):
         shell = self._shell
         has_list = protocol.manifest and shell.study.manifest_file(protocol.manifest).exists()
         is_chosen = has_list or shell.protocol_name in own_protocols(shell.study)
-        about = (
-            f"{counted(protocol.sessions, 'session')} of {counted(protocol.trial_count, 'trial')}"
-        )
+        sessions = counted(protocol.sessions, "session")
+        about = f"{protocol.title}: {sessions} of {counted(protocol.trial_count, 'trial')}"
         return self._step(
             "Say what the study is",
             "Make a protocol of your own, or choose a ready one at the top right.",
-            StepState(f"{protocol.title}: {about}", "good" if is_chosen else "muted"),
+            StepState(about, "good" if is_chosen else "muted"),
             button("&Edit this protocol…", partial(edit_protocol, shell)),
             button("New prot&ocol…", partial(new_protocol, shell)),
         )

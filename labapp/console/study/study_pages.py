@@ -8,24 +8,26 @@ from pathlib import Path
 from PyQt6.QtWidgets import QListWidget
 
 from labapp.console.parts import settings
-from labapp.console.parts.dialogs import Dialog
 from labapp.console.parts.form_fields import PathField
 from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.view import View
 from labapp.console.parts.widgets import STRETCH, Label, button, card, column, form, row
 from labapp.console.work import menu_tasks
+from labapp.console.work.worker import without_progress
 from labapp.errors import LabappError
 from labapp.study.folder import Study
 from labapp.study.rig import load_rig
+from labapp.workflows.study_setup import init_study
 
 Opener = Callable[[Path], object]
 
 
-class NewStudyDialog(Dialog):
+class NewStudyDialog(TaskDialog):
     def __init__(self, shell: Shell, start: Path, open_study: Opener) -> None:
         super().__init__(shell, "New study", "Create")
-        self._shell, self._open_study = shell, open_study
+        self._open_study = open_study
         is_empty = not start.exists() or (start.is_dir() and not any(start.glob("[!.]*")))
         beside = start.parent if Study(start).exists else start
         suggested = start if is_empty else beside / "study"
@@ -36,18 +38,18 @@ class NewStudyDialog(Dialog):
         self.present(Label(text, "muted"), form(("&Folder", self.folder)), width=620)
 
     def submit(self) -> None:
-        task = partial(menu_tasks.create_study, self.folder.path())
-        self.work(self._shell.worker, task, lambda study: self._open_study(study.root))
+        task = without_progress(init_study, self.folder.path())
+        self.work(task, lambda study: self._open_study(study.root))
 
 
-class RestoreDialog(Dialog):
+class RestoreDialog(TaskDialog):
     help_page = "backup"
 
     def __init__(self, shell: Shell, open_study: Opener) -> None:
         from labapp.store.study_copy import backup_of  # The window must start without pandas.
 
         super().__init__(shell, "Restore from a backup", "Restore")
-        self._shell, self._open_study = shell, open_study
+        self._open_study = open_study
         study, copy = shell.opened, ""
         with suppress(LabappError, OSError):
             if study and (backup := load_rig(study.rig_file).backup):
@@ -66,10 +68,9 @@ class RestoreDialog(Dialog):
         def show(restored: tuple[Path, menu_tasks.TaskResult]) -> None:
             root, result = restored
             self._open_study(root)
-            show_result(self._shell, result)
+            show_result(self.shell, result)
 
-        task = partial(menu_tasks.restore, self.backup.path(), self.folder.path())
-        self.work(self._shell.worker, task, show)
+        self.work(partial(menu_tasks.restore, self.backup.path(), self.folder.path()), show)
 
 
 class WelcomePage(View):

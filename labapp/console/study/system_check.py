@@ -3,22 +3,21 @@
 from contextlib import suppress
 from functools import partial
 
-from labapp.console.parts.dialogs import Dialog, QuestionDialog
+from labapp.console.parts.dialogs import QuestionDialog
 from labapp.console.parts.form_fields import PathField
-from labapp.console.parts.result_page import show_result
 from labapp.console.parts.shell import Shell
+from labapp.console.parts.task_dialogs import TaskDialog
 from labapp.console.parts.widgets import STRETCH, Label, button, drop_down, form, row
 from labapp.console.work import menu_tasks
 from labapp.errors import LabappError
 from labapp.study.rig import load_rig
 
 
-class SystemCheckDialog(Dialog):
+class SystemCheckDialog(TaskDialog):
     help_page = "hardware"
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "System check", "Check")
-        self._shell = shell
         sources, has_sounds = {}, False
         with suppress(LabappError):  # The check itself reports a faulty rig or protocol.
             sources = {name: f"The rig: {name}" for name in load_rig(shell.study.rig_file).setups}
@@ -40,8 +39,7 @@ class SystemCheckDialog(Dialog):
 
     def submit(self) -> None:
         chosen = self.source.currentData(), self.recording.optional_path()
-        task = partial(menu_tasks.check_system, self._shell.study, *chosen)
-        self.work(self._shell.worker, task, partial(show_result, self._shell))
+        self.work(partial(menu_tasks.check_system, self.shell.study, *chosen))
 
     def _ask_to_play(self) -> None:
         text = (
@@ -51,5 +49,4 @@ class SystemCheckDialog(Dialog):
         QuestionDialog(self, "Are the headphones off?", text, "They are off: play", self._play)
 
     def _play(self) -> None:
-        task = partial(menu_tasks.play_sounds, self._shell.study, self._shell.protocol_name)
-        self.work(self._shell.worker, task, partial(show_result, self._shell))
+        self.work(partial(menu_tasks.play_sounds, self.shell.study, self.shell.protocol_name))

@@ -1,7 +1,7 @@
 """The worker's tasks for the menu entries. Each calls a workflow and puts its result into words."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,16 +10,10 @@ from labapp.progress import Progress
 from labapp.study.analysis_plan import Options
 from labapp.study.folder import Study
 from labapp.wording import counted
+from labapp.workflows.study_setup import add_participant, update_participant
 
 if TYPE_CHECKING:
     from labapp.store.merge.report import MergeReport
-
-
-class OpenButton(NamedTuple):
-    """A button that opens a file or folder which a task wrote."""
-
-    text: str
-    path: Path
 
 
 class CheckRow(NamedTuple):
@@ -32,22 +26,19 @@ class CheckRow(NamedTuple):
 
 @dataclass(frozen=True)
 class TaskResult:
-    """What a finished task has to say, for a `ResultPage`. `header` and `rows` are a table."""
+    """What a finished task has to say, for a `ResultPage`.
+
+    `opens` has a path for each button's text. `header` and `rows` are a table.
+    """
 
     title: str
     lines: Sequence[str] = ()
     warnings: Sequence[str] = ()
-    opens: Sequence[OpenButton] = ()
+    opens: Mapping[str, Path] = field(default_factory=dict)
     header: Sequence[str] = ()
     rows: Sequence[Sequence[object]] = ()
     findings: Sequence[CheckRow] = ()
     help_page: str = "index"
-
-
-def create_study(folder: Path, _: Progress) -> Study:
-    from labapp.workflows.study_setup import init_study
-
-    return init_study(folder)
 
 
 def store_participant(
@@ -60,7 +51,6 @@ def store_participant(
     _: Progress,
 ) -> list[str]:
     from labapp.workflows.people import set_fields
-    from labapp.workflows.study_setup import add_participant, update_participant
 
     warnings = (add_participant if is_new else update_participant)(study, code, consent_on, terms)
     return warnings + (set_fields(study, code, fields) if fields else [])
@@ -74,27 +64,8 @@ def read_participants(study: Study, table: Path, protocol: str, _: Progress) -> 
     if read.session_count:
         whose += f", and of {counted(read.session_count, 'session')}"
     consent = "Consent is never read from a table. Enter it under Participant ▸ Details."
-    return TaskResult(
-        "The table is read", [f"The table's values of {whose} are stored.", consent], read.notes
-    )
-
-
-def withdraw(study: Study, code: str, note: str, _: Progress) -> None:
-    from labapp.workflows.study_setup import withdraw_participant
-
-    withdraw_participant(study, code, note)
-
-
-def drop_out(study: Study, code: str, _: Progress) -> None:
-    from labapp.workflows.study_setup import record_drop_out
-
-    record_drop_out(study, code)
-
-
-def rejoin(study: Study, code: str, _: Progress) -> None:
-    from labapp.workflows.study_setup import rejoin_participant
-
-    rejoin_participant(study, code)
+    lines = [f"The table's values of {whose} are stored.", consent]
+    return TaskResult("The table is read", lines, read.notes)
 
 
 def erase(study: Study, code: str, _: Progress) -> TaskResult:
@@ -135,7 +106,7 @@ def extract_features(
         f"The folder {files.further.name} has every standard measure, the periods, time bins and "
         "beat intervals.",
     ]
-    opens = [OpenButton("Open the folder", out.parent)]
+    opens = {"Open the folder": out.parent}
     return TaskResult("Features extracted", lines, files.warnings, opens, help_page="results")
 
 
@@ -151,10 +122,7 @@ def analyze(
     from labapp.workflows import analyze as workflow
 
     done = workflow.analyze(study, codes, protocol, None, progress, **choices)
-    opens = [
-        OpenButton("Open the &report", done.report),
-        OpenButton("Open its folder", done.report.parent),
-    ]
+    opens = {"Open the &report": done.report, "Open its folder": done.report.parent}
     return TaskResult("Analysis finished", done.headline, done.warnings, opens, help_page="results")
 
 
@@ -165,7 +133,7 @@ def tag_clips(
 
     tags = workflow.tag_clips(study, code, folder, out, protocol, progress)
     title = f"Estimates for {counted(tags.tagged, 'clip')}"
-    opens = [OpenButton("Open the table", tags.table)]
+    opens = {"Open the table": tags.table}
     return TaskResult(title, tags.accuracy, tags.warnings, opens, help_page="results")
 
 
@@ -175,10 +143,8 @@ def export_bids(
     from labapp.workflows import export_bids as workflow
 
     done = workflow.export_bids(study, folder, workflow.Include(**include), progress)
-    opens = [OpenButton("Open the folder", done.folder)]
-    return TaskResult(
-        "BIDS dataset written", [done.summary], done.warnings, opens, help_page="import-export"
-    )
+    title, opens = "BIDS dataset written", {"Open the folder": done.folder}
+    return TaskResult(title, [done.summary], done.warnings, opens, help_page="import-export")
 
 
 def back_up(study: Study, progress: Progress) -> TaskResult:
@@ -227,5 +193,5 @@ def save_problem_report(study: Study, logs: Path, progress: Progress) -> TaskRes
     from labapp.workflows import problem_report
 
     saved = problem_report.save_problem_report(study, None, progress, logs)
-    opens = [OpenButton("&Read it", saved), OpenButton("Open its &folder", saved.parent)]
+    opens = {"&Read it": saved, "Open its &folder": saved.parent}
     return TaskResult("The problem report is saved", [problem_report.WHAT_IT_HOLDS], opens=opens)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from labapp.console.work.menu_tasks import OpenButton, TaskResult
+from labapp.console.work.menu_tasks import TaskResult
 from labapp.progress import Progress
 from labapp.study.folder import Study
 from labapp.study.stimuli.excluded_pictures import StimulusSheet
-from labapp.workflows import protocol_preview
 from labapp.workflows.protocol_editing import Draft, save_draft
+from labapp.workflows.protocol_preview import stimuli_for
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,6 @@ class ChosenStimuli:
     result: TaskResult
 
 
-def preview(study: Study, draft: Draft, _: Progress) -> protocol_preview.Preview:
-    return protocol_preview.preview_of(study, draft)
-
-
 def try_trials(study: Study, draft: Draft, progress: Progress) -> None:
     from labapp.workflows import try_out
 
@@ -52,7 +48,7 @@ def try_trials(study: Study, draft: Draft, progress: Progress) -> None:
 
 def save_protocol(study: Study, draft: Draft, even_if_in_use: bool, _: Progress) -> str:
     """Save a draft, and return why no session can start with it yet, or an empty text."""
-    return protocol_preview.stimuli_for(study, save_draft(study, draft, even_if_in_use))[1]
+    return stimuli_for(study, save_draft(study, draft, even_if_in_use)).problem
 
 
 def build_stimuli(study: Study, request: StimuliRequest, progress: Progress) -> ChosenStimuli:
@@ -72,7 +68,7 @@ def build_stimuli(study: Study, request: StimuliRequest, progress: Progress) -> 
         built = stimuli.pick_stimuli(study, source, name, exclude, *common)
     result = TaskResult("How the sets match", warnings=built.notes, help_page="stimuli")
     if built.figure:
-        opens, table = [OpenButton("Open the figure", built.figure)], built.summary
+        opens, table = {"Open the figure": built.figure}, built.summary
         result = replace(result, opens=opens, header=list(table), rows=table.to_numpy().tolist())
     return ChosenStimuli(sheet(study, name, progress), result)
 

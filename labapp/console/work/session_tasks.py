@@ -10,16 +10,10 @@ import numpy as np
 from labapp.console.plots.decimation import Zoomable
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
-from labapp.link.messages import Status
 from labapp.link.recent_signals import RecentTrace
-from labapp.link.run_folder import RunFolder
-from labapp.link.verdicts import Reading
 from labapp.progress import Progress
 from labapp.roles import in_order
-from labapp.run.outcome import Outcome
-from labapp.run.signal_check import SignalCheck, judge_reading
 from labapp.study.folder import Study
-from labapp.workflows import run_steps
 from labapp.workflows.guided_steps import Finding, GuidedStep
 from labapp.workflows.live_estimate import Estimate
 from labapp.workflows.overview import Attendance, UsableTrials, attendance_of, usable_trials
@@ -59,10 +53,6 @@ def count_usable(folders: Sequence[Path], progress: Progress) -> SessionCounts:
     return counts
 
 
-def runs_under_way(study: Study, _: Progress) -> dict[str, RunFolder]:
-    return run_steps.runs_under_way(study)
-
-
 @dataclass(frozen=True)
 class ArrivalFacts:
     """A prepared run, with what the arrival view shows of it."""
@@ -81,10 +71,6 @@ def prepare(study: Study, progress: Progress, **request: Any) -> ArrivalFacts:
     prepared = prepare_run(study, RunRequest(**request), progress)
     notes = (prepared.previous or prepared.briefing.record).notes
     return ArrivalFacts(prepared.briefing, prepared.headline, prepared.warnings, notes)
-
-
-def judge_live(reading: Reading, _: Progress) -> SignalCheck:
-    return judge_reading(reading)
 
 
 def judge_guided(
@@ -108,10 +94,6 @@ def learn_earlier_sessions(briefing: Briefing, progress: Progress) -> float:
 def predict(traces: Mapping[str, RecentTrace], trial: Mapping, _: Progress) -> list[Estimate]:
     assert _predictor is not None
     return _predictor.after_trial(traces, trial)
-
-
-def outcome(briefing: Briefing, status: Status, _: Progress) -> Outcome:
-    return Outcome.of_run(briefing, status)
 
 
 @dataclass(frozen=True)

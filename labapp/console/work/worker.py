@@ -9,13 +9,15 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, ParamSpec
 
 from labapp.errors import Cancelled, LabappError, os_error_sentence
 from labapp.progress import Progress
 
 Task = Callable[[Progress], Any]
+Arguments = ParamSpec("Arguments")
 CANCEL = "cancel"
 _NICE = 5  # how far a background worker's priority is lowered, outside Windows
 UNEXPECTED = (
@@ -36,6 +38,17 @@ class Failure:
     details: str = ""
     cancelled: bool = False
     setting: str = ""
+
+
+def without_progress(
+    function: Callable[Arguments, object], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Task:
+    """Make a task of a call to a function that takes no progress callback."""
+    return partial(_ignoring_progress, partial(function, *args, **kwargs))
+
+
+def _ignoring_progress(call: Callable[[], object], _: Progress) -> object:
+    return call()
 
 
 def failure_of(error: BaseException) -> Failure:
