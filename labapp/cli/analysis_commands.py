@@ -40,9 +40,8 @@ def features(
     from labapp.workflows.feature_export import export_features
 
     with progress_bar() as progress:
-        files = export_features(
-            Study.open(study), participants, out, protocol, keep_flagged, progress
-        )
+        opened = Study.open(study)
+        files = export_features(opened, participants, out, protocol, keep_flagged, progress)
     print_warnings(files.warnings)
     typer.echo(f"Wrote {files.features} features of {files.trials} trials to {files.table}")
     typer.echo(f"What each column means: {files.dictionary}")

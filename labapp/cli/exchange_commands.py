@@ -54,17 +54,11 @@ def inspect(
         typer.echo(json.dumps({"channels": channels, "markers": markers}, indent=1))
     else:
         typer.echo(f"{file.name}: {contents.format}, {contents.duration_s:.1f} s\n")
-        rows = [
-            (
-                f"#{number}",
-                _plain(channel.name),
-                _plain(channel.unit) or "(none)",
-                f"{channel.rate_hz:g}",
-                channel.sample_count,
-                channel.role,
-            )
-            for number, channel in enumerate(contents.channels, 1)
-        ]
+        rows = []
+        for number, channel in enumerate(contents.channels, 1):
+            name, unit = _plain(channel.name), _plain(channel.unit) or "(none)"
+            rate = f"{channel.rate_hz:g}"
+            rows.append((f"#{number}", name, unit, rate, channel.sample_count, channel.role))
         print_table(("", "Channel", "Unit", "Hz", "Samples", "Role"), rows)
         for title, marks in (("Markers", contents.markers), ("Trigger pulses", contents.pulses)):
             more = f" (the first {MARKERS_SHOWN} follow)" if len(marks) > MARKERS_SHOWN else ""
@@ -104,4 +98,5 @@ def bids(
 
 
 def _plain(text: str) -> str:
+    """Make a label from a file short and safe to print."""
     return printable(text[:_LONGEST_LABEL])

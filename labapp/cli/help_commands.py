@@ -55,16 +55,10 @@ def doctor(
     channels = named_values("--channel", channel)
     with progress_bar() as progress:
         opened = Study.open(study)
-        checks = workflow.doctor(
-            opened, source, progress, seconds, windowed, recording, channels
-        ).checks
-        if protocol:
-            checks += (play_sounds(opened, protocol, progress),)
-        elif not recording:
-            checks += tuple(
-                play_sounds(opened, name, progress) for name in protocols_with_sounds(opened)
-            )
-    diagnosis = workflow.Diagnosis(checks)
+        tested = workflow.doctor(opened, source, progress, seconds, windowed, recording, channels)
+        names = [protocol] if protocol else [] if recording else protocols_with_sounds(opened)
+        sounds = [play_sounds(opened, name, progress) for name in names]
+    diagnosis = workflow.Diagnosis((*tested.checks, *sounds))
     _print_checks(diagnosis)
     if diagnosis.failures:
         topics = ", ".join(dict.fromkeys(check.topic for check in diagnosis.failures))
@@ -78,9 +72,8 @@ def _print_checks(diagnosis: "Diagnosis") -> None:
     margin = "\n" + " " * (_VERDICT_WIDTH + topic_width)
     text_width = max(shutil.get_terminal_size((200, 0)).columns - len(margin), 30)
     for check in diagnosis.checks:
-        lines = [
-            line for part in check.text.split("\n") for line in textwrap.wrap(part, text_width)
-        ]
+        paragraphs = check.text.split("\n")
+        lines = [line for text in paragraphs for line in textwrap.wrap(text, text_width)]
         verdict = typer.style(check.verdict.ljust(_VERDICT_WIDTH), fg=_COLOURS[check.verdict])
         typer.echo(f"{verdict}{check.topic:{topic_width}}{margin.join(lines)}")
 

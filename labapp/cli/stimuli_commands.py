@@ -49,9 +49,8 @@ ReplaceOption = Annotated[
 
 
 def _column(name: str, content: str) -> Any:
-    return valued(
-        name, "NAME", f"Name the column of {content}, unless the norms are IAPS or OASIS."
-    )
+    help_text = f"Name the column of {content}, unless the norms are IAPS or OASIS."
+    return valued(name, "NAME", help_text)
 
 
 @stimuli.command()
@@ -78,19 +77,10 @@ def build(
     from labapp.workflows.stimuli import build_pictures
 
     columns = NormColumns(id_column, valence_column, arousal_column, description_column)
+    opened, terms, counts = Study.open(study), exclude or (), (sessions, per_quadrant)
     with progress_bar() as progress:
         built = build_pictures(
-            Study.open(study),
-            norms,
-            images,
-            protocol,
-            exclude or (),
-            columns,
-            scale,
-            sessions,
-            per_quadrant,
-            replace,
-            progress,
+            opened, norms, images, protocol, terms, columns, scale, *counts, replace, progress
         )
     _print_manifest(built)
 
@@ -115,17 +105,9 @@ def pick(
     """List and check stimuli that you have chosen yourself. No norms are needed."""
     from labapp.workflows.stimuli import pick_stimuli
 
+    opened, terms, counts = Study.open(study), exclude or (), (sessions, per_condition)
     with progress_bar() as progress:
-        built = pick_stimuli(
-            Study.open(study),
-            source,
-            protocol,
-            exclude or (),
-            sessions,
-            per_condition,
-            replace,
-            progress,
-        )
+        built = pick_stimuli(opened, source, protocol, terms, *counts, replace, progress)
     _print_manifest(built)
 
 
@@ -148,10 +130,9 @@ def clips(
     """List and check a folder of film clips."""
     from labapp.workflows.stimuli import build_clips
 
+    opened = Study.open(study)
     with progress_bar() as progress:
-        built = build_clips(
-            Study.open(study), folder, protocol, sessions, per_session, replace, progress
-        )
+        built = build_clips(opened, folder, protocol, sessions, per_session, replace, progress)
     _print_manifest(built)
 
 

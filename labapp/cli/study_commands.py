@@ -208,16 +208,9 @@ def simulate(
     """Write sessions of a simulated participant, without opening a window."""
     from labapp.workflows import simulate as workflow
 
+    opened = Study.open(study)
     with progress_bar() as progress:
         folders = workflow.simulate(
-            Study.open(study),
-            participant,
-            protocol,
-            sessions,
-            effect,
-            day_shift,
-            seed,
-            trials,
-            progress,
+            opened, participant, protocol, sessions, effect, day_shift, seed, trials, progress
         )
     typer.echo("\n".join(f"Simulated and read back: {folder}" for folder in folders))

@@ -66,13 +66,12 @@ def progress_bar() -> Iterator[Progress]:
         bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
     )
-    with bars.Progress(
-        *columns, console=screen, transient=True, disable=not screen.is_terminal
-    ) as bar:
+    is_hidden = not screen.is_terminal
+    with bars.Progress(*columns, console=screen, transient=True, disable=is_hidden) as bar:
         task = bar.add_task("", total=1)
 
         def report(step: str, share_done: float) -> None:
-            if not screen.is_terminal and step != bar.tasks[0].description:
+            if is_hidden and step != bar.tasks[0].description:
                 typer.echo(f"[{share_done:4.0%}] {step}", err=True)
             bar.update(task, description=step, completed=share_done)
 

@@ -32,22 +32,12 @@ class Delay:
     by_role: dict[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _FlashesAndPulses:
-    """The test's flashes, matched with the pulses that they caused."""
-
-    delays_s: np.ndarray  # of the flashes that have exactly one pulse
-    codes: np.ndarray  # for every flash, with 0 where it has no such pulse
-
-
 def signal_checks(session: Session, streams: Sequence[StreamInfo]) -> Iterator[Check]:
     """Check each stream's rate and gaps, and each signal's range and quality."""
     start_s, end_s = (_times_s(session, name)[0] for name in ("test_start", "test_end"))
     for stream in streams:
-        named = (
-            signal_name(channel.role, channel.label) for channel in stream.channels if channel.role
-        )
-        roles = list(dict.fromkeys(named))
+        wired = (channel for channel in stream.channels if channel.role)
+        roles = list(dict.fromkeys(signal_name(channel.role, channel.label) for channel in wired))
         if roles and roles[0] not in session.signals:
             yield Check(stream.name, "failed", "No samples came. Check that it is on and sending.")
         elif roles:
@@ -101,11 +91,11 @@ def measure_delay(session: Session) -> Delay:
         channel = RecordedChannel(role, signal.unit, signal.rate, signal.samples)
         is_light = role == "photodiode"
         pulses = light_pulses(channel) if is_light else trigger_pulses(code_channel([channel]))
-        pairing = _pair(flashes["time_s"].to_numpy(), pulses)
-        check, by_role[role] = _judge_delays(role, pairing.delays_s, len(flashes), signal.rate)
+        delays_s, codes = _pair(flashes["time_s"].to_numpy(), pulses)
+        check, by_role[role] = _judge_delays(role, delays_s, len(flashes), signal.rate)
         checks.append(check)
-        if not is_light and len(pairing.delays_s):
-            checks.append(_code_check(flashes["code"].to_numpy(int), pairing.codes))
+        if not is_light and len(delays_s):
+            checks.append(_code_check(flashes["code"].to_numpy(int), codes))
     if by_role.get("photodiode", 0.0) is None:
         by_role.clear()  # The trigger's delay alone would leave out the screen's lag.
     return Delay(tuple(checks), {role: s for role, s in by_role.items() if s is not None})
@@ -132,12 +122,17 @@ def with_delays(setup: Setup, by_role: Mapping[str, float]) -> Setup:
     return setup.model_copy(update={"sources": sources, "delay_s": shared_s})
 
 
-def _pair(flashes_s: np.ndarray, pulses: Pulses) -> _FlashesAndPulses:
+def _pair(flashes_s: np.ndarray, pulses: Pulses) -> tuple[np.ndarray, np.ndarray]:
+    """Match the test's flashes with the pulses that they caused.
+
+    Returns the delay in seconds of each flash that has exactly one pulse, and the code that came
+    for every flash, with 0 where it has no such pulse.
+    """
     first, stop = (np.searchsorted(pulses.times_s, flashes_s + edge_s) for edge_s in PULSE_WINDOW_S)
     is_paired = stop - first == 1
     codes = np.zeros(len(flashes_s), int)
     codes[is_paired] = pulses.codes[first[is_paired]]
-    return _FlashesAndPulses(pulses.times_s[first[is_paired]] - flashes_s[is_paired], codes)
+    return pulses.times_s[first[is_paired]] - flashes_s[is_paired], codes
 
 
 def _judge_delays(

@@ -39,14 +39,13 @@ def options_of(study: Study, protocol: str) -> Options:
         name: list(as_factor(table[name]).categories) if counts[name] <= MAX_LEVELS else []
         for name in table.columns[counts > 1]
     }
-    few = [x for x, values in columns.items() if (values or x == SESSION) and x not in _NO_FACTORS]
-    within = [name for name in few if varies_within(table, name) and not name.endswith("_s")]
-    between = [name for name in few if not varies_within(table, name) and name != SESSION]
-    usual = {
-        "within": plan.within or [SESSION],
-        "between": plan.between
-        or default_between([x for x in of_people if makes_groups(table, x)]),
-    }
+    with_levels = (name for name, levels in columns.items() if levels or name == SESSION)
+    factors = [name for name in with_levels if name not in _NO_FACTORS]
+    within = [name for name in factors if varies_within(table, name) and not name.endswith("_s")]
+    between = [name for name in factors if not varies_within(table, name) and name != SESSION]
+    grouping = [name for name in of_people if makes_groups(table, name)]
+    groups = plan.between or default_between(grouping)
+    usual = {"within": plan.within or [SESSION], "between": groups}
     used = {
         key: tuple(filter(None, (spelt(name, table) for name in names)))
         for key, names in usual.items()

@@ -17,11 +17,7 @@ from labapp.formats.tables.read_table import numeric_column, read_table
 from labapp.progress import Progress, portion, silent
 from labapp.report.page_parts import Report, write_report
 from labapp.store.cache import cached, file_stamps, session_key
-from labapp.store.listing import (
-    SessionEntry,
-    list_sessions,
-    rehearsed_participants,
-)
+from labapp.store.listing import SessionEntry, list_sessions, rehearsed_participants
 from labapp.store.record_json import read_record_json
 from labapp.study.analysis_plan import Choices, Request
 from labapp.study.folder import Study
@@ -29,10 +25,7 @@ from labapp.study.participants import fields_of
 from labapp.study.stimuli.manifest import read_manifest
 from labapp.wording import some_of
 from labapp.workflows.analysis_sessions import check_not_mixed, finished_sessions, left_out_note
-from labapp.workflows.feature_export import (
-    measure_each,
-    rehearsals_noted_beside,
-)
+from labapp.workflows.feature_export import measure_each, rehearsals_noted_beside
 
 _MAX_CODES_IN_NAME = 4
 
@@ -220,9 +213,8 @@ def _check_destination(out: Path) -> None:
     if nearest.is_file():
         raise LabappError(f"{nearest} is a file. Name a folder for the report.")
     if not os.access(nearest, os.W_OK):
-        raise OptionError(
-            f"{nearest} cannot be written to.", "out", "Name another folder with --out."
-        )
+        advice = "Name another folder with --out."
+        raise OptionError(f"{nearest} cannot be written to.", "out", advice)
 
 
 def _report_name(entries: Sequence[SessionEntry]) -> str:

@@ -48,11 +48,8 @@ def _demo_study(folder: Path) -> Study:
         folder /= "labapp-demo"
     study = init_study(folder)
     for entry in list_sessions(study, voided=True):
-        if (
-            entry.rehearsal
-            and entry.participant in (_SHOWN, _SIMULATED)
-            and entry.state != "running"
-        ):
+        is_from_a_demo = entry.rehearsal and entry.participant in (_SHOWN, _SIMULATED)
+        if is_from_a_demo and entry.state != "running":
             shutil.rmtree(entry.folder)
     protocol: Any = tomlkit.parse((BUILT_IN_PROTOCOLS / "iaps.toml").read_text("utf-8"))
     protocol["design"]["practice_trials"] = 1

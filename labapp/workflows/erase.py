@@ -119,11 +119,10 @@ def _backups(
     backups, ids = [], {record.id for record in records}
     for copy in map(Study, sorted(roots - {study.root})):
         sessions = _sessions_of(copy, code)
+        records_there = (session.record for session in sessions if session.record)
         if not copy.exists:
             unreached.append(f"The backup in {copy.root} cannot be reached, and may hold the data.")
-        elif copy == own_backup or any(
-            session.record and session.record.id in ids for session in sessions
-        ):
+        elif copy == own_backup or any(record.id in ids for record in records_there):
             backups.append(copy)
         elif sessions:
             unreached.append(

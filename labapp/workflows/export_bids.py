@@ -30,9 +30,9 @@ class Exported:
 def export_bids(
     study: Study, folder: Path, include: Include | None = None, progress: Progress = silent
 ) -> Exported:
-    """Export the study, whole or not at all.
+    """Write the study into `folder` as a BIDS dataset, completely or not at all.
 
-    Voided sessions and withdrawn people never leave it.
+    Voided sessions and participants who withdrew are never exported.
     """
     include, folder = include or Include(), Path(folder).resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -60,12 +60,11 @@ def export_bids(
             warnings += [f"{name}: {warning}" for warning in session.warnings]
             if not session.signals:
                 warnings.append(f"{name} has no signals, so only its trials are exported.")
-            write_bids_session(
-                draft, session, subjects[entry.participant], tasks[entry.protocol], include, report
-            )
+            subject = subjects[entry.participant]
+            write_bids_session(draft, session, subject, tasks[entry.protocol], include, report)
             exported.append(entry)
             person = participant_in(entry.folder.parent)
-            people.setdefault(subjects[entry.participant], (person, []))[1].append(session.record)
+            people.setdefault(subject, (person, []))[1].append(session.record)
         _check_any(study, exported, warnings)
         write_description(draft, study.root.name or "Study")
         write_people(draft, people, fields, include.notes)
@@ -92,9 +91,8 @@ def _exportable(study: Study, include: Include) -> tuple[list[SessionEntry], lis
         else:
             entries.append(entry)
     if left_out:
-        warnings.append(
-            "Sessions left out: " + ", ".join(f"{n} {why}" for why, n in left_out.items()) + "."
-        )
+        counts = ", ".join(f"{count} {why}" for why, count in left_out.items())
+        warnings.append(f"Sessions left out: {counts}.")
     _check_any(study, entries, warnings)
     return entries, warnings
 

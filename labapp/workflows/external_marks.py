@@ -52,12 +52,9 @@ def _judge_codes(lines: Sequence[RecordedChannel]) -> Check:
         text = "The pulses came, but not their codes, so sessions are lined up by time alone."
         return Check(_TOPIC, "warning", text)
     sent, came = (", ".join(map(str, series[: 2 * count])) for series in (TEST_CODES, codes))
-    return Check(
-        _TOPIC,
-        "failed",
-        f"The codes {sent} were sent, but the recording has {came or 'none'}. Check the cable, "
-        f"and the kind of trigger box and its port {in_the_rig()}. {_AGAIN}",
-    )
+    text = f"The codes {sent} were sent, but the recording has {came or 'none'}."
+    advice = f"Check the cable, and the kind of trigger box and its port {in_the_rig()}."
+    return Check(_TOPIC, "failed", f"{text} {advice} {_AGAIN}")
 
 
 def _judge_flashes(photodiode: RecordedChannel) -> Check:

@@ -115,8 +115,8 @@ def measure_each(
 ) -> tuple[list[SessionEntry], Measured]:
     """Measure the sessions that can be read.
 
-    Returns all the entries, with any damage that measuring found, and the measures of the sound
-    ones.
+    Returns all the entries, with any damage that measuring found, and the measures of the
+    undamaged ones.
     """
     checked, measured = list(entries), []
     for entry in [entry for entry in entries if entry.can_be_read][:1]:
@@ -179,11 +179,8 @@ def sessions_of(
         entries += theirs
     protocols = sorted({entry.protocol for entry in entries if not entry.problem})
     if len(protocols) > 1:
-        raise OptionError(
-            f"These sessions follow the protocols {' and '.join(protocols)}.",
-            "protocol",
-            "Choose one with --protocol.",
-        )
+        problem = f"These sessions follow the protocols {' and '.join(protocols)}."
+        raise OptionError(problem, "protocol", "Choose one with --protocol.")
     return entries
 
 

@@ -74,10 +74,8 @@ def _judge_muscle(role: str, gains: Gains, names: Mapping[str, str]) -> Finding:
             sentence = f"The {first} and {second} leads are swapped. Exchange them and check again."
             return Finding(role, False, sentence)
     if own_gain < MIN_MUSCLE_GAIN:
-        sentence = (
-            f"{title} hardly answered the {request} ({own_gain:.1f}× rest). Check its electrodes."
-        )
-        return Finding(role, False, sentence)
+        sentence = f"{title} hardly answered the {request} ({own_gain:.1f}× rest)."
+        return Finding(role, False, f"{sentence} Check its electrodes.")
     for other, gain in gains[role].items():
         if other != role and own_gain < MIN_PREFERENCE * gain:
             sentence = (

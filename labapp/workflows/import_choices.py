@@ -63,9 +63,8 @@ def with_kept_choices(
     fitting = [choice for choice in fitting if path and choice[0] == path.resolve()] or fitting
     if len(fitting) > 1:
         names = " and ".join(str(kept.protocol) for _, kept in fitting)
-        raise OptionError(
-            f"This study keeps import choices for {names}.", "protocol", "Add --protocol."
-        )
+        problem = f"This study keeps import choices for {names}."
+        raise OptionError(problem, "protocol", "Add --protocol.")
     if not fitting:
         if path is None:
             raise LabappError(
@@ -89,9 +88,8 @@ def keep_choices(study: Study, protocol: str, pattern: Path, options: ImportOpti
 
     def portable(path: Path) -> str:
         path = path.resolve()
-        return (
-            path.relative_to(study.root) if path.is_relative_to(study.root) else path
-        ).as_posix()
+        is_inside = path.is_relative_to(study.root)
+        return (path.relative_to(study.root) if is_inside else path).as_posix()
 
     files = {
         "recordings": portable(pattern),

@@ -69,11 +69,11 @@ def match_files(pattern: Path, participant: str | None, options: ImportOptions) 
         raise LabappError(f"No file matches {pattern}. Check the folder and the pattern.")
     if participant and files[0].participant:
         files = [file for file in files if _key(file.participant) == _key(participant)]
-    if not files or not (participant or files[0].participant):
+        if not files:
+            raise LabappError(f"No file of {participant} matches {pattern}.")
+    if not (participant or files[0].participant):
         raise LabappError(
-            f"No file of {participant} matches {pattern}."
-            if participant
-            else "Name the participant after the file, or put {participant} into its name."
+            "Name the participant after the file, or put {participant} into its name."
         )
     files = [
         replace(
@@ -154,9 +154,8 @@ def _dataset_files(folder: Path, session_names: Mapping[str, str]) -> list[Match
     entities = r"sub-(?P<participant>[^_]+)(_ses-(?P<session>[^_]+))?"
     files = [path for path in sorted(folder.glob("sub-*/**/sub-*")) if read_bids.run_of(path)]
     entities_by_file = ((path, re.match(entities, path.name)) for path in files)
-    return _one_per_run(
-        [_matched(p, named.groupdict(), session_names) for p, named in entities_by_file if named]
-    )
+    matched = [_matched(p, name.groupdict(), session_names) for p, name in entities_by_file if name]
+    return _one_per_run(matched)
 
 
 def _one_per_run(files: list[MatchedFile]) -> list[MatchedFile]:
@@ -166,15 +165,12 @@ def _one_per_run(files: list[MatchedFile]) -> list[MatchedFile]:
 
 def _without_doubles(files: list[MatchedFile]) -> list[MatchedFile]:
     """Give a problem to files that claim the same participant and session."""
-    counts = Counter(
-        (file.participant.casefold(), file.session) for file in files if not file.problem
-    )
+    places = [(file.participant.casefold(), file.session) for file in files]
+    counts = Counter(place for file, place in zip(files, places, strict=True) if not file.problem)
     problem = "Several files match this participant and session. Make the pattern tell them apart."
     return [
-        replace(file, problem=file.problem or problem)
-        if counts[file.participant.casefold(), file.session] > 1
-        else file
-        for file in files
+        replace(file, problem=file.problem or problem) if counts[place] > 1 else file
+        for file, place in zip(files, places, strict=True)
     ]
 
 

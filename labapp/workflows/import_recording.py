@@ -115,9 +115,8 @@ def _external_session(study: Study, code: str, options: ImportOptions) -> Sessio
     named = [entry for entry in external if entry.session == options.session]
     named = [entry for entry in named if entry in waiting or options.replace] or named
     if len(named) > 1:
-        raise OptionError(
-            f"{code} has several sessions {options.session}.", "protocol", "Add --protocol."
-        )
+        problem = f"{code} has several sessions {options.session}."
+        raise OptionError(problem, "protocol", "Add --protocol.")
     if named and named[0] not in waiting and not options.replace:
         raise LabappError(
             f"Session {options.session} of {code} has its recording already. "
@@ -173,13 +172,12 @@ def _add_session(
     if len(trials):
         summary.append(f"Onsets: {found.source}. Window: {trials['duration_s'].median():.3g} s.")
     summary += _contents(trials, signals)
-    return Imported(
-        folder, record.session, len(trials), found.source, (*summary,), (*job.warnings,)
-    )
+    warnings = tuple(job.warnings)
+    return Imported(folder, record.session, len(trials), found.source, tuple(summary), warnings)
 
 
 def _may_replace(earlier: KnownSession, session: int | None) -> bool:
-    """Whether `earlier` is a stored import, and keeps its number. Nothing else may be replaced."""
+    """Whether `earlier` may be replaced: only a stored import can, and under its own number."""
     is_its_number = session in (None, earlier.session) and earlier.trials is None
     return is_its_number and read_record(earlier.folder).origin == "imported"
 
@@ -211,9 +209,8 @@ def _attach(job: _ImportJob, folder: Path) -> Imported:
     )
     events = _on_session_clock(fit.events.to_dict("records"), clock)
     if not job.dry_run:
-        attach_recording(
-            folder, signals, events, provenance, job.warnings, portion(job.progress, 0.4, 1)
-        )
+        progress = portion(job.progress, 0.4, 1)
+        attach_recording(folder, signals, events, provenance, job.warnings, progress)
     did = "Would attach" if job.dry_run else "Attached"
     summary = (
         f"{did} {opened.recording.path.name} to {folder}.",
@@ -232,26 +229,20 @@ def _warn_of_missing_roles(protocol: Protocol, present: Collection[str]) -> None
 
 def _provenance(job: _ImportJob) -> Provenance:
     recording = job.opened.recording
-    used = [channel.raw for group in job.opened.channels.values() for channel in group]
+    used = {id(channel.raw) for group in job.opened.channels.values() for channel in group}
     return Provenance(
         file=recording.path.name,
         format=recording.format,
         sha256=job.checksum.result(),
         fingerprint=fingerprint(recording),
-        channel_places=[
-            at
-            for at, recorded in enumerate(recording.channels)
-            if any(recorded.raw is x for x in used)
-        ],
+        channel_places=[at for at, c in enumerate(recording.channels) if id(c.raw) in used],
         choices=job.options.choices(),
     )
 
 
 def _on_session_clock(events: list[Event], clock: SessionClock) -> list[Event]:
     times_s = clock(np.array([event["time_s"] for event in events], dtype=float))
-    return [
-        event | {"time_s": time_s} for event, time_s in zip(events, times_s.tolist(), strict=True)
-    ]
+    return [event | {"time_s": at_s} for event, at_s in zip(events, times_s.tolist(), strict=True)]
 
 
 def _contents(trials: pd.DataFrame, signals: dict[str, Signal]) -> Iterator[str]:

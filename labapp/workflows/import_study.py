@@ -42,14 +42,8 @@ class ImportOutcome:
     @property
     def row(self) -> tuple[object, ...]:
         file, trials = self.file, "" if self.trial_count is None else self.trial_count
-        return (
-            file.participant,
-            file.session or "",
-            file.path.name,
-            self.result,
-            trials,
-            self.remark,
-        )
+        session = file.session or ""
+        return file.participant, session, file.path.name, self.result, trials, self.remark
 
 
 @dataclass(frozen=True)
@@ -69,13 +63,12 @@ class ImportedStudy:
 
     @property
     def warnings(self) -> list[str]:
-        return list(
-            said_once(
-                (f"{outcome.file.participant} session {outcome.file.session}", warning)
-                for outcome in self.outcomes
-                for warning in outcome.warnings
-            )
+        notes = (
+            (f"{outcome.file.participant} session {outcome.file.session}", warning)
+            for outcome in self.outcomes
+            for warning in outcome.warnings
         )
+        return list(said_once(notes))
 
 
 def import_one(
@@ -157,22 +150,15 @@ def _outcome(
             return ImportOutcome(file, "failed", file.problem)
         if passed_over := _seen_before(study, file, options, register):
             return passed_over
+        path, code, logs = file.path, file.participant, file.logs
         done = import_recording(
-            study,
-            file.path,
-            file.participant,
-            options,
-            progress,
-            dry_run=dry_run,
-            logs=file.logs,
-            register=register,
+            study, path, code, options, progress, dry_run=dry_run, logs=logs, register=register
         )
     except AlreadyImported as error:
-        if file.session in (None, error.known.session):
-            return ImportOutcome(replace(file, session=error.known.session), "already in")
-        return ImportOutcome(
-            file, "failed", f"It is the recording of session {error.known.session}."
-        )
+        session = error.known.session
+        if file.session in (None, session):
+            return ImportOutcome(replace(file, session=session), "already in")
+        return ImportOutcome(file, "failed", f"It is the recording of session {session}.")
     except LabappError as error:
         return ImportOutcome(file, "failed", str(error))
     except OSError as error:
@@ -203,15 +189,13 @@ def _seen_before(
     stored = min(same, key=lambda known: known.is_voided)
     file = replace(file, session=stored.session)
     if stored.is_voided:
-        return ImportOutcome(
-            file,
-            "left out",
-            "Its session was voided. To bring it back, import this file by itself.",
-        )
+        remark = "Its session was voided. To bring it back, import this file by itself."
+        return ImportOutcome(file, "left out", remark)
     tables = {sha256_of(log) for log in file.logs} or {""}
     if stored.provenance.choices == options.choices() and stored.provenance.table_sha256 in tables:
         return ImportOutcome(file, "already in")
-    differs = (
-        f"It was imported with other choices or another table. {option('--replace')} redoes it."
-    )
-    return None if options.replace else ImportOutcome(file, "already in", warnings=(differs,))
+    if options.replace:
+        return None
+    differs = "It was imported with other choices or another table."
+    warning = f"{differs} {option('--replace')} redoes it."
+    return ImportOutcome(file, "already in", warnings=(warning,))

@@ -26,7 +26,7 @@ class ChannelSummary:
 class Inspection:
     """What a file holds.
 
-    `pulses` are the codes on its trigger lines, and `markers` its own list.
+    `markers` are the events that the file lists, and `pulses` the codes on its trigger lines.
     """
 
     format: str
@@ -40,14 +40,14 @@ class Inspection:
 def inspect_file(path: Path, rate_hz: float | None = None) -> Inspection:
     recording = read_recording(path, rate_hz)
     warnings = list(recording.warnings)
-    pulses: list[Marker] = []
+    pulses: tuple[Marker, ...] = ()
     try:
         by_role = match_channels(recording).by_role
         of_samples = {id(c.raw): role_of(role) for role, group in by_role.items() for c in group}
         roles = [of_samples.get(id(channel.raw), "") for channel in recording.channels]
         if "trigger" in by_role:
             triggers = trigger_pulses(code_channel(by_role["trigger"]))
-            pulses = list(map(Marker, triggers.times_s.tolist(), map(str, triggers.codes)))
+            pulses = tuple(map(Marker, triggers.times_s.tolist(), map(str, triggers.codes)))
     except LabappError as error:
         roles = [f"{role}?" if role else "" for role in map(guess_role, recording.channels)]
         warnings.append(str(error))
@@ -57,11 +57,5 @@ def inspect_file(path: Path, rate_hz: float | None = None) -> Inspection:
         ChannelSummary(channel.name, channel.unit, float(channel.rate_hz), len(channel.raw), role)
         for channel, role in zip(recording.channels, roles, strict=True)
     )
-    return Inspection(
-        recording.format,
-        recording.duration_s,
-        channels,
-        recording.markers,
-        tuple(pulses),
-        tuple(warnings),
-    )
+    duration_s, markers = recording.duration_s, recording.markers
+    return Inspection(recording.format, duration_s, channels, markers, pulses, tuple(warnings))

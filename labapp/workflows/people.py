@@ -81,10 +81,8 @@ def read_participants(study: Study, path: Path, protocol: str | None = None) -> 
                 if first_text.casefold() != text.casefold():
                     raise LabappError(f"Another of their rows has a different {name}.")
             person = people.get(code.lower()) or load_participant(study, code)
-            terms = [
-                *person.exclusions,
-                *filter(None, re.split(r"\s*[,;]\s*", row.get("exclude", ""))),
-            ]
+            excluded = filter(None, re.split(r"\s*[,;]\s*", row.get("exclude", "")))
+            terms = [*person.exclusions, *excluded]
             person = person.model_copy(update={"exclusions": tuple(dict.fromkeys(terms))})
             people[code.lower()] = _with_fields(person, questions, personal)
             if today := values_of(daily, {name: row[name] for name in daily_names & row.keys()}):
@@ -147,11 +145,8 @@ def _session_folder(study: Study, code: str, number: str, protocol: str | None) 
     entries = [entry for entry in list_sessions(study, code, protocol) if entry.can_be_read]
     folders = [entry.folder for entry in entries if str(entry.session) == number.lstrip("0")]
     if len(folders) > 1:
-        raise OptionError(
-            f"They have a session {number} of several protocols.",
-            "protocol",
-            "Choose one with --protocol.",
-        )
+        problem = f"They have a session {number} of several protocols."
+        raise OptionError(problem, "protocol", "Choose one with --protocol.")
     if not folders:
         raise LabappError(
             "What is noted on the day needs the number of one of their sessions, "

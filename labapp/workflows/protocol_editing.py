@@ -102,9 +102,8 @@ def plain_draft(study: Study, name: str, conditions: Sequence[str] = ()) -> Draf
     """Start a protocol with these conditions, whose trial is a cross, a picture and a blank."""
     values: Values = tomllib.loads(_PLAIN_START) | {"title": name.strip()}
     if conditions:
-        values["conditions"] = {
-            condition: dict(values["conditions"]["first"]) for condition in conditions
-        }
+        first = values["conditions"]["first"]
+        values["conditions"] = {condition: dict(first) for condition in conditions}
     return Draft(_free_name(study, name), _PLAIN_START, values, is_new=True)
 
 
@@ -117,9 +116,8 @@ def copy_of(study: Study, draft: Draft, name: str) -> Draft:
     """Copy a draft under a new name, with its exclusions and its own copy of the manifest."""
     copied = _as_new(study, draft, name)
     if not draft.is_new and (left_out := study_exclusions(study, draft.protocol(study))):
-        copied.values["exclude"] = list(
-            dict.fromkeys([*draft.values.get("exclude", ()), *left_out])
-        )
+        terms = [*draft.values.get("exclude", ()), *left_out]
+        copied.values["exclude"] = list(dict.fromkeys(terms))
     return copied
 
 
@@ -142,14 +140,19 @@ def _free_name(study: Study, typed: str) -> str:
     return name
 
 
-def protocols_sharing(study: Study, protocol: Protocol) -> list[str]:
-    """Name every protocol that uses this protocol's manifest."""
-    names = []
+def readable_protocols(study: Study) -> dict[str, Protocol]:
+    """Return the study's protocols by name, without those that have mistakes."""
+    protocols = {}
     for name in study.protocol_files():
         with suppress(LabappError):  # A protocol's own mistakes are reported when it is used.
-            if str(load_protocol(study, name).manifest).lower() == str(protocol.manifest).lower():
-                names.append(name)
-    return names
+            protocols[name] = load_protocol(study, name)
+    return protocols
+
+
+def protocols_sharing(study: Study, protocol: Protocol) -> list[str]:
+    """Name every protocol that uses this protocol's manifest."""
+    manifest, protocols = str(protocol.manifest).lower(), readable_protocols(study)
+    return [name for name, other in protocols.items() if str(other.manifest).lower() == manifest]
 
 
 def real_sessions(study: Study, name: str) -> list[SessionEntry]:
@@ -164,13 +167,10 @@ def is_manifest_in_use(study: Study, protocol: Protocol) -> bool:
 def save_draft(study: Study, draft: Draft, even_if_in_use: bool = False) -> Protocol:
     """Copy the chosen files beside the protocol, and write what has changed in its file."""
     path, before = draft.path(study), tomllib.loads(draft.text)
+    is_guarded = not even_if_in_use and draft.values != before
     if draft.is_new:
-        _free_name(study, draft.name)
-    elif (
-        not even_if_in_use
-        and draft.values != before
-        and (sessions := real_sessions(study, draft.name))
-    ):
+        _free_name(study, draft.name)  # This raises if the name has been taken meanwhile.
+    elif is_guarded and (sessions := real_sessions(study, draft.name)):
         raise LabappError(
             f"{draft.name} has {counted(len(sessions), 'real session')}, and later ones would "
             "differ from them. Save the changes as a copy."
@@ -180,9 +180,7 @@ def save_draft(study: Study, draft: Draft, even_if_in_use: bool = False) -> Prot
     values = with_files(draft.values, type(protocol), partial(_beside, study))
     text = changed_text(path, type(protocol), before, values, draft.text)
     if draft.stimuli_from and protocol.manifest:
-        _copy_stimuli(
-            study.manifest_file(draft.stimuli_from), study.manifest_file(protocol.manifest)
-        )
+        _copy_manifest(study, draft.stimuli_from, protocol.manifest)
     write_text(path, text)
     return load_protocol(study, draft.name)
 
@@ -192,12 +190,9 @@ def with_files(values: Values, model: type[Protocol], renamed: Callable[[str], s
 
     def walked(value: Any, shape: Shape) -> Any:
         if shape.kind == "list":
-            inner = shape.parts[0]
-            return (
-                [walked(item, inner) for item in value]
-                if isinstance(value, list)
-                else walked(value, inner)
-            )
+            if isinstance(value, list):
+                return [walked(item, shape.parts[0]) for item in value]
+            return walked(value, shape.parts[0])
         if isinstance(value, dict) and (table_model := shape.model_for(value)):
             settings = settings_of(table_model)
             return {
@@ -228,7 +223,9 @@ def _beside(study: Study, name: str) -> str:
     return target.name
 
 
-def _copy_stimuli(manifest: Path, new: Path) -> None:
+def _copy_manifest(study: Study, name: str, new_name: str) -> None:
+    """Copy a manifest with its origin and its figure, unless the new one exists."""
+    manifest, new = study.manifest_file(name), study.manifest_file(new_name)
     if not new.exists():
         for suffix in (".json", ".png", ".csv"):
             if manifest.with_suffix(suffix).exists():

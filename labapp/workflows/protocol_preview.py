@@ -85,9 +85,7 @@ def _text_screens(script: Script) -> Iterator[tuple[KeyPath, list[Display]]]:
     for key, _ in protocol.texts:
         text = script.text(key, done=protocol.design.break_every_trials)
         waits = key not in ("paused", "stopped", "no_answer", "type_answer", "proceed")
-        with_text: list[Display] = [
-            screen for screen in shown if screen and text in _words_of(screen)
-        ]
+        with_text: list[Display] = [page for page in shown if page and text in _words_of(page)]
         yield ("texts", key), with_text[:1] or [Page(text, footer if waits else "")]
 
 

@@ -55,10 +55,8 @@ class Review:
         self._edit_beat(action="add_beat", role=role, time_s=at_s, reason="missed beat")
 
     def move_beat(self, role: str, time_s: float, to_time_s: float) -> None:
-        to_s = self._peak_near(role, to_time_s)
-        self._edit_beat(
-            action="move_beat", role=role, time_s=time_s, to_time_s=to_s, reason="misplaced beat"
-        )
+        times_s = {"time_s": time_s, "to_time_s": self._peak_near(role, to_time_s)}
+        self._edit_beat(action="move_beat", role=role, reason="misplaced beat", **times_s)
 
     def delete_beat(self, role: str, time_s: float) -> None:
         self._edit_beat(action="delete_beat", role=role, time_s=time_s, reason="false beat")

@@ -48,9 +48,10 @@ def marks_of(survey: Survey, signals: Mapping[str, Signal], scoring: Scoring) ->
     session, detections, quality = survey.session, survey.detections, judge_trials(survey, scoring)
     trials = tuple(map(_shown_trial, session.trials.dropna(subset="onset_s").to_dict("records")))
     marked = session.events[session.events["event"] == "mark"].to_dict("records")
+    hearts = detections.hearts
     flags = [
         *_trial_flags(survey, quality, trials, scoring),
-        *_beat_flags(detections.hearts),
+        *_beat_flags(hearts),
         *_gap_flags(signals),
     ]
     window, responses = response_windows(trial_windows(session, scoring), scoring), {}
@@ -66,14 +67,9 @@ def marks_of(survey: Survey, signals: Mapping[str, Signal], scoring: Scoring) ->
     drawn = drawn_periods(survey.corrections)
     return Marks(
         trials=trials,
-        notes=tuple(
-            ExperimenterNote(mark["time_s"], str(mark.get("label", ""))) for mark in marked
-        ),
+        notes=tuple(ExperimenterNote(row["time_s"], str(row.get("label", ""))) for row in marked),
         flags=tuple(sorted(flags, key=lambda flag: flag.start_s)),
-        hearts={
-            role: _heart_marks(heart, signals[role].rate)
-            for role, heart in detections.hearts.items()
-        },
+        hearts={role: _heart_marks(heart, signals[role].rate) for role, heart in hearts.items()},
         breaths_s={role: breaths.starts_s for role, breaths in detections.of_kind(Breaths).items()},
         responses=responses,
         probes=tuple(_probe_marks(survey, quality, scoring)),
@@ -106,7 +102,7 @@ def _probe_marks(survey: Survey, quality: pd.DataFrame, scoring: Scoring) -> Ite
 def _trial_flags(
     survey: Survey, quality: pd.DataFrame, trials: Sequence[ShownTrial], scoring: Scoring
 ) -> Iterator[Flag]:
-    """Yield a flag for each whole trial with a problem, and for each channel with another one."""
+    """Yield a flag for each trial with a problem, and for each channel with one of its own."""
     spans_s = {shown.trial: (shown.start_s, shown.end_s) for shown in trials}
     of_trials = {}
     for standing in trial_standings(survey, scoring):

@@ -59,9 +59,7 @@ def _prepare(study: Study, request: RunRequest, progress: Progress) -> Prepared:
     if unfinished and request.void_reason is not None:
         if request.is_rehearsal and not unfinished.rehearsal:
             raise LabappError(f"{unfinished.participant} is real, so a rehearsal cannot repeat it.")
-        void_numbered_session(
-            study, unfinished.participant, name, unfinished.session, request.void_reason
-        )
+        void_and_back_up(study, unfinished.folder, request.void_reason)
         return prepare_new(study, request, progress)
     if unfinished and not (request.keep or request.is_rehearsal or unfinished.rehearsal):
         raise OptionError(f"{_left_as(unfinished)}.", "resume", _choices_as_typed(unfinished))

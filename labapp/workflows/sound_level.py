@@ -3,7 +3,6 @@
 import json
 import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from labapp.study.steps.step import WHITE_NOISE
 from labapp.study.stimuli.assets import load_assets
 from labapp.study.stimuli.check import manifest_for_run
 from labapp.wording import listed
-from labapp.workflows.protocol_editing import own_protocols
+from labapp.workflows.protocol_editing import own_protocols, readable_protocols
 
 METER_S = 3.0  # A meter needs longer than a probe lasts. The noise is as loud either way.
 _LONGEST_S = 10.0  # of a sound file
@@ -40,12 +39,8 @@ class _Playable(NamedTuple):
 
 def protocols_with_sounds(study: Study) -> list[str]:
     """Name the lab's own protocols that have sounds. A template's noise would only startle."""
-    names = []
-    for name in own_protocols(study):
-        with suppress(LabappError):
-            if load_protocol(study, name).has_sounds:
-                names.append(name)
-    return names
+    own, protocols = own_protocols(study), readable_protocols(study)
+    return [name for name in own if name in protocols and protocols[name].has_sounds]
 
 
 def play_sounds(study: Study, name: str, progress: Progress = silent) -> Check:
@@ -67,12 +62,10 @@ def play_sounds(study: Study, name: str, progress: Progress = silent) -> Check:
     )
     if done.returncode:
         return Check("Sound", "failed", f"{name} has sounds, and no sound device could play them.")
-    return Check(
-        "Sound",
-        "ok",
-        f"Played for {name}: {listed(sounds)}. Set the level with a meter at the "
-        "headphones, and then leave the computer's volume alone.",
+    advice = (
+        "Set the level with a meter at the headphones, and then leave the computer's volume alone."
     )
+    return Check("Sound", "ok", f"Played for {name}: {listed(sounds)}. {advice}")
 
 
 def _sounds_of(study: Study, protocol: Protocol) -> Iterator[_Playable]:
@@ -80,12 +73,9 @@ def _sounds_of(study: Study, protocol: Protocol) -> Iterator[_Playable]:
     steps = protocol.every_step
     sounds = [(sound.file, sound.volume) for step in steps for sound in step.sounds]
     for step in (step for step in steps if isinstance(step, SoundStep)):
-        from_list = (
-            [] if step.file else manifest_for_run(study, protocol, rehearsal=True)[:_FROM_LIST]
-        )
-        sounds += [
-            (file, step.volume) for file in (step.file, *(i.file for i in from_list)) if file
-        ]
+        manifest = [] if step.file else manifest_for_run(study, protocol, rehearsal=True)
+        files = (step.file, *(item.file for item in manifest[:_FROM_LIST]))
+        sounds += [(file, step.volume) for file in files if file]
     for file, volume in sounds:
         if file == WHITE_NOISE:
             yield _Playable(file, METER_S, volume)

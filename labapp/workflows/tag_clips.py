@@ -20,7 +20,7 @@ from labapp.study.folder import Study
 from labapp.study.protocol import SceneProtocol, load_protocol
 from labapp.study.stimuli.media import CLIP_SUFFIXES, files_in
 from labapp.wording import counted, some_of
-from labapp.workflows.analyze import finished_sessions
+from labapp.workflows.analysis_sessions import finished_sessions
 from labapp.workflows.feature_export import check_table_destination
 
 _SOURCE = "content"
@@ -79,9 +79,8 @@ def tag_clips(
 
 def _estimates(viewer: Viewer, scores: pd.DataFrame, contents: list[Content]) -> pd.DataFrame:
     training = viewer.features(_SOURCE)
-    features = pd.DataFrame(
-        [content.features for content in contents], columns=training.columns, dtype=float
-    )
+    rows = [content.features for content in contents]
+    features = pd.DataFrame(rows, columns=training.columns, dtype=float)
     models = fit(training.to_numpy(float), viewer.ratings.T)
     estimates = pd.DataFrame(models.estimate(features.to_numpy()).T, columns=list(viewer.axes))
     is_measured = features.notna().any(axis=1)

@@ -23,7 +23,7 @@ from labapp.store.listing import list_sessions
 from labapp.store.record import read_record
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
-from labapp.workflows.analyze import finished_sessions
+from labapp.workflows.analysis_sessions import finished_sessions
 from labapp.workflows.backup import back_up_study, restore_study, void_and_back_up
 from labapp.workflows.erase import erase_participant
 from labapp.workflows.export_bids import export_bids

@@ -17,12 +17,7 @@ from labapp.study.stimuli.manifest import Stimulus
 from labapp.study.stimuli.norms import NormColumns, Scale, read_norms
 from labapp.study.stimuli.origin import ManifestOrigin, write_origin
 from labapp.study.stimuli.picture_files import with_files
-from labapp.study.stimuli.picture_sets import (
-    MATCH_TOLERANCE,
-    assign_sets,
-    balance,
-    condition_of,
-)
+from labapp.study.stimuli.picture_sets import MATCH_TOLERANCE, assign_sets, balance, condition_of
 from labapp.wording import some_of
 from labapp.workflows.stimuli.saving import BuiltManifest, copy_notes, save_manifest
 from labapp.workflows.stimuli.shortfall import is_short, refuse_shortfall

@@ -50,10 +50,8 @@ def save_manifest(
     """
     path = study.manifest_file(str(revision.protocol.manifest))
     if path.exists() and not replace_in_use and is_manifest_in_use(study, revision.protocol):
-        before, after = (
-            {(i.stimulus, i.set) for i in items} for items in (read_manifest(path), manifest)
-        )
-        if before != after:
+        before = {(item.stimulus, item.set) for item in read_manifest(path)}
+        if before != {(item.stimulus, item.set) for item in manifest}:
             raise OptionError(
                 f"Sessions have been run with {path}, and the new sets differ from those in it.",
                 "replace_in_use",
