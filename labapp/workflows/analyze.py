@@ -213,8 +213,8 @@ def _check_destination(out: Path) -> None:
     if nearest.is_file():
         raise LabappError(f"{nearest} is a file. Name a folder for the report.")
     if not os.access(nearest, os.W_OK):
-        advice = "Name another folder with --out."
-        raise OptionError(f"{nearest} cannot be written to.", "out", advice)
+        problem = f"{nearest} cannot be written to."
+        raise OptionError(problem, "out", "Name another folder with --out.")
 
 
 def _report_name(entries: Sequence[SessionEntry]) -> str:
