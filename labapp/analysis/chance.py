@@ -1,4 +1,4 @@
-"""What chance scores: permutations of whole blocks, p-values and Holm's correction."""
+"""Telling a result from chance: permutations of whole blocks, p-values and t intervals."""
 
 import zlib
 from collections import defaultdict
@@ -74,9 +74,8 @@ def _redrawn_rows(order: LimitedOrder, numbers: np.ndarray, count: int, draw: Ra
     row_of = np.array([np.argmax(conditions[places] == name) for name in conditions])
     row_of[places] = np.arange(len(places))
     of_blocks = conditions[::size].tolist()
-    blocks = np.array(
-        [draw_order(of_blocks, order.longest_run // size, draw) for _ in range(count)]
-    )
+    longest_run = order.longest_run // size
+    blocks = np.array([draw_order(of_blocks, longest_run, draw) for _ in range(count)])
     return row_of[blocks[:, places // size] * size + places % size]
 
 
@@ -89,9 +88,8 @@ def _swapping_sets(
         slots = np.empty((len(blocks), length), dtype=int)
         is_there = np.zeros(slots.shape, dtype=bool)
         for at, (block, present) in enumerate(zip(blocks, places, strict=True)):
-            slots[at] = block.start + present.searchsorted(np.arange(length)).clip(
-                max=len(present) - 1
-            )
+            nearest = present.searchsorted(np.arange(length)).clip(max=len(present) - 1)
+            slots[at] = block.start + nearest
             is_there[at, present] = True
         yield slots, is_there
         return
@@ -172,6 +170,15 @@ def holm(p_values: ArrayLike) -> np.ndarray:
 def critical_t(df: ArrayLike) -> np.ndarray:
     """Return the number of standard errors that make half of a 95% t interval."""
     return stdtrit(df, UPPER_QUANTILE)
+
+
+def mean_and_sd(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the count, mean and standard deviation along the first axis, ignoring NaN."""
+    count = (~np.isnan(values)).sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(values, axis=0) / count
+        variance = np.nansum((values - mean) ** 2, axis=0) / (count - 1)
+    return count, mean, np.sqrt(np.where(count > 1, variance, np.nan))
 
 
 def accuracy(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:

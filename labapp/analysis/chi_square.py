@@ -12,7 +12,7 @@ from labapp.errors import LabappError
 # Entropies are summed as integers, so that equally good cuts tie and the leftmost wins.
 _ONE_BIT = 2.0**32
 _ROUNDING_SLACK = 16
-_FLOAT_SLACK = 1.02  # widens the bound in `_rule_out`, which is computed in single precision
+_FLOAT_SLACK = 1.02  # widens the bound in `_may_have_cut`, which is computed in single precision
 
 
 def chi_square_scores(X: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -80,16 +80,14 @@ class SortedColumns:
 
     def scores(self, labels: np.ndarray, classes: int = 2) -> np.ndarray:
         """Return labellings × columns of scores. Classes count from 0, and -1 leaves a row out."""
-        scores = np.zeros((len(labels), len(self._order)))
-        may_score = np.ones(scores.shape[::-1], bool)
+        columns = self._order, self._levels, self._present
         if classes == 2:
-            by_row = np.array(labels.T, np.int8, order="C")
-            _rule_out(self._order, self._levels, self._present, by_row, may_score)
+            may_score = _may_have_cut(*columns, np.array(labels.T, np.int8, order="C"))
+        else:
+            may_score = np.ones((len(self._order), len(labels)), bool)
         labels = np.array(labels, np.int64, order="C")
         totals = np.stack([(labels == kind).sum(axis=1) for kind in range(classes)], axis=1)
-        sorted_ = self._order, self._levels, self._present
-        _score_columns(*sorted_, labels, totals, self._n_log_n, may_score, scores)
-        return scores
+        return _score_columns(*columns, labels, totals, self._n_log_n, may_score)
 
 
 def best_columns(scores: np.ndarray, count: int) -> np.ndarray:
@@ -98,14 +96,10 @@ def best_columns(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def _rule_out(
-    order: np.ndarray,
-    levels: np.ndarray,
-    present: np.ndarray,
-    labels: np.ndarray,
-    may_score: np.ndarray,
-) -> None:
-    """Clear `may_score` for each column and labelling in which no cut can be accepted.
+def _may_have_cut(
+    order: np.ndarray, levels: np.ndarray, present: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Return columns × labellings, with False wherever no cut can be accepted.
 
     Under permuted labels that is nearly all of them. `labels` is rows × labellings. Of n rows,
     let a share p have the rarer class, and let the k below a cut have D more of it than k·p. The
@@ -116,12 +110,9 @@ def _rule_out(
     below, excess = np.empty(count, np.float32), np.empty(count, np.float32)
     most, scale = np.empty(count, np.float32), np.empty(count, np.float32)
     every_known, every_one = (labels >= 0).sum(axis=0), (labels == 1).sum(axis=0)
-    for column in range(len(order)):
-        total, share, end = (
-            every_known.astype(np.float32),
-            every_one.astype(np.float32),
-            present[column],
-        )
+    may_score = np.empty((len(order), count), np.bool_)
+    for column, end in enumerate(present):
+        total, share = every_known.astype(np.float32), every_one.astype(np.float32)
         for row in order[column, end:]:
             total -= labels[row] >= 0
             share -= labels[row] == 1
@@ -145,6 +136,7 @@ def _rule_out(
                 d = excess[at] = excess[at] + np.float32(row_labels[at] == 1) - share[at] * known
                 most[at] += max(is_cut * scale[at] * d * d - k * (total[at] - k), np.float32(0))
         may_score[column] = most > 1e-2
+    return may_score
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -156,9 +148,9 @@ def _score_columns(
     totals: np.ndarray,
     n_log_n: np.ndarray,
     may_score: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    """Fill `scores` wherever `may_score` is set, by cutting the column into bins."""
+) -> np.ndarray:
+    """Return labellings × columns of scores. Where `may_score` is False, the score is 0."""
+    scores = np.zeros((len(labels), len(order)))
     rows, classes = labels.shape[1], totals.shape[1]
     label, level = np.empty(rows + 1, np.uint32), np.empty(rows + 1, np.uint32)
     ends = np.empty(rows + 1, np.int64)
@@ -185,6 +177,7 @@ def _score_columns(
                 bin_count += 1
         if bin_count > 1:
             scores[at, column] = _pearson(bins[:bin_count], totals[at], kept)
+    return scores
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -16,6 +16,7 @@ from labapp.roles import FEATURE_PREFIXES
 _TELLING_KAPPA = 0.7
 _TELLING_KAPPA_OF_WHOLE_NUMBERS = 0.45
 _LEAST_STANDARD_ERRORS = 4
+_NOT_FEATURES = (*KEYS, *TARGETS, "unnamed: 0", "column_1")  # The last two are row indices.
 
 
 def is_named_as_feature(name: str) -> bool:
@@ -33,9 +34,7 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def is_feature(name: str, column: pd.Series) -> bool:
     """Whether a column holds numbers, and is not a key, label, code, answer, time or row index."""
-    is_known = name.lower() in (*KEYS, *TARGETS, "unnamed: 0", "column_1") or describes_a_trial(
-        name
-    )
+    is_known = name.lower() in _NOT_FEATURES or describes_a_trial(name)
     return (is_named_as_feature(name) or not is_known) and holds_numbers(column)
 
 

@@ -44,11 +44,9 @@ class Labellings:
 
     def __init__(self, labels: np.ndarray, days: Sequence[slice], blocks: Sequence[slice]) -> None:
         self.edges = np.array([0, *(block.stop for block in blocks)])
-        self._contrast, self._middle = np.zeros((2, *labels.shape))
-        self.size, self.size_between = np.zeros((2, len(labels), 1))
         day_edges = np.array([0, *(day.stop for day in days)])
-        filled = self._contrast, self._middle, self.size, self.size_between
-        _weigh_rows(np.ascontiguousarray(labels), day_edges, self.edges, *filled)
+        weights = _weigh_rows(np.ascontiguousarray(labels), day_edges, self.edges)
+        self._contrast, self._middle, self.size, self.size_between = weights
 
     def middles(self, values: np.ndarray) -> np.ndarray:
         """Return labellings × features of the points halfway between the classes' means."""
@@ -73,19 +71,15 @@ class Labellings:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _weigh_rows(
-    labels: np.ndarray,
-    days: np.ndarray,
-    blocks: np.ndarray,
-    contrast: np.ndarray,
-    middle: np.ndarray,
-    size: np.ndarray,
-    size_between: np.ndarray,
-) -> None:
-    """Fill the last four arrays. A row's contrast is its label minus its day's mean label.
+def _weigh_rows(labels: np.ndarray, days: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the rows' contrasts and weights in the middle, then two sums of squared contrasts.
 
-    `days` and `blocks` hold the rows at which each starts, and the end of the last.
+    A row's contrast is its label minus its day's mean label. `size` is each labelling's sum of
+    their squares, and `size_between` the part of it that lies between blocks. `days` and `blocks`
+    hold the rows at which each starts, and the end of the last.
     """
+    contrast, middle = np.zeros(labels.shape), np.zeros(labels.shape)
+    size, size_between = np.zeros((len(labels), 1)), np.zeros((len(labels), 1))
     for at, labelling in enumerate(labels):
         all_ones = all_known = 0
         for day in range(len(days) - 1):
@@ -105,6 +99,7 @@ def _weigh_rows(
             for row in range(blocks[block], blocks[block + 1]):
                 total += contrast[at, row]
             size_between[at, 0] += total**2 / (blocks[block + 1] - blocks[block])
+    return contrast, middle, size, size_between
 
 
 def fit_lda(values: np.ndarray, labellings: Labellings) -> Discriminants:

@@ -100,9 +100,8 @@ def accuracy_interval(
         effective_n = min(effective_n, share * (1 - share) / variance * df_factor)
     by_chance = np.extract(np.isfinite(permuted), permuted)
     if len(by_chance) > 1 and by_chance.var() > 1e-12:
-        effective_n = min(
-            effective_n, by_chance.mean() * (1 - by_chance.mean()) / by_chance.var(ddof=1)
-        )
+        chance = by_chance.mean()
+        effective_n = min(effective_n, chance * (1 - chance) / by_chance.var(ddof=1))
     right, wrong = effective_n * share, effective_n * (1 - share)
     low = betaincinv(right, wrong + 1, 1 - UPPER_QUANTILE) if right > 1e-9 else 0
     return float(low), float(betaincinv(right + 1, wrong, UPPER_QUANTILE) if wrong > 1e-9 else 1)
@@ -116,9 +115,8 @@ def group_means(scores: Iterable[Score], finer: Collection[str] = ()) -> list[Sc
     """
     kinds: dict[tuple[str, ...], list[Score]] = {}
     for score in scores:
-        kinds.setdefault(
-            (score.target, score.channel, score.strategy, score.scope, score.session), []
-        ).append(score)
+        kind = score.target, score.channel, score.strategy, score.scope, score.session
+        kinds.setdefault(kind, []).append(score)
     return [_mean_of(alike, alike[0].strategy in finer) for alike in kinds.values()]
 
 

@@ -29,9 +29,7 @@ class LinearSvms(NamedTuple):
 
     def votes(self, values: np.ndarray) -> np.ndarray:
         """Return labellings × rows of predicted classes, or -1 without an SVM. A tie gives 0."""
-        votes = np.full((len(self.biases), len(values)), -1, dtype=np.int8)
-        _vote(values, *self, votes)
-        return votes
+        return _votes(values, *self)
 
 
 def fit_svms(
@@ -51,25 +49,21 @@ def fit_svms(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _vote(
-    values: np.ndarray,
-    columns: np.ndarray,
-    terms: np.ndarray,
-    biases: np.ndarray,
-    votes: np.ndarray,
-) -> None:
-    decisions = np.empty(len(values))
+def _votes(
+    values: np.ndarray, columns: np.ndarray, terms: np.ndarray, biases: np.ndarray
+) -> np.ndarray:
+    votes, decisions = np.full((len(biases), len(values)), -1, np.int8), np.empty(len(values))
     for at in range(len(biases)):
         if math.isnan(biases[at]):
             continue
         decisions[:], fitted = biases[at], terms[at]
         for feature, column in enumerate(columns[at]):
             for row in range(len(values)):
-                decisions[row] += fitted[_WEIGHT, feature] * _scaled(
-                    values[row, column], fitted, feature
-                )
+                scaled = _scaled(values[row, column], fitted, feature)
+                decisions[row] += fitted[_WEIGHT, feature] * scaled
         for row in range(len(values)):
             votes[at, row] = decisions[row] > 0
+    return votes
 
 
 @njit(cache=True, nogil=True)
@@ -125,9 +119,8 @@ def _optimise(points: np.ndarray, signs: np.ndarray, weights: np.ndarray) -> flo
     A row's pull is its multiplier times its sign. Each step moves pull from the row that
     wants it least to the row that wants it most.
     """
-    count = len(signs)
-    room_up, room_down, wanted = np.empty(count), np.empty(count), np.empty(count)
-    _start_at_bounds(points, signs, weights, room_up, room_down)
+    count, wanted = len(signs), np.empty(len(signs))
+    room_up, room_down = _start_at_bounds(points, signs, weights)
     most = least = 0.0
     for _ in range(_MAX_STEPS_PER_ROW * count):
         for row in range(count):
@@ -152,13 +145,13 @@ def _optimise(points: np.ndarray, signs: np.ndarray, weights: np.ndarray) -> flo
 
 @njit(cache=True, nogil=True)
 def _start_at_bounds(
-    points: np.ndarray,
-    signs: np.ndarray,
-    weights: np.ndarray,
-    room_up: np.ndarray,
-    room_down: np.ndarray,
-) -> None:
-    # With weak features nearly every multiplier ends at its bound, so start there.
+    points: np.ndarray, signs: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Set the first `weights`, and return how far each row's pull can rise and fall.
+
+    With weak features nearly every multiplier ends at its bound, so they start there.
+    """
+    room_up, room_down = np.empty(len(signs)), np.empty(len(signs))
     positives = 0
     for sign in signs:
         positives += sign > 0
@@ -172,6 +165,7 @@ def _start_at_bounds(
             room_up[row], room_down[row], negatives = -pull, _COST + pull, negatives - 1
         for feature in range(len(points)):
             weights[feature] += pull * points[feature, row]
+    return room_up, room_down
 
 
 @njit(cache=True, nogil=True)

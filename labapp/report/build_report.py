@@ -22,7 +22,7 @@ from labapp.report.methods.section import methods_of_table, methods_section
 from labapp.report.page_parts import Report, Section
 from labapp.report.period_tables import period_tables
 from labapp.report.session_overview import (
-    MeasuredSession,
+    Sessions,
     measure_sessions,
     rehearsal_mark,
     subtitle,
@@ -56,7 +56,7 @@ def report_of_sessions(
     if kind and has_trials:
         # Imported only now, since each study's analysis brings its own libraries.
         study = import_module(_PUBLISHED_REPORTS[kind])
-        kept = without_trials(sessions, findings.trials.ruled_out)
+        kept = without_trials(sessions, trials.ruled_out)
         published = study.of_sessions(kept, portion(progress, 0.4, 0.9))
     if published.answer and not protocol.kind:  # The lab's own question leads.
         asked = [published.answer.section, *published.sections]
@@ -75,10 +75,8 @@ def report_of_sessions(
         if not tested:
             conditions, of_periods = [*of_periods, *conditions], []
     remarks = [*notes, *plan_changes(sessions, request), *published.remarks]
-    common = [
-        *of_periods,
-        quality_section(sessions, remarks, published.tables, len(findings.trials.ruled_out)),
-    ]
+    quality = quality_section(sessions, remarks, published.tables, len(trials.ruled_out))
+    common = [*of_periods, quality]
     if why_not_compared(findings) and published.is_answered:
         conditions, common = conditions[:1], [*conditions[1:], *common]
     methods = methods_section(sessions, findings, published.methods)
@@ -93,7 +91,7 @@ def report_of_sessions(
     )
 
 
-def _has_classes_on_two_days(sessions: Sequence[MeasuredSession]) -> bool:
+def _has_classes_on_two_days(sessions: Sessions) -> bool:
     """Whether a lab's own protocol declares classes, and someone has a day to test them on."""
     days = Counter(
         session.record.participant
@@ -117,20 +115,19 @@ def report_of_table(
     `declared` names columns to accept as features.
     """
     from labapp.analysis.pictures.picture_trials import split_participants
-    from labapp.report.pictures.picture_report import of_table, table_quality
+    from labapp.report.pictures.picture_report import of_people, table_quality
 
     people = split_participants(table, declared)
-    published = of_table(people, name, progress)
+    published = of_people(people, (), name, progress)
     codes = [trials.participant for trials in people]
     ours = [code for code in codes if code in rehearsed and table.columns.isin(FEATURES).any()]
     quality = table_quality(people, [*warnings, *published.remarks])
+    mark = f"Rehearsal: the sessions of {listed(ours)} are not from real participants."
     return Report(
         "Valence and arousal across sessions",
         f"{subtitle(codes, sum(len(trials.days) for trials in people))}, from {name}",
         _in_order(published, [], [quality], methods_of_table(published.methods)),
-        f"Rehearsal: the sessions of {listed(ours)} are not from real participants."
-        if ours
-        else "",
+        mark if ours else "",
         _headline(published, []),
         list(warnings),
     )

@@ -1,13 +1,11 @@
-"""The answer card: a result beside what it has to beat, worded alike in every study."""
+"""Wording the answer cards, each of which sets a result beside what it has to beat."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Sequence
 
 from labapp.analysis.chance import MORE_PERMUTATIONS, PERMUTATIONS, SIGNIFICANCE
 from labapp.analysis.scores import Score
-from labapp.report.number_text import NOTHING, decimal, p_text
+from labapp.report.number_text import NOTHING, decimal, p_equals, percent
 from labapp.report.page_parts import AnswerCard
 
 NOT_SHOWN = (
@@ -19,85 +17,32 @@ OF_A_GROUP = (
 )
 
 
-@dataclass(frozen=True)
-class CardScale:
-    """How a card words its result: the measure, what it must beat, and the two verdicts."""
-
-    measure: str
-    number: Callable[[float], str]
-    reference: str
-    won: str
-    lost: str
-    unit: str = ""
-
-    def text(self, value: float) -> str:
-        return NOTHING if math.isnan(value) else self.number(value) + self.unit
-
-
-ACCURACY = CardScale(
-    "balanced accuracy",
-    lambda share: decimal(100 * share, 0),
-    "Chance",
-    "Above chance",
-    "Not above chance",
-    "%",
-)
-DISTANCE = CardScale(
-    "mean distance from the rating",
-    partial(decimal, digits=3),
-    "Baseline",
-    "Better than the baseline",
-    "No better than the baseline",
-)
-
-
-@dataclass(frozen=True)
-class CardResult:
-    value: float
-    reference: float
-    corrected_p: float
-    has_won: bool
-    interval: tuple[float, float] = (math.nan, math.nan)
-
-
-def card(
-    question: str, scale: CardScale, result: CardResult, remarks: Sequence[str] = ()
-) -> AnswerCard:
-    measure = scale.measure
-    if not math.isnan(result.interval[0]):
-        measure += f" ({interval_text(scale, *result.interval)})"
-    detail = (
-        f"{scale.reference} {scale.text(result.reference)}; "
-        f"corrected p\u00a0=\u00a0{p_text(result.corrected_p)}."
-    )
-    return AnswerCard(
-        question,
-        scale.text(result.value),
-        scale.won if result.has_won else scale.lost,
-        " ".join((detail, *filter(None, remarks))),
-        "yes" if result.has_won else "no",
-        measure,
-    )
-
-
 def accuracy_card(
-    question: str, score: Score, corrected_p: float, remarks: Sequence[str] = ()
+    question: str, score: Score, corrected_p: float, remarks: Sequence[str]
 ) -> AnswerCard:
-    has_won, interval = corrected_p < SIGNIFICANCE, (score.ci_low, score.ci_high)
-    result = CardResult(score.accuracy, score.chance, corrected_p, has_won, interval)
-    answer = card(question, ACCURACY, result, remarks)
-    if score.participants == 1:
-        return answer
-    measure = f"mean {ACCURACY.measure} (across people, {interval_text(ACCURACY, *interval)})"
-    return replace(answer, measure=measure)
+    measure = "balanced accuracy"
+    ends = interval_text(decimal(100 * score.ci_low, 0), percent(score.ci_high))
+    if score.participants > 1:
+        measure = f"mean {measure} (across people, {ends})"
+    elif not math.isnan(score.ci_low):
+        measure += f" ({ends})"
+    detail = " ".join((against(f"Chance {percent(score.chance)}", corrected_p), *remarks))
+    if corrected_p < SIGNIFICANCE:
+        return AnswerCard(question, percent(score.accuracy), "Above chance", detail, "yes", measure)
+    return AnswerCard(question, percent(score.accuracy), "Not above chance", detail, "no", measure)
+
+
+def against(reference: str, corrected_p: float) -> str:
+    """Return a card's sentence on what its result had to beat, such as "Chance 50%"."""
+    return f"{reference}; corrected {p_equals(corrected_p)}."
 
 
 def untested(question: str, why_not: str) -> AnswerCard:
     return AnswerCard(question, NOTHING, "Not tested", why_not, "unknown")
 
 
-def interval_text(scale: CardScale, low: float, high: float) -> str:
-    return f"95%\u00a0interval {scale.number(low)}\u00a0to\u00a0{scale.text(high)}"
+def interval_text(low: str, high: str) -> str:
+    return f"95%\u00a0interval {low}\u00a0to\u00a0{high}"
 
 
 def smallest_p_sentence(tests: int) -> str:

@@ -7,7 +7,12 @@ import pandas as pd
 from labapp.features.study_notes import scoring_notes
 from labapp.report.number_text import percent
 from labapp.report.page_parts import Block, Bullets, Heading, Section, Table
-from labapp.report.session_overview import SESSION_KEYS, MeasuredSession, sessions_by_day, stacked
+from labapp.report.session_overview import (
+    SESSION_KEYS,
+    Sessions,
+    sessions_by_day,
+    stacked,
+)
 from labapp.roles import FEATURE_PREFIXES, TITLES
 from labapp.study.analysis_plan import Request
 from labapp.wording import counted, listed, said_once
@@ -16,11 +21,9 @@ QUALITY_TITLE = "Data quality and exclusions"
 _TRIAL_COUNTS = ("planned", "finished", "skipped", "late")
 
 
-def plan_changes(sessions: Sequence[MeasuredSession], request: Request) -> Iterator[str]:
+def plan_changes(sessions: Sessions, request: Request) -> Iterator[str]:
     """Yield sentences on where the analysis departs from what was planned before the data came."""
-    if count := sum(
-        session.record.protocol.analysis != request.of_protocol for session in sessions
-    ):
+    if count := sum(x.record.protocol.analysis != request.of_protocol for x in sessions):
         yield (
             f"The protocol's [analysis] was written or changed after {counted(count, 'session')} "
             "had been collected or imported."
@@ -30,8 +33,17 @@ def plan_changes(sessions: Sequence[MeasuredSession], request: Request) -> Itera
         yield f"Chosen for this report, and not in the protocol: {'; '.join(values)}."
 
 
-def session_warnings(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
-    yield from _mostly_lost(sessions)
+def session_warnings(sessions: Sessions) -> Iterator[str]:
+    """Warn of sessions with at most half their trials usable, and of trials measured in part."""
+    for session in sessions:
+        record, quality = session.record, session.measures.quality
+        usable = quality["trial"][quality["usable"].astype(bool)].nunique()
+        planned = len(record.plan.trials) or record.trials_done
+        if (planned or record.origin != "imported") and usable <= planned / 2:
+            yield (
+                f"{session.name}: {usable} of {counted(planned, 'trial')} gave a usable signal. "
+                "The report says why."
+            )
     if cut := [session.measures.window_s for session in sessions if session.measures.window_s]:
         yield (
             f"The sessions' trials differ in length, so those of {counted(len(cut), 'session')} "
@@ -39,21 +51,8 @@ def session_warnings(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
         )
 
 
-def _mostly_lost(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
-    """Warn of sessions in which at most half the trials are usable, as after a cut raw file."""
-    for session in sessions:
-        record, quality = session.record, session.measures.quality
-        usable = quality["trial"][quality["usable"].astype(bool)].nunique()
-        planned = len(record.plan.trials) or record.trials_done
-        if (planned or record.origin != "imported") and usable <= planned / 2:
-            yield (
-                f"{record.participant}, session {record.session}: {usable} of "
-                f"{counted(planned, 'trial')} gave a usable signal. The report says why."
-            )
-
-
 def quality_section(
-    sessions: Sequence[MeasuredSession], notes: Sequence[str], more: Sequence[Block], ruled_out: int
+    sessions: Sessions, notes: Sequence[str], more: Sequence[Block], ruled_out: int
 ) -> Section:
     """Build the section. `notes` are further remarks, and the blocks in `more` come last.
 
@@ -65,15 +64,15 @@ def quality_section(
     if len(quality):
         summary = (
             "Each channel of each trial was checked for flat, clipped or noisy stretches, mains "
-            "hum, loose electrodes and gaps. "
-            + (
-                f"{len(excluded):,} of {len(quality):,} "
-                f"({percent(len(excluded) / len(quality), 1)}) were left out; a trial's other "
-                "channels were kept."
-                if len(excluded)
-                else f"All {len(quality):,} passed."
-            )
+            "hum, loose electrodes and gaps."
         )
+    if len(excluded):
+        summary += (
+            f" {len(excluded):,} of {len(quality):,} ({percent(len(excluded) / len(quality), 1)}) "
+            "were left out; a trial's other channels were kept."
+        )
+    elif len(quality):
+        summary += f" All {len(quality):,} passed."
     if ruled_out:
         summary += f" Apart from that check, rules leave out {counted(ruled_out, 'whole trial')}."
     session_notes = list(_session_notes(sessions))
@@ -90,21 +89,16 @@ def quality_section(
     if remarks:
         blocks += [Heading("To bear in mind"), Bullets(remarks)]
     if session_notes:
-        blocks.append(
-            Table("notes", "", pd.DataFrame(session_notes, columns=[*SESSION_KEYS, "note"]))
-        )
+        table = pd.DataFrame(session_notes, columns=[*SESSION_KEYS, "note"])
+        blocks.append(Table("notes", "", table))
     if any(session.record.covariates or session.record.answers for session in sessions):
-        noted = [
-            session.keys | session.record.covariates | session.record.answers
-            for session in sessions
-        ]
-        table = pd.DataFrame(noted)
+        table = pd.DataFrame([x.keys | x.record.covariates | x.record.answers for x in sessions])
         shown = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
         blocks.append(Table("covariates", "Noted on the day", table, shown, key_columns=1))
     return Section(QUALITY_TITLE, [*blocks, *more])
 
 
-def _session_table(sessions: Sequence[MeasuredSession]) -> Table:
+def _session_table(sessions: Sessions) -> Table:
     rows, headers = [], {name: ("Trials", name.capitalize()) for name in _TRIAL_COUNTS}
     for session in sessions:
         trials, quality = session.measures.trials, session.measures.quality
@@ -139,20 +133,18 @@ def _exclusion_table(excluded: pd.DataFrame) -> Table:
     return Table("exclusions", "What was left out, and why", counts, shown, note, key_columns=2)
 
 
-def _design_changes(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
+def _design_changes(sessions: Sessions) -> Iterator[str]:
     protocols = [session.record.protocol.model_dump() for session in sessions]
     for part in ("design", "timing", "conditions", "before", "trial", "after"):
         settings = [protocol.get(part, {}) for protocol in protocols]
         if any(setting != settings[0] for setting in settings):
             keys = dict.fromkeys(key for x in settings if isinstance(x, dict) for key in x)
-            changed = [
-                key for key in keys if any(x.get(key) != settings[0].get(key) for x in settings)
-            ]
+            changed = [k for k in keys if any(x.get(k) != settings[0].get(k) for x in settings)]
             what = f"{part}: {listed(changed)}" if changed else f"{part} steps"
             yield f"The protocol changed between sessions, in its {what}."
 
 
-def _shared_days(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
+def _shared_days(sessions: Sessions) -> Iterator[str]:
     for (participant, day), count in sessions_by_day(sessions).items():
         if count > 1:
             yield (
@@ -161,7 +153,7 @@ def _shared_days(sessions: Sequence[MeasuredSession]) -> Iterator[str]:
             )
 
 
-def _session_notes(sessions: Sequence[MeasuredSession]) -> Iterator[tuple[str, int, str]]:
+def _session_notes(sessions: Sessions) -> Iterator[tuple[str, int, str]]:
     for session in sessions:
         notes = [*session.record.warnings, *session.measures.notes]
         if session.state != "complete":
@@ -172,7 +164,5 @@ def _session_notes(sessions: Sequence[MeasuredSession]) -> Iterator[tuple[str, i
             notes.append(f"The stimulus had been seen before in {counted(seen, 'trial')}.")
         if restored := (session.measures.quality["correction"] == "restore").sum():
             notes.append(f"The review restored a flagged channel {counted(restored, 'time')}.")
-        yield from (
-            (session.record.participant, session.record.session, note)
-            for note in dict.fromkeys(notes)
-        )
+        for note in dict.fromkeys(notes):
+            yield session.record.participant, session.record.session, note

@@ -14,20 +14,14 @@ from labapp.report.page_parts import Figure
 from labapp.roles import TITLES
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-BLUE, ORANGE, GREEN, RED, SKY, PURPLE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#56b4e9",
-    "#cc79a7",
-)
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
+BLUE, ORANGE, GREEN, RED, SKY, PURPLE = _PALETTE
 GREY, PALE = "#6b7280", "#eef0f3"
 COURSE_TITLES = TITLES | {"ecg": "Heart rate", "pulse": "Pulse rate", "rsp": "Breathing rate"}
 PAGE_WIDTH_IN = 9.0
 
 _STYLE: Any = {
-    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, SKY, PURPLE]),
+    "axes.prop_cycle": cycler(color=_PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.edgecolor": GREY,

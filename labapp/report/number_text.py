@@ -30,6 +30,21 @@ def signed(value: float, digits: int) -> str:
     return NOTHING if math.isnan(value) else f"{value:+z.{digits}f}".replace("-", "−")
 
 
+def interval(low: float, high: float, digits: int) -> str:
+    return NOTHING if math.isnan(low) else f"{decimal(low, digits)} to {decimal(high, digits)}"
+
+
+def degrees(df: float) -> str:
+    """Return degrees of freedom with up to two decimals."""
+    return decimal(df, 2).rstrip("0").rstrip(".")
+
+
+def f_degrees(df_effect: float, df_error: float, epsilon: float) -> str:
+    """Return an F-test's two degrees of freedom, multiplied by `epsilon` unless that is NaN."""
+    share = 1 if math.isnan(epsilon) else epsilon
+    return f"{degrees(share * df_effect)}, {degrees(share * df_error)}"
+
+
 def star(is_significant: bool) -> str:
     """Return a star, or a space of the same width, so that a column's digits stay in line."""
     return "*" if is_significant else FIGURE_SPACE

@@ -92,7 +92,7 @@ def shown_table(
 
 @dataclass(frozen=True)
 class Figure:
-    """Made by `labapp.report.drawing.finished`, and saved as `figures/<name>.svg`."""
+    """A picture from `labapp.report.drawing.finished`, saved as `figures/<name>.svg`."""
 
     name: str
     caption: str
@@ -104,7 +104,7 @@ Block = str | Heading | Note | Bullets | Answers | Table | Figure
 
 @dataclass(frozen=True)
 class Section:
-    """A `str` block is a paragraph. All text is escaped."""
+    """A titled part of the page. A `str` block is a paragraph. All text is escaped."""
 
     title: str
     blocks: Sequence[Block]
@@ -188,10 +188,7 @@ def _page(report: Report) -> str:
 
 
 def _body(rows: pd.DataFrame, aligns: Sequence[str], table: Table) -> str:
-    """Return the rows as escaped HTML.
-
-    Loops in the template take half a second for large reports.
-    """
+    """Return the rows as escaped HTML. The template's own loops would be slow on large reports."""
     keys, hidden = table.key_columns, int(table.has_headings)
     starts = [f'<td class="{x}{" key" if at < keys else ""}">' for at, x in enumerate(aligns)]
     lines: list[str] = []

@@ -1,12 +1,12 @@
 """The measures of each session's named periods."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
 from labapp.features.registry import SIGNAL_UNIT
 from labapp.report.page_parts import Table
-from labapp.report.session_overview import MeasuredSession
+from labapp.report.session_overview import Sessions
 
 _KEYS = ["participant", "session", "period"]
 _SHOWN = {
@@ -22,7 +22,7 @@ _TITLES |= {"RSP-rate": ("RSP", "Rate"), "SC-level-mean": ("SC", "Level")}
 _TITLES |= {"SC-response-rate": ("SC", "Responses")}
 
 
-def period_tables(sessions: Sequence[MeasuredSession]) -> Iterator[Table]:
+def period_tables(sessions: Sessions) -> Iterator[Table]:
     """Yield the periods' tables. The page shows the named periods, or else whole recordings."""
     measured = [session for session in sessions if session.measures.periods.features]
     if not measured:

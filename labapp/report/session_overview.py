@@ -41,9 +41,19 @@ class MeasuredSession(Generic[Kind]):
     def keys(self) -> dict[str, object]:
         return {"participant": self.record.participant, "session": self.record.session}
 
+    @property
+    def name(self) -> str:
+        return f"{self.record.participant}, session {self.record.session}"
+
+
+Sessions = Sequence[MeasuredSession]
+
 
 def measure_sessions(folders: Sequence[Path], progress: Progress) -> list[MeasuredSession]:
-    """Measure the sessions in parallel, or raise a `LabappError` if they cannot be pooled."""
+    """Measure the sessions in parallel, with their trials cut to a common length.
+
+    Raises a `LabappError` if they cannot be pooled.
+    """
     records = [read_record(folder) for folder in folders]
     jobs, step = [partial(session_measures, folder) for folder in folders], "Measuring sessions"
     unread = sum(not is_surveyed(folder) for folder in folders)
@@ -53,40 +63,27 @@ def measure_sessions(folders: Sequence[Path], progress: Progress) -> list[Measur
         measures = run_jobs(jobs, step, progress)
     else:
         measures = run_in_processes(jobs, step, progress)
-    sessions = [
-        MeasuredSession(folder, record, current_state(folder, record.state), measured)
-        for folder, record, measured in zip(folders, records, measures, strict=True)
-    ]
-    return _comparable(folders, sessions)
-
-
-def _comparable(
-    folders: Sequence[Path], sessions: Sequence[MeasuredSession[Kind]]
-) -> list[MeasuredSession[Kind]]:
-    """Cut the sessions' trials to a common length, after checking that they can be pooled."""
-    measures = [session.measures for session in sessions]
     if reason := next(why_not_comparable(folders, measures), None):
         raise LabappError(f"These sessions cannot be compared. {reason}")
-    common = on_common_window(folders, measures)
-    return [replace(session, measures=cut) for session, cut in zip(sessions, common, strict=True)]
+    parts = zip(folders, records, on_common_window(folders, measures), strict=True)
+    return [
+        MeasuredSession(folder, record, current_state(folder, record.state), measured)
+        for folder, record, measured in parts
+    ]
 
 
-def stacked(sessions: Sequence[MeasuredSession], part: str) -> pd.DataFrame:
+def stacked(sessions: Sessions, part: str) -> pd.DataFrame:
     """Join one `part` of every session's measures, with the participant and session in front."""
     tables = [getattr(session.measures, part).assign(**session.keys) for session in sessions]
     table = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
     return table[[*SESSION_KEYS, *table.columns.drop(SESSION_KEYS)]]
 
 
-def feature_table(sessions: Sequence[MeasuredSession]) -> pd.DataFrame:
-    return joined_table(
-        session.measures.table for session in sessions if len(session.measures.table)
-    )
+def feature_table(sessions: Sessions) -> pd.DataFrame:
+    return joined_table(x.measures.table for x in sessions if len(x.measures.table))
 
 
-def without_trials(
-    sessions: Sequence[MeasuredSession], trials: pd.DataFrame
-) -> list[MeasuredSession]:
+def without_trials(sessions: Sessions, trials: pd.DataFrame) -> list[MeasuredSession]:
     """Return the sessions without the measures of these trials, as if they had been skipped."""
     numbers = trials.groupby(SESSION_KEYS)["trial"].agg(list).to_dict()
 
@@ -100,11 +97,8 @@ def without_trials(
     kept = []
     for session in sessions:
         if dropped := numbers.get(tuple(session.keys.values())):
-            parts = {
-                name: without(part, dropped)
-                for name, part in vars(session.measures).items()
-                if name != "trials"
-            }
+            parts = {name: without(part, dropped) for name, part in vars(session.measures).items()}
+            del parts["trials"]  # That table also lists the skipped trials.
             session = replace(session, measures=replace(session.measures, **parts))
         kept.append(session)
     return kept
@@ -116,7 +110,7 @@ def subtitle(participants: Sequence[str], sessions: int) -> str:
     return f"{who}, {counted(sessions, 'session')}"
 
 
-def rehearsal_mark(sessions: Sequence[MeasuredSession]) -> str:
+def rehearsal_mark(sessions: Sessions) -> str:
     if not any(session.record.rehearsal for session in sessions):
         return ""
     if all(session.record.origin == "simulated" for session in sessions):
@@ -130,7 +124,7 @@ def rehearsal_mark(sessions: Sequence[MeasuredSession]) -> str:
     )
 
 
-def sessions_by_day(sessions: Sequence[MeasuredSession]) -> Counter[tuple[str, date]]:
+def sessions_by_day(sessions: Sessions) -> Counter[tuple[str, date]]:
     """Count each participant's sessions on each date. Simulated and undated ones do not count."""
     records = (session.record for session in sessions)
     recorded = [record for record in records if record.origin != "simulated" and record.is_dated]

@@ -15,7 +15,7 @@ from labapp.progress import silent
 from labapp.report.build_report import report_of_table
 from labapp.report.page_parts import write_report
 from labapp.report.pictures.credit import shares_sentence
-from labapp.report.pictures.participant_scores import kept_scores
+from labapp.report.pictures.participant_scores import cached_scores
 from labapp.report.pictures.picture_answer import own_answer
 from labapp.report.pictures.picture_findings import PictureFindings
 from testbed.inputs.day_tables import Recipe, day_table
@@ -113,7 +113,7 @@ def test_a_participant_is_classified_again_only_if_their_own_data_change(tmp_pat
     def classified(*own):
         people, shares = split_participants(pd.concat(own)), []
         folders = {x.participant: tmp_path / x.participant for x in people}
-        scores = kept_scores(people, folders, lambda step, share: shares.append(share))
+        scores = cached_scores(people, folders, lambda step, share: shares.append(share))
         pd.testing.assert_frame_equal(score_table(scores), score_table(score_participants(people)))
         return min(shares, default=None)
 

@@ -6,15 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from labapp.analysis.chance import UPPER_QUANTILE
+from labapp.analysis.chance import UPPER_QUANTILE, mean_and_sd
 from labapp.analysis.conditions.contrasts import Contrast, Tests, one_sample, t_tests
-from labapp.analysis.conditions.observations import (
-    CONDITION,
-    PERSON,
-    SESSION,
-    Observations,
-    mean_and_sd,
-)
+from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
 
 MIN_PEOPLE = 4
 """The fewest people for whom a reliability is given, since it is a correlation across people."""
@@ -73,17 +67,14 @@ class SessionEffects:
         r = scores.prod(axis=2)
         r = np.where(np.isnan(r).all(axis=0), np.nan, np.nansum(r, axis=0) / (count - 1).clip(1))
         r = mean_and_sd(np.where(count >= MIN_PEOPLE, r, np.nan))[1]
-        return {"split_half": _stepped_up(r), "split_half_n": count.max(axis=0)}
+        stepped_up = np.where(r > 0, 2 * r / (1 + r.clip(0)), r)
+        return {"split_half": stepped_up, "split_half_n": count.max(axis=0)}
 
     def test_retest(self, contrast: Contrast) -> dict[str, np.ndarray]:
         """Return Shrout and Fleiss's ICC(3,1): how consistent people are between sessions."""
         rows = [_consistency(values) for values in self.values(contrast).transpose(2, 0, 1)]
         names = ("icc", "icc_low", "icc_high", "icc_n", "icc_sessions")
         return dict(zip(names, np.transpose(rows), strict=True))
-
-
-def _stepped_up(r: np.ndarray) -> np.ndarray:
-    return np.where(r > 0, 2 * r / (1 + r.clip(0)), r)
 
 
 def _consistency(values: np.ndarray) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labapp.analysis.chance import holm
+from labapp.analysis.chance import holm, mean_and_sd
 from labapp.analysis.conditions.across_sessions import MIN_PEOPLE, SessionEffects
 from labapp.analysis.conditions.condition_anova import analyse_variance
 from labapp.analysis.conditions.contrasts import (
@@ -20,16 +20,11 @@ from labapp.analysis.conditions.contrasts import (
     every_pair,
     table_of_tests,
 )
-from labapp.analysis.conditions.observations import (
-    CONDITION,
-    PERSON,
-    SESSION,
-    Observations,
-    mean_and_sd,
-)
+from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
 from labapp.analysis.conditions.planned import PlannedTests
 
 MAX_FOLLOWED_PAIRS = 45
+"""With more pairs, only the planned ones are followed across factors and sessions."""
 MAX_COMPARED = 30
 """With more conditions, only the planned pairs are compared."""
 # Two conditions are confounded with time if one comes later by `_FAR_APART` of the time, or by
@@ -73,17 +68,17 @@ class Comparison:
 
 
 def compare(observed: Observations, planned: PlannedTests) -> Comparison:
+    """Test every pair of conditions, and follow the differences across factors and sessions."""
     conditions, measures = observed.conditions, observed.measures
     wanted = [x for x in planned.contrasts if {*x.a, *x.b} <= {*conditions}]
     pairs = every_pair(conditions)
     if len(conditions) > MAX_COMPARED:
         pairs = [contrast for contrast in wanted if len(contrast.a) == len(contrast.b) == 1]
     wanted += pairs if len(pairs) <= MAX_FOLLOWED_PAIRS else []
-    unique = {
-        frozenset((contrast.a, contrast.b)): contrast for contrast in wanted[::-1]
-    }  # A planned one keeps its direction.
-    followed = [Contrast(tuple(conditions))]
-    followed += [contrast for contrast in dict.fromkeys(wanted) if contrast in unique.values()]
+    by_sides: dict[frozenset, Contrast] = {}
+    for contrast in wanted:  # The planned ones come first, and so keep their direction.
+        by_sides.setdefault(frozenset(contrast), contrast)
+    followed = [Contrast(tuple(conditions)), *by_sides.values()]
     sessions = SessionEffects(observed)
     has_sessions, people = len(observed.levels(SESSION)) > 1, len(observed.levels(PERSON))
     reliable = [

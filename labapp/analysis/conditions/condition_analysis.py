@@ -1,6 +1,6 @@
 """The whole analysis of conditions, for a study's trials and for its blocks, films and periods."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -49,7 +49,7 @@ class ConditionFindings:
         return next(x for x in self.comparisons.values() if measure in x.observed.measures)
 
     def contrast_of(self, condition_a: str, condition_b: str) -> Contrast:
-        """Return the contrast that a table's row labels so: a planned one, or else a plain pair."""
+        """Return the contrast behind a table row's labels: a planned one, or else a plain pair."""
         labels = {"condition_a": condition_a, "condition_b": condition_b}
         planned = (contrast for contrast in self.planned.contrasts if contrast.labels == labels)
         return next(planned, Contrast((condition_a,), (condition_b,)))
@@ -58,10 +58,8 @@ class ConditionFindings:
         """Return the measures to show first: the planned ones, then each signal's main one."""
         observed = comparison.observed
         main = [name for name in observed.measures if self.variables[name].is_main]
-        names = [
-            name for name in dict.fromkeys([*self.primary, *main]) if name in observed.measures
-        ]
-        return [name for name in names if observed.table[name].notna().any()]
+        names = dict.fromkeys([*self.primary, *main])
+        return [x for x in names if x in observed.measures and observed.table[x].notna().any()]
 
 
 def analyse_conditions(
@@ -88,28 +86,15 @@ def analyse_conditions(
     main = [name for name, variable in trials.variables.items() if variable.is_main]
     planned = planned_tests(list(sources.values()), plan, main)
     comparisons: dict = {kind: compare(observed, planned) for kind, observed in sources.items()}
-    return ConditionFindings(
-        trials, plan, factors, variables, planned, _corrected(comparisons, planned)
-    )
-
-
-def _corrected(
-    comparisons: dict[Source, Comparison], planned: PlannedTests
-) -> dict[Source, Comparison]:
-    """Correct the unplanned pairs of all comparisons together, as one family."""
-    tables = {kind: x.pairs for kind, x in comparisons.items() if len(x.pairs)}
-    pairs = corrected(pd.concat(tables), planned.tests) if tables else pd.DataFrame()
-    return comparisons | {
-        kind: replace(comparisons[kind], pairs=pairs.loc[kind]) for kind in tables
-    }
+    if tables := {kind: x.pairs for kind, x in comparisons.items() if len(x.pairs)}:
+        # The unplanned pairs of all comparisons are corrected together, as one family.
+        pairs = corrected(pd.concat(tables), planned.tests)
+        comparisons |= {kind: replace(comparisons[kind], pairs=pairs.loc[kind]) for kind in tables}
+    return ConditionFindings(trials, plan, factors, variables, planned, comparisons)
 
 
 def _observations(
-    table: pd.DataFrame,
-    measures: list[str],
-    factors: Factors,
-    conditions: Sequence[str],
-    row: Source,
+    table: pd.DataFrame, measures: list[str], factors: Factors, conditions: list[str], row: Source
 ) -> Observations:
     table = table.reset_index(drop=True)
     within = [name for name in factors.within if name in table and varies_within(table, name)]
@@ -141,7 +126,7 @@ def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, p
         for kind, is_kept in kinds.items():
             of_kind = periods[(periods["kind"] == kind) & periods[CONDITION].notna() & rows.notna()]
             of_kind = of_kind[measures].set_axis(rows[of_kind.index].astype(int))
-            table = _constant(labels, [*_DAY, "block" if kind == "block" else "trial"])
+            table = _constant_columns(labels, [*_DAY, "block" if kind == "block" else "trial"])
             table = table[is_kept].drop(columns=measures, errors="ignore")
             table = table.join(of_kind, how="inner")
             if CONDITION in table and table[CONDITION].nunique() > 1:
@@ -152,7 +137,7 @@ def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, p
         unused = labels[_DAY].merge(trials.used[_DAY].drop_duplicates(), "left", indicator=True)
         gone = pd.MultiIndex.from_frame(unused[unused["_merge"] == "left_only"][_DAY])
         days = days[~pd.MultiIndex.from_frame(days[_DAY]).isin(gone)]
-        of_days = _constant(trials.used.drop(columns=list(trials.variables)), _DAY)
+        of_days = _constant_columns(trials.used.drop(columns=list(trials.variables)), _DAY)
         more = of_days.columns.difference([*days, *named, "block"])
         days = days.merge(of_days[[*_DAY, *more]].drop_duplicates(_DAY), "left")
     named = named[[*_DAY, *measures]].assign(**{CONDITION: named["period"], "block": named.index})
@@ -160,7 +145,7 @@ def _periods(sessions: Measured, trials: TrialTable) -> Iterator[tuple[Source, p
         yield "period", table
 
 
-def _constant(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def _constant_columns(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """Drop the columns that change within a period, since they cannot be its factors."""
     changes = table.drop(columns=[CONDITION, *keys]).groupby([table[key] for key in keys]).nunique()
     return table.drop(columns=changes.columns[changes.gt(1).any()])

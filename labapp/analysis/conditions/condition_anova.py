@@ -65,9 +65,8 @@ def _of_group(observed: Observations) -> Iterator[tuple[str, int, list[FTest]]]:
     for means in everyone.transpose(2, 0, 1):
         is_used = (groups >= 0) & ~np.isnan(means).all(axis=1)
         means, used_groups = means[is_used], groups[is_used]
-        counts = (used_groups == np.arange(prod(between.values()))[:, None]).astype(
-            int
-        ) @ ~np.isnan(means)
+        members = used_groups == np.arange(prod(between.values()))[:, None]
+        counts = members.astype(int) @ ~np.isnan(means)
         people = {term: columns[used_groups] for term, columns in coded.items()}
         if not counts.all() or len(means) <= len(counts):
             yield REPEATED, len(means), []

@@ -6,19 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from labapp.analysis.chance import critical_t
-from labapp.analysis.conditions.observations import (
-    CONDITION,
-    PERSON,
-    SESSION,
-    Observations,
-    mean_and_sd,
-)
+from labapp.analysis.chance import critical_t, mean_and_sd
+from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
 from labapp.analysis.conditions.trial_table import Measured
 
 _LEAST_SHARE_OF_TRIALS = 0.75
 """A bin that fewer trials reach is dropped, because its mean would show a false step."""
-COLUMNS = ("role", "unit", CONDITION, "time_s", "n", "mean", "margin")
+_COLUMNS = ("role", "unit", CONDITION, "time_s", "n", "mean", "margin")
 
 
 def margins(values: np.ndarray, is_within: bool) -> np.ndarray:
@@ -37,9 +31,7 @@ def margins(values: np.ndarray, is_within: bool) -> np.ndarray:
 def usual_units(sessions: Measured) -> dict[str, str]:
     """Return the unit that most sessions have for each role's time course."""
     counts = Counter(
-        (role, unit)
-        for _, measures in sessions
-        for role, (_, unit) in measures.course_units.items()
+        (role, units.change) for _, x in sessions for role, units in x.course_units.items()
     )
     usual = {role: unit for (role, unit), _ in counts.most_common()[::-1]}
     return {role: usual[role] for role, _ in counts}
@@ -82,7 +74,7 @@ def mean_courses(sessions: Measured, observed: Observations) -> pd.DataFrame:
         if role in totals.index.unique(0)
         for curve in _curves(totals.loc[role], owners.max() + 1, observed)
     ]
-    return pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=list(COLUMNS))
+    return pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=list(_COLUMNS))
 
 
 def _curves(totals: pd.DataFrame, owners: int, observed: Observations) -> Iterator[pd.DataFrame]:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from labapp.analysis.chance import critical_t
-from labapp.analysis.conditions.observations import CONDITION, SESSION, Observations, mean_and_sd
+from labapp.analysis.chance import critical_t, mean_and_sd
+from labapp.analysis.conditions.observations import CONDITION, SESSION, Observations
 
 TEST_COLUMNS = ("n", "difference", "ci_low", "ci_high", "effect_size", "p_value", "t", "df")
 LEVEL = "all conditions"
@@ -122,9 +122,8 @@ def _in_one_person(observed: Observations, contrast: Contrast) -> Tests:
     plain = contrast.of(observed.condition_means, observed.conditions)[0]
     estimate = np.where(is_comparable, effects[..., 0] @ weights, plain)
     # Equal values leave only rounding error after centring, which must not be tested.
-    varies = np.fmax.reduce(values, axis=1, initial=-np.inf) > np.fmin.reduce(
-        values, axis=1, initial=np.inf
-    )
+    lowest = np.fmin.reduce(values, axis=1, initial=np.inf)
+    varies = (values > lowest[:, None]).any(axis=1)
     error = np.sqrt(variance * (inverse @ weights @ weights).clip(0)) * is_comparable * varies
     return t_tests(is_known.sum(axis=1), estimate, error, df, _sd_of_rows(observed, contrast))
 
@@ -138,16 +137,12 @@ def _sd_of_rows(observed: Observations, contrast: Contrast) -> np.ndarray:
 
 
 def table_of_tests(measures: Sequence[str], tests: Sequence[tuple[dict, Tests]]) -> pd.DataFrame:
-    """Return a row for each measure and test, sorted by measure.
-
-    Each test comes with its labels.
-    """
+    """Return a row for each measure and test, sorted by measure. A test comes with its labels."""
     if not tests:
         return pd.DataFrame(columns=["measure", "condition_a", "condition_b", *TEST_COLUMNS])
     labels = pd.DataFrame([labels for labels, _ in tests])
     table = labels.iloc[np.tile(np.arange(len(tests)), len(measures))].reset_index(drop=True)
     table.insert(0, "measure", np.repeat(np.array(measures, object), len(tests)))
-    columns = {
-        name: np.transpose([test[name] for _, test in tests]).ravel() for name in tests[0][1]
-    }
-    return table.assign(**columns)
+    for name in tests[0][1]:
+        table[name] = np.transpose([test[name] for _, test in tests]).ravel()
+    return table

@@ -42,17 +42,11 @@ def codings(sizes: Mapping[str, int]) -> dict[Term, np.ndarray]:
 
     The columns are orthonormal and sum to zero over each factor, which makes the tests type III.
     """
-    return {
-        term: reduce(
-            np.kron,
-            (
-                helmert(n).T if name in term else np.full((n, 1), n**-0.5)
-                for name, n in sizes.items()
-            ),
-            np.ones((1, 1)),
-        )
-        for term in terms(list(sizes))
-    }
+    coded: dict[Term, np.ndarray] = {}
+    for term in terms(list(sizes)):
+        parts = (helmert(n).T if x in term else np.full((n, 1), n**-0.5) for x, n in sizes.items())
+        coded[term] = reduce(np.kron, parts, np.ones((1, 1)))
+    return coded
 
 
 def sphericity(covariance: np.ndarray) -> float:

@@ -15,8 +15,8 @@ from functools import reduce
 import numpy as np
 from scipy.optimize import nnls
 
+from labapp.analysis.chance import mean_and_sd
 from labapp.analysis.conditions.effects import FTest, Term, codings, side_by_side, sphericity, terms
-from labapp.analysis.conditions.observations import mean_and_sd
 
 _MAX_STEPS = 300
 _UNDAMPED_STEPS = 20
@@ -37,10 +37,10 @@ def mixed_model(
     scale = np.nanstd(means - np.nanmean(means, axis=1, keepdims=True))
     try:
         fit = _best_fit((means - np.nanmean(means)) / scale, people, shapes) if scale else None
-        uncertainty = fit.uncertainty() if fit else None
+        if fit is None:
+            return
+        uncertainty = fit.uncertainty()
     except np.linalg.LinAlgError:
-        return
-    if fit is None or uncertainty is None:
         return
     spreads = _variances_of_differences(means, people)
     for inner, cells in codings(within).items():
@@ -74,9 +74,7 @@ def _epsilon(spreads: np.ndarray, contrasts: np.ndarray) -> float:
 
 def _shape(term: Term, within: Mapping[str, int]) -> np.ndarray:
     """Return cells × cells, with 1 where two cells share their levels of the term's factors."""
-    parts: list[np.ndarray] = [
-        np.eye(n) if x in term else np.ones((n, n)) for x, n in within.items()
-    ]
+    parts: list = [np.eye(n) if name in term else np.ones((n, n)) for name, n in within.items()]
     return reduce(np.kron, parts)
 
 
@@ -99,13 +97,8 @@ class _Fit:
         self.squares = (self._pulls * scaled).sum(axis=(1, 2)) / 2
         steps = weights @ shapes[:, None]
         self._slopes = np.array([self._covariance @ self._summed(x @ weights) for x in steps])
-        explained = np.einsum(
-            "ia,acbd,ib->icd",
-            people,
-            self._covariance.reshape(people.shape[1], means.shape[1], people.shape[1], -1),
-            people,
-            optimize=True,
-        )
+        by_cell = self._covariance.reshape(people.shape[1], means.shape[1], people.shape[1], -1)
+        explained = np.einsum("ia,acbd,ib->icd", people, by_cell, people, optimize=True)
         left = steps - 2 * weights @ explained @ steps
         self.information = (_traces(left, steps) + _traces(self._slopes, self._slopes)) / 2
 
@@ -144,7 +137,7 @@ class _Fit:
 
 
 def _traces(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The trace of each product of one from `first` and one from `second`."""
+    """Return the trace of the product of each matrix in `first` with each matrix in `second`."""
     return first.reshape(len(first), -1) @ second.mT.reshape(len(second), -1).T
 
 

@@ -109,12 +109,3 @@ class Units:
 def _runs(*keys: np.ndarray) -> np.ndarray:
     """Number the stretches of rows over which no key changes, and return each row's number."""
     return np.any([np.diff(key, prepend=key[:1]) != 0 for key in keys], axis=0).cumsum()
-
-
-def mean_and_sd(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the count, mean and standard deviation along the first axis, ignoring NaN."""
-    count = (~np.isnan(values)).sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.nansum(values, axis=0) / count
-        variance = np.nansum((values - mean) ** 2, axis=0) / (count - 1)
-    return count, mean, np.sqrt(np.where(count > 1, variance, np.nan))

@@ -16,6 +16,7 @@ from labapp.analysis.conditions.contrasts import (
     difference_of,
     every_pair,
 )
+from labapp.analysis.conditions.factors import varies_within
 from labapp.analysis.conditions.named_columns import as_factor, picked_by, spelt
 from labapp.analysis.conditions.observations import Observations
 from labapp.study.analysis_plan import AnalysisPlan, PlannedContrast, Rule
@@ -87,10 +88,7 @@ def _tests(
     field = _column(planned.groups, observed)
     groups = as_factor(observed.table[field])
     observed = replace(observed, table=observed.table.assign(**{field: groups}))
-    if (
-        len(groups.categories) < 2
-        or observed.table.groupby("participant")[field].nunique().max() > 1
-    ):
+    if len(groups.categories) < 2 or varies_within(observed.table, field):
         raise _Lacking(f"“{field}” does not divide these participants into groups.")
     for first, second in combinations(groups.categories, 2):
         with_groups = labels | {"field": field, "group_a": first, "group_b": second}

@@ -9,7 +9,7 @@ from labapp.analysis.conditions.named_columns import as_text, picked_by, spelt
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.analysis.conditions.variables import Variable, answers, of_sheets
 from labapp.errors import LabappError
-from labapp.features.session_measures import Measures, Sheet
+from labapp.features.session_measures import EVERY_FEATURE, Measures, Sheet
 from labapp.roles import FEATURE_PREFIXES
 from labapp.store.record import SessionRecord
 from labapp.study.analysis_plan import AnalysisPlan, Rule
@@ -76,18 +76,16 @@ def labelled_trials(
     trials = trials.rename(columns={name: f"log_{name}" for name in (LEFT_OUT, WHY_MISSING)})
     others = list(trials.columns.drop(_FIRST, errors="ignore"))
     trials = trials.reindex(columns=[*_FIRST, *others])
-    people = pd.DataFrame(
-        [dict(fields[record.participant]) for record, _ in sessions], dtype=object
-    )
-    people = _apart(people, [*trials, LEFT_OUT, WHY_MISSING], "participant_")
+    people = pd.DataFrame([dict(fields[x.participant]) for x, _ in sessions], dtype=object)
+    people = _prefix_taken(people, [*trials, LEFT_OUT, WHY_MISSING], "participant_")
     noted = pd.DataFrame([record.covariates | record.answers for record, _ in sessions])
-    noted = _apart(noted.dropna(axis=1, how="all"), [*trials, *people], "session_")
+    noted = _prefix_taken(noted.dropna(axis=1, how="all"), [*trials, *people], "session_")
     days = pd.concat([pd.DataFrame(keys), people, noted], axis=1)
     trials = trials.merge(days, on=[PERSON, SESSION], how="left")
     return trials[[*_FIRST, *people, *noted, *others]], days, list(people)
 
 
-def _apart(table: pd.DataFrame, taken: Sequence[str], prefix: str) -> pd.DataFrame:
+def _prefix_taken(table: pd.DataFrame, taken: Sequence[str], prefix: str) -> pd.DataFrame:
     """Put `prefix` before each column name that is already `taken`."""
     return table.rename(columns=lambda name: prefix + name if name in taken else name)
 
@@ -98,12 +96,11 @@ def trial_table(sessions: Measured, fields: Fields, plan: AnalysisPlan) -> Trial
     table, days, of_people = labelled_trials(trials, fields)
     table[CONDITION] = _conditions(table)
     variables = of_sheets((measures.standard, measures.units) for _, measures in sessions)
-    table = _apart(table, list(variables), "log_")
+    table = _prefix_taken(table, list(variables), "log_")
     is_measured = pd.Series(False, table.index)
     if sheets := [measures.standard for _, measures in sessions if len(measures.standard.table)]:
-        measured = pd.concat(map(_with_reasons, sheets)).reindex(
-            columns=[*TRIAL, *variables, WHY_MISSING]
-        )
+        measured = pd.concat(map(_with_reasons, sheets))
+        measured = measured.reindex(columns=[*TRIAL, *variables, WHY_MISSING])
         table = table.merge(measured, on=TRIAL, how="left")
         is_measured = table[WHY_MISSING].notna()
     why_missing = table.pop(WHY_MISSING).fillna("") if sheets else ""
@@ -144,7 +141,7 @@ def _with_reasons(sheet: Sheet) -> pd.DataFrame:
     """Return the sheet's table with a `why_missing` column."""
     reasons: dict[int, dict[str, list[str]]] = {}
     for trial, role, feature, reason in sheet.missing.itertuples(index=False):
-        name = FEATURE_PREFIXES[role] if feature == "all" else feature
+        name = FEATURE_PREFIXES[role] if feature == EVERY_FEATURE else feature
         reasons.setdefault(trial, {}).setdefault(reason, []).append(name)
     texts = [
         "; ".join(f"{', '.join(names)}: {why}" for why, names in reasons.get(trial, {}).items())

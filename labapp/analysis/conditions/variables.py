@@ -91,10 +91,8 @@ def answers(
     for name, step in steps.items():
         title = name.replace("_", " ").capitalize()
         if isinstance(step, Scale):
-            unit = f"{step.first} to {step.values[-1]}"
-            variable = Variable(
-                name, title, unit, f"The answer to “{step.text}”", is_main=True, is_scale=True
-            )
+            unit, definition = f"{step.first} to {step.values[-1]}", f"The answer to “{step.text}”"
+            variable = Variable(name, title, unit, definition, is_main=True, is_scale=True)
             yield variable, pd.to_numeric(trials[name], errors="coerce")
         else:
             labels = step.labels or step.keys

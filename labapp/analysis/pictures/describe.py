@@ -27,14 +27,10 @@ ALL_SESSIONS = "all"
 _MOST_REPEATS = 0.01  # the share of permutations that may equal the true labels
 
 
-def cohens_kappa(first: np.ndarray, second: np.ndarray) -> float:
-    """Return Cohen's kappa for labels 0 and 1. It is NaN if there are none, or all are the same."""
-    if not len(first):
-        return np.nan
+def _kappa(first: np.ndarray, second: np.ndarray) -> float:
+    """Return Cohen's kappa for labels 0 and 1. It is NaN if all labels are the same."""
     by_chance = first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())
-    return (
-        float((np.mean(first == second) - by_chance) / (1 - by_chance)) if by_chance < 1 else np.nan
-    )
+    return (np.mean(first == second) - by_chance) / (1 - by_chance) if by_chance < 1 else np.nan
 
 
 def agreement(people: Sequence[Trials]) -> pd.DataFrame:
@@ -48,7 +44,7 @@ def agreement(people: Sequence[Trials]) -> pd.DataFrame:
                 both = np.array(pair)[:, day]
                 norm, rating = both[:, (both >= 0).all(axis=0)]
                 if len(norm):
-                    measures = len(norm), np.mean(norm == rating), cohens_kappa(norm, rating)
+                    measures = len(norm), np.mean(norm == rating), _kappa(norm, rating)
                     rows.append((trials.participant, session, dimension, *measures))
     columns = ["participant", "session", "dimension", "rated", "agreement", "kappa"]
     return pd.DataFrame(rows, columns=columns)
@@ -77,18 +73,14 @@ def _top_of(trials: Trials) -> Iterator[tuple]:
     names = trials.feature_names(TOOLBOX_FEATURES)
     values = trials.values(names)
     labels = np.concatenate(
-        [
-            paper_labels(target, codes[None], values, trials.days)
-            for target, codes in trials.labels.items()
-        ]
+        [paper_labels(x, codes[None], values, trials.days) for x, codes in trials.labels.items()]
     )
     by_day = list(map(DayModels(values, trials.days, labels).scores, trials.days))
     for at, target in enumerate(trials.labels):
         for session, rows, scores in zip(trials.sessions, trials.days, by_day, strict=True):
-            best = (
-                best_columns(scores[at], TOP_FEATURES) if has_both_classes(labels[at, rows]) else ()
-            )
-            for rank, column in enumerate(best, start=1):
+            if not has_both_classes(labels[at, rows]):
+                continue
+            for rank, column in enumerate(best_columns(scores[at], TOP_FEATURES), start=1):
                 yield trials.participant, target, session, rank, names[column], scores[at, column]
 
 
@@ -102,15 +94,10 @@ def day_movement(trials: Trials) -> pd.DataFrame:
     day_of = part_of_each_row(trials.days)
     day_means = scores.groupby(day_of).transform("mean")
     total = scores.var().where(lambda variance: variance > 1e-12)
-    by_class = pd.DataFrame(
-        {
-            target: (scores - day_means)[labels >= 0]
-            .groupby(labels[labels >= 0])
-            .transform("mean")
-            .var()
-            for target, labels in trials.labels.items()
-        }
-    ).fillna(0)
+    within_days, by_class = scores - day_means, pd.DataFrame(index=scores.columns)
+    for target, labels in trials.labels.items():
+        class_means = within_days[labels >= 0].groupby(labels[labels >= 0]).transform("mean")
+        by_class[target] = class_means.var().fillna(0)
     table = pd.DataFrame(
         {
             "participant": trials.participant,
@@ -128,11 +115,9 @@ def limits(trials: Trials) -> Iterator[str]:
     who, values = trials.participant, trials.features.to_numpy()
     if len(trials.days) == 1:
         yield f"{who} has one session. Testing on a new day needs at least two."
-    yield from (
-        f"{who} has no {target} labels."
-        for target, labels in trials.labels.items()
-        if labels.max() < 0
-    )
+    for target, labels in trials.labels.items():
+        if labels.max() < 0:
+            yield f"{who} has no {target} labels."
     for session, rows in zip(trials.sessions, trials.days, strict=True):
         for target, labels in trials.labels.items():
             present = set(on_usable_trials(labels[rows], values[rows]).tolist()) - {-1}
@@ -146,11 +131,12 @@ def limits(trials: Trials) -> Iterator[str]:
                 )
 
 
-def hardly_permutes(trials: Trials, target: str) -> bool:
-    """Whether so few blocks can swap that permutations often repeat the true labels."""
-    labellings = trials.labellings(target)
-    repeats = (labellings[1:] == labellings[0]).all(axis=1).mean()
-    return has_both_classes(labellings[0]) and len(trials.days) > 1 and repeats > _MOST_REPEATS
+def hardly_permutes(trials: Trials) -> bool:
+    """Whether so few blocks can swap that permutations often repeat some target's true labels."""
+    return len(trials.days) > 1 and any(
+        has_both_classes(rows[0]) and (rows[1:] == rows[0]).all(axis=1).mean() > _MOST_REPEATS
+        for rows in map(trials.labellings, trials.labels)
+    )
 
 
 def class_differences(trials: Trials, target: str, names: Sequence[str]) -> pd.DataFrame:

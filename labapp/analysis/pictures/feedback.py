@@ -43,36 +43,26 @@ def rationed_feedback(
     votes: Sequence[np.ndarray], labels: np.ndarray, days: Sequence[slice]
 ) -> Iterator[Rationed]:
     """Run Winnow with each amount of feedback. `votes` has labellings × members × trials by day."""
+
+    def winnows(scope: str, revealed: np.ndarray, ask_up_to: float) -> Iterator[Rationed]:
+        for strategy, on_error in _RULES.items():
+            by_day = [
+                vote_each(day_votes, revealed[:, rows], on_error, ask_up_to)
+                for day_votes, rows in zip(votes, days, strict=True)
+            ]
+            yield Rationed(strategy, scope, *map(np.hstack, zip(*by_day, strict=True)))
+
     draw = np.concatenate([_spread_draw(day, rows) for day, rows in enumerate(days)])
     for share in RANDOM_SHARES:
-        revealed = np.where(draw < share, labels, np.int8(-1))
-        scope = at_random(share)
-        for strategy, on_error in _RULES.items():
-            yield Rationed(strategy, scope, *_run(votes, revealed, days, on_error, 1.0))
+        scope, revealed = at_random(share), np.where(draw < share, labels, np.int8(-1))
+        yield from winnows(scope, revealed, 1.0)
         # Until the day's first label there is nothing to repeat, so it guesses one class.
         yield Rationed(REPEAT_LAST, scope, repeat_last(revealed, days).clip(0), revealed >= 0)
     for margin in UNSURE_MARGINS:
-        scope = when_unsure(margin)
-        for strategy, on_error in _RULES.items():
-            yield Rationed(strategy, scope, *_run(votes, labels, days, on_error, margin))
+        yield from winnows(when_unsure(margin), labels, margin)
 
 
 def _spread_draw(day: int, rows: slice) -> np.ndarray:
     """Return evenly spaced numbers from 0 to 1 in random order, so a share is met exactly."""
     count = rows.stop - rows.start
     return (np.random.default_rng([2, day]).permutation(count) + 0.5) / count
-
-
-def _run(
-    votes: Sequence[np.ndarray],
-    labels: np.ndarray,
-    days: Sequence[slice],
-    on_error: bool,
-    ask_up_to: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    parts = [
-        vote_each(day_votes, labels[:, rows], on_error, ask_up_to)
-        for day_votes, rows in zip(votes, days, strict=True)
-    ]
-    predicted, asked = (np.hstack(part) for part in zip(*parts, strict=True))
-    return predicted, asked

@@ -18,7 +18,7 @@ from labapp.analysis.pictures.picture_trials import (
     on_usable_trials,
     split_participants,
 )
-from labapp.analysis.pictures.voting import vote, weight_shares
+from labapp.analysis.pictures.voting import ALPHA, vote, weight_shares
 from labapp.analysis.table_checks import rounded
 from labapp.errors import LabappError
 from labapp.features.picture_dictionary import HEADLINE_FEATURES, TOOLBOX_FEATURES
@@ -82,9 +82,7 @@ class ForwardPredictor:
         self._winnows: dict[str, _LiveWinnow] = {}
         if earlier is None or (isinstance(earlier, pd.DataFrame) and earlier.empty):
             self._names = [name for known in KNOWN_DIRECTIONS.values() for name in known]
-            self._rules = {
-                target: untrained(direction_of(target, self._names)) for target in CLASSES
-            }
+            self._rules = {x: untrained(direction_of(x, self._names)) for x in CLASSES}
             self._running = RunningRanks(np.empty((0, len(self._names))), [])
             return
         trials, *others = split_participants(earlier)
@@ -179,15 +177,15 @@ class _LiveWinnow:
         values = _values(trial, self._names)
         is_usable = self._members and not np.isnan(values).all()
         self._votes = votes_of(self._members, values[None])[0] if is_usable else None
-        if self._votes is None:
-            return None
-        predicted, _ = vote(self._votes, np.array([-1], dtype=np.int8), self._powers)
-        return self._classes[predicted[0]]
+        return None if self._votes is None else self._classes[self._vote(self._votes, -1)]
 
     def learn(self, label: int) -> None:
         if self._votes is not None:
-            vote(self._votes, np.array([label], dtype=np.int8), self._powers)
+            self._vote(self._votes, label)
             self._votes = None
+
+    def _vote(self, votes: np.ndarray, label: int) -> int:
+        return vote(votes, np.array([label], np.int8), self._powers, ALPHA, on_error=False)[0]
 
 
 def _values(trial: Mapping[str, object] | pd.Series, names: list[str]) -> np.ndarray:

@@ -22,11 +22,7 @@ class DayModels:
     """
 
     def __init__(
-        self,
-        values: np.ndarray,
-        days: Sequence[slice],
-        labels: np.ndarray,
-        top: int = TOP_FEATURES,
+        self, values: np.ndarray, days: Sequence[slice], labels: np.ndarray, top: int = TOP_FEATURES
     ) -> None:
         self._values, self._days = np.array(values, dtype=float, order="C"), days
         self._labels, self._top = labels, top

@@ -15,7 +15,7 @@ from labapp.analysis.chance import (
     is_clear,
 )
 from labapp.analysis.parallel import run_jobs
-from labapp.analysis.pictures import paper_strategies
+from labapp.analysis.pictures import paper_strategies as paper
 from labapp.analysis.pictures.adaptive import ScaledDays, classes_from
 from labapp.analysis.pictures.directions import direction_of
 from labapp.analysis.pictures.feedback import rationed_feedback
@@ -116,9 +116,7 @@ class _Scorer:
         scores += self._by_method(TRIAL_NUMBER, clock.held_out, ["trial"], values)
         if has_our_features(trials.features):
             labels = self._paper_labels(values)
-            static = paper_strategies.static_predictions(
-                values, np.concatenate(labels), trials.days
-            )
+            static = paper.static_predictions(values, np.concatenate(labels), trials.days)
             scores += self._of_targets(STATIC_STANDARD, static, labels)
         return scores
 
@@ -128,6 +126,7 @@ class _Scorer:
         directions = {target: direction_of(target, names) for target in self.trials.labels}
 
         def run(targets: Iterable[str], count: int) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+            """Yield each target's predictions and labels. Those of one direction share a fit."""
             alike: dict[bytes, list[str]] = {}
             for target in targets:
                 alike.setdefault(directions[target].tobytes(), []).append(target)
@@ -155,13 +154,11 @@ class _Scorer:
         stacked = np.concatenate(labels)
         rows_by_target = np.arange(len(stacked)).reshape(len(labels), -1)
         kept = rows_by_target[:, : few if self.further else 0].ravel()
-        predicted, votes = paper_strategies.held_out_predictions(values, stacked, days, kept)
-        predicted[REPEAT_LAST] = paper_strategies.repeat_last(stacked, days)
-        scores = [
-            score
-            for name, classes in predicted.items()
-            for score in self._of_targets(name, classes, labels)
-        ]
+        predicted, votes = paper.held_out_predictions(values, stacked, days, kept)
+        predicted[REPEAT_LAST] = paper.repeat_last(stacked, days)
+        scores = []
+        for strategy, classes in predicted.items():
+            scores += self._of_targets(strategy, classes, labels)
         for run in rationed_feedback(votes, stacked[kept], days) if len(kept) and votes else ():
             for at, target in enumerate(self.trials.labels):
                 rows = slice(at * few, (at + 1) * few)
@@ -178,9 +175,7 @@ class _Scorer:
     def _paper_labels(self, values: np.ndarray) -> np.ndarray:
         """Return the paper's labels as targets × labellings × trials."""
         targets, days = self.trials.labels, self.trials.days
-        return np.array(
-            [paper_strategies.paper_labels(x, self._labellings(x), values, days) for x in targets]
-        )
+        return np.array([paper.paper_labels(x, self._labellings(x), values, days) for x in targets])
 
     def _of_targets(self, strategy: str, predicted: np.ndarray, labels: np.ndarray) -> list[Score]:
         cases = zip(self.trials.labels, predicted.reshape(labels.shape), labels, strict=True)

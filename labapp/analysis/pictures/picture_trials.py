@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise, zip_longest
 
 import numpy as np
@@ -52,11 +51,12 @@ class Trials:
     labels: dict[str, np.ndarray]
     features: pd.DataFrame
     limits: dict[int, LimitedOrder] = field(default_factory=dict)
+    _drawn: dict[tuple[str, int], np.ndarray] = field(default_factory=dict, init=False)
 
     def feature_names(self, kind: Sequence[str], channel: str = MIXED) -> list[str]:
-        """Return a channel's measured features among `kind`.
+        """Return the channel's features that have values and are listed in `kind`.
 
-        In a foreign table, any kind counts.
+        In a table that labapp did not make, `kind` is ignored.
         """
         names = [name for name in self.features if channel in (MIXED, channel_of(name))]
         wanted = set(kind if has_our_features(self.features) else names)
@@ -73,10 +73,6 @@ class Trials:
                 self.labels[target], self.days, self.blocks, count, self.numbers, self.limits
             )
         return self._drawn[target, count]
-
-    @cached_property
-    def _drawn(self) -> dict[tuple[str, int], np.ndarray]:
-        return {}
 
 
 def channel_of(feature: str) -> str | None:
@@ -123,9 +119,8 @@ def split_participants(table: pd.DataFrame, declared: Collection[str] = ()) -> l
     """
     table = checked_table(table)
     features = feature_values(table)
-    if all(map(is_own_feature, features)) and has_our_features(
-        known := features.loc[:, features.columns.isin(FEATURES)]
-    ):
+    known = features.loc[:, features.columns.isin(FEATURES)]
+    if all(map(is_own_feature, features)) and has_our_features(known):
         features = known  # labapp's other measures are not used by any strategy.
     labels = {}
     for target in (target for target in TARGETS if target in table):
@@ -184,7 +179,5 @@ def _in_time_order(sessions: list[str]) -> list[str]:
     differing = [at for at, column in enumerate(zip_longest(*parts)) if len(set(column)) > 1]
     if len(differing) != 1 or differing[0] % 2 == 0:
         return sessions
-    numbers = {
-        name: float(pieces[differing[0]]) for name, pieces in zip(sessions, parts, strict=True)
-    }
-    return sorted(sessions, key=numbers.__getitem__)
+    numbers = [float(pieces[differing[0]]) for pieces in parts]
+    return [sessions[at] for at in np.argsort(numbers, kind="stable")]

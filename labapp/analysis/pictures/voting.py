@@ -8,38 +8,28 @@ _NEAR = 64  # Weights within this many powers of the highest are looked up in a 
 
 
 def vote(
-    votes: np.ndarray,
-    labels: np.ndarray,
-    powers: np.ndarray | None = None,
-    *,
-    alpha: float = ALPHA,
-    on_error: bool = False,
-    ask_up_to: float = 1.0,
-) -> tuple[np.ndarray, np.ndarray]:
+    votes: np.ndarray, labels: np.ndarray, powers: np.ndarray, alpha: float, on_error: bool
+) -> np.ndarray:
     """Predict each trial in order, then learn from its label; return the predictions.
 
-    Also returns which trials' labels were revealed. `votes` is members × trials, each 0 or 1. A
-    label is not revealed if it is -1, or if the winning margin, as a share of all the weight, is
-    above `ask_up_to`. `powers` is updated in place; without it every weight starts at 1. A tie goes
-    to the last member.
+    `votes` is members × trials, each 0 or 1. A label of -1 is not learnt from. `powers` is updated
+    in place: after every trial, or with `on_error` only after a wrong vote. A tie goes to the last
+    member.
     """
-    if powers is None:
-        powers = np.zeros(len(votes), dtype=np.int64)
-    predicted, asked = np.empty(len(labels), dtype=np.int8), np.zeros(len(labels), dtype=bool)
-    settings = float(alpha) ** -np.arange(_NEAR), float(alpha), on_error, float(ask_up_to)
-    _vote(np.array(votes, np.int8, order="C"), labels, powers, *settings, predicted, asked)
-    return predicted, asked
+    settings = float(alpha) ** -np.arange(_NEAR), float(alpha), on_error, 1.0
+    return _vote(np.array(votes, np.int8, order="C"), labels, powers, *settings)[0]
 
 
 def vote_each(
     votes: np.ndarray, labels: np.ndarray, on_error: bool, ask_up_to: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Run `vote` for each labelling along the first axis. A member that votes -1 is ignored."""
-    labels = np.ascontiguousarray(labels)
-    predicted, asked = np.full_like(labels, -1), np.zeros(labels.shape, dtype=bool)
-    settings = ALPHA ** -np.arange(_NEAR), ALPHA, on_error, float(ask_up_to)
-    _vote_each(votes, labels, *settings, predicted, asked)
-    return predicted, asked
+    """Run `vote` for each labelling along the first axis, starting from equal weights.
+
+    Returns the predictions, and which labels were revealed. A label is not revealed if the winning
+    margin, as a share of all the weight, is above `ask_up_to`. A member that votes -1 is ignored.
+    """
+    weights = ALPHA ** -np.arange(_NEAR)
+    return _vote_each(votes, np.ascontiguousarray(labels), weights, on_error, float(ask_up_to))
 
 
 def weight_shares(powers: np.ndarray, alpha: float = ALPHA) -> np.ndarray:
@@ -49,21 +39,16 @@ def weight_shares(powers: np.ndarray, alpha: float = ALPHA) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _vote_each(
-    votes: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    alpha: float,
-    on_error: bool,
-    ask_up_to: float,
-    predicted: np.ndarray,
-    asked: np.ndarray,
-) -> None:
+    votes: np.ndarray, labels: np.ndarray, weights: np.ndarray, on_error: bool, ask_up_to: float
+) -> tuple[np.ndarray, np.ndarray]:
+    predicted, asked = np.full_like(labels, -1), np.zeros(labels.shape, np.bool_)
     for at in range(len(votes)):
         member_votes = votes[at][votes[at, :, 0] >= 0]
         if len(member_votes):
             powers = np.zeros(len(member_votes), np.int64)
-            outcome = predicted[at], asked[at]
-            _vote(member_votes, labels[at], powers, weights, alpha, on_error, ask_up_to, *outcome)
+            outcome = _vote(member_votes, labels[at], powers, weights, ALPHA, on_error, ask_up_to)
+            predicted[at], asked[at] = outcome
+    return predicted, asked
 
 
 @njit(cache=True, nogil=True)
@@ -75,10 +60,9 @@ def _vote(
     alpha: float,
     on_error: bool,
     ask_up_to: float,
-    predicted: np.ndarray,
-    asked: np.ndarray,
-) -> None:
-    """Fill `predicted` and `asked`. The table of `weights` decides all but very close votes."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Vote on one labelling's trials. The table of `weights` decides all but very close votes."""
+    predicted, asked = np.empty(len(labels), np.int8), np.zeros(len(labels), np.bool_)
     for trial in range(len(labels)):
         top = powers[0]
         for power in powers:
@@ -97,6 +81,7 @@ def _vote(
         if not on_error or predicted[trial] != labels[trial]:
             for member in range(len(powers)):
                 powers[member] += 2 * (votes[member, trial] == labels[trial]) - 1
+    return predicted, asked
 
 
 @njit(cache=True, nogil=True)

@@ -168,9 +168,7 @@ class WinnowEnsemble(ClassifierMixin, BaseEstimator):
         return votes_of(self.members_, np.array(values, order="C"))[0]
 
     def _decide(self, votes: np.ndarray, labels: np.ndarray, powers: np.ndarray) -> np.ndarray:
-        on_error = self.update == "on-error"
-        predicted, _ = vote(votes, labels, powers, alpha=self.alpha, on_error=on_error)
-        return self.classes_[predicted]
+        return self.classes_[vote(votes, labels, powers, self.alpha, self.update == "on-error")]
 
     def _check_parameters(self) -> None:
         for name, allowed, is_valid in (

@@ -65,10 +65,8 @@ def calibrated_rule(
     if not half:
         return log_odds
     early, late = slice(half), slice(half, None)
-    inner = np.concatenate(
-        [rule(train[a], labels[:, a], train[b]) for a, b in ((late, early), (early, late))],
-        axis=2,
-    )
+    of_halves = [rule(train[a], labels[:, a], train[b]) for a, b in ((late, early), (early, late))]
+    inner = np.concatenate(of_halves, axis=2)
     shares = [(labels == k) / (labels == k).sum(axis=1, keepdims=True).clip(1) for k in (0, 1)]
     distance = (inner * (shares[1] - shares[0])).sum(axis=2)
     variance = (inner**2 * (shares[0] + shares[1])).sum(axis=2) / 2 - distance**2 / 4

@@ -32,11 +32,9 @@ def labellings(labels: np.ndarray, in_runs: bool, permutations: int) -> np.ndarr
     rows = np.flatnonzero(labels >= 0)
     is_first = np.diff(labels, prepend=-1)[rows] != 0 if in_runs else np.ones(len(rows), bool)
     blocks = [slice(*ends) for ends in pairwise([*np.flatnonzero(is_first), len(rows)])]
-    everything = np.full((permutations + 1, len(labels)), -1, np.int8)
-    everything[:, rows] = with_permutations(
-        labels[rows], [slice(0, len(rows))], blocks, permutations
-    )
-    return everything
+    permuted = np.full((permutations + 1, len(labels)), -1, np.int8)
+    permuted[:, rows] = with_permutations(labels[rows], [slice(0, len(rows))], blocks, permutations)
+    return permuted
 
 
 def held_out_support(

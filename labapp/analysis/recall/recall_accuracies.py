@@ -65,11 +65,8 @@ class _Session:
         return Counter(self.conditions[self.sources[source].notna().any(axis=1)])
 
     def sources_for(self, classes: Sequence[str]) -> list[str]:
-        return [
-            source
-            for source in self.sources
-            if min(map(self.usable_trials(source).__getitem__, classes)) >= MIN_TRIALS_PER_CLASS
-        ]
+        usable = {source: self.usable_trials(source) for source in self.sources}
+        return [x for x in usable if all(usable[x][y] >= MIN_TRIALS_PER_CLASS for y in classes)]
 
     def labellings(self, classes: Sequence[str], permutations: int) -> np.ndarray:
         true = np.select([self.conditions == name for name in classes], range(len(classes)), -1)
@@ -79,9 +76,8 @@ class _Session:
         if source == FUSION:
             calibrated = partial(calibrated_rule, rule)
             return _fused(*(self.support(name, labels, calibrated) for name in self.sources))
-        return held_out_support(
-            self.sources[source].to_numpy(float), labels, labels.max() + 1, rule
-        )
+        values = self.sources[source].to_numpy(float)
+        return held_out_support(values, labels, labels.max() + 1, rule)
 
 
 def is_recall_table(table: object) -> bool:
@@ -117,7 +113,7 @@ def evaluate_recall(
         ends = accuracy_interval(true == predicted, true, np.arange(len(true)), accuracies[1:])
         scores[key] = Score(*key, accuracies, len(true), *ends)
     clear = [key_of(x) for x in headlines(scores.values()) if is_clear(x.accuracies)]
-    further = [partial(_further, [x for x, _ in pooled[key]], *key[1:3]) for key in clear]
+    further = [partial(_more_accuracies, [x for x, _ in pooled[key]], *key[1:3]) for key in clear]
     added = run_jobs(further, "Adding permutations for clear results", portion(progress, 0.6, 1))
     for key, more in zip(clear, added, strict=True):
         scores[key] = replace(scores[key], accuracies=np.append(scores[key].accuracies, more))
@@ -139,7 +135,7 @@ def headlines(scores: Iterable[Score]) -> list[Score]:
     return list({(score.participant, score.target): score for score in eligible}.values())
 
 
-def _further(sessions: Sequence[_Session], target: str, feature_set: str) -> np.ndarray:
+def _more_accuracies(sessions: Sequence[_Session], target: str, feature_set: str) -> np.ndarray:
     """Return the SVM's accuracies for `MORE_PERMUTATIONS`."""
     counts = []
     for session in sessions:
@@ -177,9 +173,8 @@ def _classify(
         support[SELECTED] = session.support(EEG, labels, selecting)
     if len(sources) > 1:
         support[FUSION] = session.support(FUSION, labels, plain_rule)
-    selected = Counter(
-        {session.sources[EEG].columns[at]: n for at, n in selecting.selected.items()}
-    )
+    names = session.sources[EEG].columns
+    selected = Counter({names[at]: count for at, count in selecting.selected.items()})
     confusions = {
         (feature_set, classifier): _confusions(of_classifier, labels)
         for feature_set, both in support.items()

@@ -52,15 +52,14 @@ def validate(
     A source that clearly beats its shuffles, for anybody or for the group, gets more shuffles.
     """
     viewers = [viewer for viewer in viewers if viewer.sources]
-    first = _validate_all(viewers, sources, PERMUTATIONS, portion(progress, 0, 0.3))
-    clear = [name for name in sources if _is_clear([x for x in first if x.source == name])]
+    validations = _validate_all(viewers, sources, PERMUTATIONS, portion(progress, 0, 0.3))
+    clear = [name for name in sources if _is_clear([x for x in validations if x.source == name])]
     more = iter(_validate_all(viewers, clear, MORE_PERMUTATIONS, portion(progress, 0.3, 1)))
-    return [
-        replace(x, errors=np.hstack([x.errors, next(more).errors[:, 1:]]))
-        if x.source in clear
-        else x
-        for x in first
-    ]
+    for at, validation in enumerate(validations):
+        if validation.source in clear:
+            errors = np.hstack([validation.errors, next(more).errors[:, 1:]])
+            validations[at] = replace(validation, errors=errors)
+    return validations
 
 
 def _is_clear(validations: Sequence[Validation]) -> bool:
@@ -80,12 +79,8 @@ def _validate_all(
             shuffles.append(_shuffled_alike(viewer, clips, draws))
         return _validate(viewer, source, np.array(shuffles))
 
-    jobs = [
-        partial(validate_viewer, x, source)
-        for x in viewers
-        for source in x.sources
-        if source in sources
-    ]
+    cases = [(viewer, name) for viewer in viewers for name in viewer.sources if name in sources]
+    jobs = [partial(validate_viewer, *case) for case in cases]
     return run_jobs(jobs, "Estimating each scene from the others", progress)
 
 
@@ -115,9 +110,8 @@ def _validate(viewer: Viewer, source: str, ratings: np.ndarray) -> Validation:
     estimates, weights = leave_one_out(features, by_model.reshape(-1, len(features)))
     estimates = np.moveaxis(estimates.reshape(by_model.shape), -2, -1)
     errors = _misses(estimates, ratings).mean(axis=-2)
-    return Validation(
-        viewer, source, estimates[0, 0].copy(), weights[:, : len(viewer.axes)], errors
-    )
+    weights = weights[:, : len(viewer.axes)]
+    return Validation(viewer, source, estimates[0, 0].copy(), weights, errors)
 
 
 def _misses(estimates: np.ndarray, ratings: np.ndarray) -> np.ndarray:
@@ -138,16 +132,10 @@ def score_table(validations: Sequence[Validation]) -> pd.DataFrame:
     for an axis. `gain_low` and `gain_high` bound the baseline's error minus the model's, at 95%.
     A model `beats_baseline` only if that interval is above zero and that p is under 5%.
     """
-    rows = [
-        row
-        for validation in validations
-        for row in _rows(validation.viewer.participant, [validation], 1)
-    ]
+    rows = [row for x in validations for row in _rows(x.viewer.participant, [x], 1)]
     if len({validation.viewer.participant for validation in validations}) > 1:
         for source in SOURCES:
-            if of_source := [
-                validation for validation in validations if validation.source == source
-            ]:
+            if of_source := [x for x in validations if x.source == source]:
                 rows += _rows(GROUP, of_source, len(of_source[0].errors))
     table = pd.DataFrame(rows, columns=_COLUMNS)
     family = table["measure"] == DISTANCE

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from labapp.analysis.scenes.shown_clips import Content, clip_of, listed_clips, measure_clips
+from labapp.analysis.conditions.trial_table import Measured
+from labapp.analysis.scenes.shown_clips import clip_of, listed_clips, measure_clips
 from labapp.controls import command
 from labapp.features.scenes.scene_dictionary import CONTENT, PHYSIOLOGY
-from labapp.features.session_measures import Measures
 from labapp.progress import Progress
-from labapp.store.record import SessionRecord
 from labapp.study.folder import Study
 from labapp.wording import some_of
 
@@ -53,9 +52,8 @@ class Viewer:
     @property
     def sources(self) -> list[str]:
         """The sources that have enough scenes for a model."""
-        single = [name for name in SOURCES if name != "fusion"]
-        enough = [name for name in single if self.scenes_with(name) >= MIN_SCENES]
-        return list(SOURCES) if enough == single else enough
+        enough = [name for name in MEASURED_SOURCES if self.scenes_with(name) >= MIN_SCENES]
+        return list(SOURCES) if len(enough) == len(MEASURED_SOURCES) else enough
 
 
 @dataclass(frozen=True)
@@ -69,14 +67,17 @@ class Audience:
 
 
 def gather_audience(
-    study: Study,
-    sessions: Sequence[tuple[SessionRecord, Measures]],
-    progress: Progress,
-    sources: Sequence[str] = MEASURED_SOURCES,
+    study: Study, sessions: Measured, progress: Progress, sources: Sequence[str]
 ) -> Audience:
     """Collect each participant's rated scenes, with notes on what is missing from `sources`."""
     scenes, problems = _with_content(study, sessions, progress)
-    notes = list(_clip_notes(problems))
+    notes = []
+    if problems:
+        notes.append(
+            f"The content of {len(problems)} of the clips could not be measured: "
+            f"{some_of([problem.rstrip('.') for problem in problems])}. Put the files back, or "
+            f"list them with {command('stimuli', 'clips')}."
+        )
     rated = {axis: scenes[f"{axis}_rating"].notna() for axis in AXES}
     axes = tuple(axis for axis in AXES if rated[axis].any()) or AXES
     if len(axes) == 1:
@@ -94,7 +95,7 @@ def gather_audience(
 
 
 def _with_content(
-    study: Study, sessions: Sequence[tuple[SessionRecord, Measures]], progress: Progress
+    study: Study, sessions: Measured, progress: Progress
 ) -> tuple[pd.DataFrame, list[str]]:
     tables, clips = [], []
     for record, measures in sessions:
@@ -105,20 +106,11 @@ def _with_content(
         clips += [clip_of(record, listed, name) for name in table["stimulus"]]
         tables.append(table)
     measured = measure_clips(study, clips, progress)
-    contents: list[Content] = [measured[clip] for clip in clips]
+    contents = [measured[clip] for clip in clips]
     content = pd.DataFrame([clip.features for clip in contents], columns=list(CONTENT), dtype=float)
     content.insert(0, "clip", [clip.checksum or None for clip in contents])
     problems = [clip.problem for clip in measured.values() if clip.problem]
     return pd.concat([pd.concat(tables, ignore_index=True), content], axis=1), problems
-
-
-def _clip_notes(problems: list[str]) -> Iterator[str]:
-    if problems:
-        yield (
-            f"The content of {len(problems)} of the clips could not be measured: "
-            f"{some_of([problem.rstrip('.') for problem in problems])}. Put the files back, or "
-            f"list them with {command('stimuli', 'clips')}."
-        )
 
 
 def _viewer_notes(viewer: Viewer, shown: int, unrated: int, repeats: int) -> Iterator[str]:

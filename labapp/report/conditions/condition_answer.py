@@ -1,4 +1,4 @@
-"""The answer itself: a card for each leading test, the cautions, and the headline."""
+"""Wording whether the conditions differ: a card for each leading test, cautions and headline."""
 
 import math
 from collections.abc import Iterator
@@ -7,14 +7,13 @@ from typing import Any
 import pandas as pd
 
 from labapp.analysis.chance import SIGNIFICANCE
-from labapp.analysis.conditions.compare import MAX_COMPARED, Comparison
+from labapp.analysis.conditions.compare import MAX_COMPARED
 from labapp.analysis.conditions.condition_analysis import ConditionFindings
 from labapp.analysis.conditions.factors import varies_within
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.analysis.conditions.trial_table import LEFT_OUT, NO_CONDITION
 from labapp.report.cards import sentence, untested
-from labapp.report.conditions.numbers import degrees, interval, pair_name
-from labapp.report.number_text import decimal, p_equals, percent, signed
+from labapp.report.number_text import decimal, degrees, interval, p_equals, percent, signed
 from labapp.report.page_parts import AnswerCard
 from labapp.wording import counted, listed, some_of
 
@@ -29,33 +28,33 @@ def every_pair_tested(findings: ConditionFindings) -> pd.DataFrame:
     return pairs[pairs["p_value"].notna()]
 
 
+def differing_measures(pairs: pd.DataFrame) -> list[str]:
+    """Return the measures in which some pair differs after correction, the clearest first."""
+    differing = pairs[pairs["p_corrected"] < SIGNIFICANCE]
+    return list(differing.sort_values("p_value")["measure"].unique())
+
+
 def why_not_compared(findings: ConditionFindings) -> str:
     """Return a sentence on why no difference could be tested, or "" if one could."""
     if len(every_pair_tested(findings)) or findings.planned.tests["p_value"].notna().any():
         return ""
-    trials = findings.comparisons.get("trial")
-    conditions = trials.observed.conditions if trials else []
+    trials = findings.comparisons["trial"].observed if "trial" in findings.comparisons else None
     if findings.trials.table.empty:
         why = "these sessions have no trials"
     elif findings.trials.used.empty:
         why = "no trial was shown to its end"
     elif trials is None:
         why = "the trials have no measure and no answer"
-    elif len(conditions) == 1:
+    elif (count := len(trials.conditions)) == 1:
         why = "all the trials have the same condition"
-    elif len(conditions) > MAX_COMPARED:
-        why = (
-            f"there are {len(conditions)} conditions, and with over {MAX_COMPARED} a pair must be "
-            "planned"
-        )
-    elif not varies_within(trials.observed.table, CONDITION):
+    elif count > MAX_COMPARED:
+        why = f"there are {count} conditions, and with over {MAX_COMPARED} a pair must be planned"
+    elif not varies_within(trials.table, CONDITION):
         why = (
             "no participant has trials of two conditions. To compare groups of people, record each "
             "person's group in a participant field"
         )
-    elif not trials.observed.is_group and not varies_within(
-        trials.observed.table, CONDITION, [SESSION]
-    ):
+    elif not trials.is_group and not varies_within(trials.table, CONDITION, [SESSION]):
         why = "each session had only one condition, so conditions and sessions cannot be told apart"
     else:
         why = "too few people or trials have usable values in two conditions"
@@ -97,9 +96,8 @@ def _card(findings: ConditionFindings, row: Any, remark: str) -> AnswerCard:
     whose = "" if is_group else " for this person"
     if row.p_corrected >= SIGNIFICANCE:
         once = " after correction" if row.p_value < SIGNIFICANCE else ""
-        return AnswerCard(
-            question, figure, f"No difference shown{whose}{once}", detail, "no", measure
-        )
+        verdict = f"No difference shown{whose}{once}"
+        return AnswerCard(question, figure, verdict, detail, "no", measure)
     sides = findings.contrast_of(row.condition_a, row.condition_b)
     if not is_of_groups and any(
         all(confound.earlier in side or confound.later in side for side in sides)
@@ -109,6 +107,11 @@ def _card(findings: ConditionFindings, row: Any, remark: str) -> AnswerCard:
         return AnswerCard(question, figure, verdict, detail, "unknown", measure)
     verdict = "The groups differ" if is_of_groups else f"The conditions differ{whose}"
     return AnswerCard(question, figure, verdict, detail, "yes", measure)
+
+
+def pair_name(row: Any) -> str:
+    """Name the contrast of a row with `condition_a` and `condition_b`."""
+    return f"{row.condition_a} minus {row.condition_b}" if row.condition_b else "mean level"
 
 
 def planned_name(row: Any) -> str:
@@ -128,20 +131,17 @@ def summary(findings: ConditionFindings) -> str:
         who += f", {people[0]}"
     planned, pairs = findings.planned.tests.dropna(subset="p_value"), every_pair_tested(findings)
     if len(planned):
-        differing = (planned["p_corrected"] < SIGNIFICANCE).sum()
+        count = (planned["p_corrected"] < SIGNIFICANCE).sum()
         if len(planned) == 1:
-            return (
-                f"{who}, the planned test {'shows' if differing else 'does not show'} a difference."
-            )
+            verb = "shows" if count else "does not show"
+            return f"{who}, the planned test {verb} a difference."
         return (
-            f"{who}, {differing or 'none'} of the {len(planned)} planned tests "
-            f"{'show' if differing > 1 else 'shows'} a difference, corrected as one family."
+            f"{who}, {count or 'none'} of the {len(planned)} planned tests "
+            f"{'show' if count > 1 else 'shows'} a difference, corrected as one family."
         )
-    differing = (
-        pairs[pairs["p_corrected"] < SIGNIFICANCE].sort_values("p_value")["measure"].unique()
-    )
+    differing = differing_measures(pairs)
     tests = f"after correcting for {counted(len(pairs), 'exploratory test')}"
-    if not len(differing):
+    if not differing:
         return f"{who}, the data do not show a difference between conditions, {tests}."
     leading = sorted(differing, key=lambda name: not findings.variables[name].is_main)
     doubt = " Time could explain that." if any(cautions(findings)) else ""
@@ -170,23 +170,15 @@ def warnings_of(findings: ConditionFindings) -> list[str]:
 
 
 def cautions(findings: ConditionFindings) -> Iterator[str]:
-    if trials := findings.comparisons.get("trial"):
-        yield from _confounds(trials)
-
-
-def _confounds(comparison: Comparison) -> Iterator[str]:
+    """Yield a caution on conditions that differ in when they came, within and across sessions."""
+    trials = findings.comparisons.get("trial")
+    by_share = sorted(trials.confounds if trials else (), key=lambda confound: -confound.share)
     for is_across in (False, True):
-        confounds = [
-            confound
-            for confound in comparison.confounds
-            if confound.is_across_sessions == is_across
-        ]
-        confounds.sort(key=lambda confound: -confound.share)
+        confounds = [confound for confound in by_share if confound.is_across_sessions == is_across]
         span = "the sessions" if is_across else "a session"
         orders = [
-            f"{confound.later} came later than {confound.earlier} by {percent(confound.share)} of "
-            f"{span}"
-            for confound in confounds[:_MAX_CAUTIONS]
+            f"{later} came later than {earlier} by {percent(share)} of {span}"
+            for earlier, later, share, _ in confounds[:_MAX_CAUTIONS]
         ]
         if len(confounds) > _MAX_CAUTIONS:
             orders.append(f"so on for {counted(len(confounds) - _MAX_CAUTIONS, 'more pair')}")

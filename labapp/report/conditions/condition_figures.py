@@ -12,14 +12,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Drawing
 from matplotlib.lines import Line2D
 
+from labapp.analysis.chance import mean_and_sd
 from labapp.analysis.conditions.condition_courses import margins
-from labapp.analysis.conditions.observations import (
-    CONDITION,
-    PERSON,
-    SESSION,
-    Observations,
-    mean_and_sd,
-)
+from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
 from labapp.analysis.conditions.variables import Variable
 from labapp.report import drawing as house
 from labapp.report.page_parts import Figure
@@ -92,9 +87,8 @@ def means_figure(
     longest_in = _LETTER_IN * max(map(len, labels))
     least_in = min(house.PAGE_WIDTH_IN, max(2.25, 1.0 + places.size * (0.1 if factor else 0.4)))
     room_in = house.PAGE_WIDTH_IN / min(len(variables), house.PAGE_WIDTH_IN // least_in)
-    is_tilted = (longest_in + 0.01) * len(labels) > min(
-        room_in, max(least_in, _USUAL_WIDTH_IN)
-    ) - 0.8
+    plot_in = min(room_in, max(least_in, _USUAL_WIDTH_IN)) - 0.8
+    is_tilted = (longest_in + 0.01) * len(labels) > plot_in
     below_in = 0.3 + (0.55 * longest_in if is_tilted else 0) + (_LINE_IN if factor else 0)
     legend = conditions if factor and len(conditions) > 1 else ()
     with _panels(len(variables), least_in, below_in, legend) as (drawn, panels):

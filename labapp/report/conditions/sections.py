@@ -1,4 +1,4 @@
-"""The sections on conditions, in their order. What the data cannot give takes one line."""
+"""The sections on conditions. A test that the data do not allow is replaced by one sentence."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,7 @@ from labapp.analysis.conditions.condition_analysis import ConditionFindings, Sou
 from labapp.analysis.conditions.condition_courses import mean_courses
 from labapp.analysis.conditions.observations import PERSON, SESSION, Observations
 from labapp.analysis.conditions.trial_table import LEFT_OUT, Measured
-from labapp.report.conditions import condition_answer, condition_figures, tables, weeks
+from labapp.report.conditions import condition_answer, condition_figures, tables, trend_tables
 from labapp.report.page_parts import (
     AnswerCard,
     Answers,
@@ -43,20 +43,17 @@ def opening_section(findings: ConditionFindings, sessions: Measured) -> Section:
     if why_not := condition_answer.why_not_compared(findings):
         blocks.append(why_not)
     else:
-        blocks += [
-            Note(condition_answer.summary(findings)),
-            *map(Note, condition_answer.cautions(findings)),
-        ]
+        notes = condition_answer.summary(findings), *condition_answer.cautions(findings)
         cards = condition_answer.cards(findings)
-        blocks += filter(None, (Answers(cards), _how_to_read(findings, cards)))
+        blocks += filter(None, (*map(Note, notes), Answers(cards), _how_to_read(findings, cards)))
     blocks.append(Bullets(condition_answer.warnings_of(findings)))
     if len(findings.planned.tests):
         blocks.append(tables.planned_table(findings))
     if trials and (not why_not or trials.observed.between):
         observed = trials.observed
-        in_name = tables.ComparisonTables(findings, trials).in_name
+        file_name_of = tables.ComparisonTables(findings, trials).file_name_of
         for factor in (None, *_other_factors(observed)):
-            name = f"conditions_by_{in_name(factor)}" if factor else "conditions"
+            name = f"conditions_by_{file_name_of(factor)}" if factor else "conditions"
             blocks += _means_figure(findings, "trial", name, factor)
         if observed.within:
             blocks.append(Table("cell_means", "", tables.wide_means(findings, observed.within)))
@@ -69,7 +66,7 @@ def opening_section(findings: ConditionFindings, sessions: Measured) -> Section:
 
 def _how_to_read(findings: ConditionFindings, cards: Sequence[AnswerCard]) -> str:
     table = findings.trials.table
-    reasons = table[LEFT_OUT][table[LEFT_OUT] != ""].value_counts(sort=False)
+    reasons = findings.trials.left_out[LEFT_OUT].value_counts(sort=False)
     parts = []
     if len(reasons):
         parts.append(
@@ -121,12 +118,11 @@ def further_sections(findings: ConditionFindings) -> Iterator[Section]:
     for factor in _other_factors(observed):
         blocks += maker.by_factor(factor)
     yield Section("Means, differences and tests", blocks)
-    blocks = list(weeks.reliability(maker))
-    if len(observed.levels(PERSON)) < MIN_PEOPLE:
-        blocks = [weeks.NO_RELIABILITY]
+    has_enough = len(observed.levels(PERSON)) >= MIN_PEOPLE
+    blocks = list(trend_tables.reliability(maker)) if has_enough else [trend_tables.NO_RELIABILITY]
     if len(observed.levels(SESSION)) > 1:
         yield Section("Across sessions", [*_across_sessions(findings, maker), *blocks])
-    elif blocks and len(observed.levels(PERSON)) >= MIN_PEOPLE:
+    elif blocks and has_enough:
         yield Section("Reliability", blocks)
 
 
@@ -142,7 +138,7 @@ def _across_sessions(
         )
     else:
         yield from _means_figure(findings, "trial", "conditions_by_session", SESSION)
-    yield from weeks.trends(maker)
+    yield from trend_tables.trends(maker)
     for table in maker.by_factor(SESSION):
         yield table.folded() if twins or len(observed.conditions) > 2 else table
 
@@ -152,22 +148,19 @@ def period_blocks(findings: ConditionFindings, of_sessions: Sequence[Table]) -> 
     has_trials = "trial" in findings.comparisons
     yield from (x.folded() if len(findings.trials.days) > _FEW_SESSIONS else x for x in of_sessions)
     for kind, title in _WHOLE_TITLES.items():
-        if (comparison := findings.comparisons.get(kind)) is None:
+        comparison = findings.comparisons.get(kind)
+        if comparison is None or len(comparison.observed.table) == 1:
             continue
-        observed = comparison.observed
-        if len(observed.table) == 1:
-            continue
-        maker = tables.ComparisonTables(findings, comparison)
-        yield Heading(
-            title if len(observed.conditions) > 1 else observed.conditions[0].capitalize()
-        )
-        if (len(observed.conditions) > 1 and kind == "period") or not has_trials:
+        maker, observed = tables.ComparisonTables(findings, comparison), comparison.observed
+        has_several = len(observed.conditions) > 1
+        yield Heading(title if has_several else observed.conditions[0].capitalize())
+        if (has_several and kind == "period") or not has_trials:
             yield from _means_figure(findings, kind, f"{kind}s", None)
         yield maker.means()
         blocks: list[Block] = [maker.pairs(comparison.pairs)] if len(comparison.pairs) else []
         blocks += maker.anova() if len(comparison.anova) else ()
         for factor in dict.fromkeys([*_other_factors(observed), SESSION]):
             blocks += maker.by_factor(factor)
-        blocks += [*weeks.trends(maker), *weeks.reliability(maker)]
+        blocks += [*trend_tables.trends(maker), *trend_tables.reliability(maker)]
         is_leading = not has_trials or any(x in findings.primary for x in observed.measures)
         yield from (x if is_leading or not isinstance(x, Table) else x.folded() for x in blocks)

@@ -6,20 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.conditions.compare import Comparison, means_by_level
 from labapp.analysis.conditions.condition_analysis import ConditionFindings
 from labapp.analysis.conditions.condition_anova import MAX_CELLS, MIXED_MODEL, cell_count
 from labapp.analysis.conditions.contrasts import TEST_COLUMNS
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
-from labapp.report.conditions.condition_answer import MOST_NAMED, planned_name
-from labapp.report.conditions.numbers import (
-    TEST_HEADERS,
-    degrees,
+from labapp.report.conditions.condition_answer import (
+    MOST_NAMED,
+    differing_measures,
     pair_name,
-    test_cells,
+    planned_name,
 )
-from labapp.report.number_text import decimal, p_text
+from labapp.report.number_text import NOTHING, decimal, degrees, f_degrees, interval, p_text, signed
 from labapp.report.page_parts import Block, Table, shown_table
 from labapp.wording import listed
 
@@ -27,6 +25,7 @@ CONTRAST_COLUMNS = (
     *("measure", "condition_a", "condition_b", *TEST_COLUMNS[:6]),
     *("p_corrected", "t", "df", "planned"),
 )
+TEST_HEADERS = ("n", "Difference", "95% CI", "Effect size", "t (df)", "p")
 _MOST_OPEN_ROWS = 48
 _MOST_FOLDED_ROWS = 600
 _MOST_SIDE_BY_SIDE = 4
@@ -43,8 +42,8 @@ class ComparisonTables:
         self._prefix = "" if self.observed.row == "trial" else f"{self.observed.row}_"
         self._leading, self._digits = findings.leading(comparison), comparison.digits
         if len(pairs := comparison.pairs) and not findings.primary:  # The summary names these.
-            differing = pairs[pairs["p_corrected"] < SIGNIFICANCE].sort_values("p_value")["measure"]
-            self._leading = list(dict.fromkeys([*self._leading, *differing.unique()[:MOST_NAMED]]))
+            named = differing_measures(pairs)[:MOST_NAMED]
+            self._leading = list(dict.fromkeys([*self._leading, *named]))
 
     def table(
         self,
@@ -59,34 +58,25 @@ class ComparisonTables:
     ) -> Table:
         """Make a table whose file has `data`, and whose page shows `rows` or else `data`."""
         rows = data if rows is None else rows
-        places = {
-            name: at for at, name in enumerate(dict.fromkeys([*self._leading, *self._digits]))
-        }
-        rows = rows.sort_values("measure", key=lambda names: names.map(places), kind="stable")
+        order = list(dict.fromkeys([*self._leading, *self._digits]))
+        rows = rows.sort_values("measure", key=lambda names: names.map(order.index), kind="stable")
         sizes = rows["measure"].value_counts().reindex(self._leading, fill_value=0)
         count = int(sizes[sizes.cumsum() <= _MOST_OPEN_ROWS].sum())
         if len(rows) - count > _MOST_FOLDED_ROWS:
             rows, note = rows.iloc[: count + _MOST_FOLDED_ROWS], f"{note} The file has more rows."
-        shown = [
+        texts = [
             [self._variables[row.measure].label, *cells(row, self._digits[row.measure])]
             for row in rows.itertuples()
         ]
-        return Table(
-            self._prefix + name,
-            caption,
-            data,
-            shown_table(shown, ["Measure", *headers]),
-            note,
-            key_columns,
-            count,
-            has_headings=key_columns > 0,
-        )
+        shown, name = shown_table(texts, ["Measure", *headers]), self._prefix + name
+        return Table(name, caption, data, shown, note, key_columns, count, key_columns > 0)
 
     def means(self, factor: str | None = None) -> Table:
         observed, conditions = self.observed, self.observed.conditions
         name, caption, keys, means = "means", "Means", [], self.comparison.means
         if factor:
-            name, caption, keys = f"means_by_{self.in_name(factor)}", f"Means by {factor}", [factor]
+            name = f"means_by_{self.file_name_of(factor)}"
+            caption, keys = f"Means by {factor}", [factor]
             means = means_by_level(observed, factor)
         cell = ["measure", *(["level"] if factor else [])]
         known = means[means.groupby(cell)["n"].transform("sum") > 0]
@@ -101,12 +91,9 @@ class ComparisonTables:
         def cells(row: Any, digits: int) -> Iterator[str]:
             key = [getattr(row, name) for name in cell]
             yield from (*key[1:], *([] if is_wide else [row.condition]))
-            for cell_mean in (rows[*key, x] for x in (conditions if is_wide else [row.condition])):
-                yield from (
-                    decimal(cell_mean.mean, digits),
-                    decimal(cell_mean.sd, digits),
-                    str(cell_mean.n),
-                )
+            for condition in conditions if is_wide else [row.condition]:
+                stats = rows[*key, condition]
+                yield from (decimal(stats.mean, digits), decimal(stats.sd, digits), str(stats.n))
 
         wide = [(condition, header) for condition in conditions for header in statistics]
         headers = [*keys, *(wide if is_wide else ("Condition", *statistics))]
@@ -114,7 +101,7 @@ class ComparisonTables:
         key_columns = 0 if is_wide and not factor else 1 + len(keys)
         return self.table(name, caption, means, headers, cells, note, shown, key_columns)
 
-    def in_name(self, factor: str) -> str:
+    def file_name_of(self, factor: str) -> str:
         """Return a factor's name for a file name, or its number if the name is not safe there."""
         factors = list(dict.fromkeys([*self.observed.within, *self.observed.between, SESSION]))
         is_alone = [name.lower() for name in factors].count(factor.lower()) == 1
@@ -129,8 +116,8 @@ class ComparisonTables:
             return [name, *test_cells(row, digits), p_text(row.p_corrected)]
 
         note = (
-            f"{how_tested(self.observed)} Corrected: by Holm's method, for all unplanned pairs and "
-            "measures together."
+            f"{_how_tested(self.observed)} Corrected: by Holm's method, for all unplanned pairs "
+            "and measures together."
         )
         rows = self.comparison.pairs.dropna(subset="difference")
         if has_plan := rows["planned"].any():
@@ -149,8 +136,7 @@ class ComparisonTables:
             return
 
         def cells(row: Any, _: int) -> list[str]:
-            share = 1 if pd.isna(row.epsilon) else row.epsilon
-            df = f"{degrees(share * row.df_effect)}, {degrees(share * row.df_error)}"
+            df = f_degrees(row.df_effect, row.df_error, row.epsilon)
             sizes = map(decimal, (row.F, row.epsilon, row.partial_eta_squared))
             return [row.model, str(row.n), row.effect, df, *sizes, p_text(row.p_value)]
 
@@ -181,14 +167,21 @@ class ComparisonTables:
         note = "The p-values are not corrected."
         if factor in self.observed.between:
             note += " Two groups are compared by Welch's test, with Cohen's d."
-        name = f"contrasts_by_{self.in_name(factor)}"
+        name = f"contrasts_by_{self.file_name_of(factor)}"
         headers = ("Conditions", factor, *TEST_HEADERS)
         rows = data.dropna(subset="difference")
         caption = f"Differences by {factor}: exploratory"
         yield self.table(name, caption, data, headers, cells, note, rows, 2)
 
 
-def how_tested(observed: Observations) -> str:
+def test_cells(row: Any, digits: int) -> list[str]:
+    """Return a test's cells, in the order of `TEST_HEADERS`."""
+    t = NOTHING if pd.isna(row.t) else f"{decimal(row.t)} ({degrees(row.df)})"
+    difference, ends = signed(row.difference, digits), interval(row.ci_low, row.ci_high, digits)
+    return [f"{row.n:.0f}", difference, ends, decimal(row.effect_size), t, p_text(row.p_value)]
+
+
+def _how_tested(observed: Observations) -> str:
     if observed.is_group:
         return "Paired t-tests of each participant's means; the effect size is dz."
     units = observed.units
@@ -201,16 +194,12 @@ def how_tested(observed: Observations) -> str:
 def planned_table(findings: ConditionFindings) -> Table:
     tests = findings.planned.tests
     tests = tests.sort_values("measure", key=lambda x: x.map(findings.primary.index), kind="stable")
-    rows = [
-        [
-            findings.variables[row.measure].label,
-            planned_name(row),
-            *test_cells(row, findings.comparison_of(row.measure).digits[row.measure]),
-            p_text(row.p_corrected),
-        ]
-        for row in tests.itertuples()
-    ]
-    note = how_tested(findings.comparison_of(tests["measure"].iloc[0]).observed)
+    rows = []
+    for row in tests.itertuples():
+        label = findings.variables[row.measure].label
+        cells = test_cells(row, findings.comparison_of(row.measure).digits[row.measure])
+        rows.append([label, planned_name(row), *cells, p_text(row.p_corrected)])
+    note = _how_tested(findings.comparison_of(tests["measure"].iloc[0]).observed)
     if tests["field"].any():
         note += " Two groups are compared by Welch's test, with Cohen's d."
     shown = shown_table(rows, ["Measure", "Contrast", *TEST_HEADERS, "Corrected p"])

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from labapp.analysis.conditions.condition_analysis import ConditionFindings
 from labapp.analysis.conditions.trial_table import LEFT_OUT, NO_CONDITION, SKIPPED
 from labapp.features.study_notes import non_responders
-from labapp.report.methods.recording_text import in_sentence, recorded_roles
+from labapp.report.methods.recording_text import in_sentence, raw_emg, recorded_roles
 from labapp.report.number_text import percent
-from labapp.report.session_overview import MeasuredSession, stacked
+from labapp.report.session_overview import Sessions, stacked
 from labapp.roles import ARBITRARY_UNIT, EMG_ROLES, STORED_UNITS, TITLES
 from labapp.wording import counted, listed
-
-Sessions = Sequence[MeasuredSession]
 
 
 def exclusions(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]:
@@ -42,10 +40,8 @@ def exclusions(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]
             f"Also left out were {listed(rules)} [say why], which left "
             f"{len(findings.trials.used):,} of {counted(len(table), 'trial')}."
         )
-    codes = Counter(
-        x.kind for x in non_responders([(x.record.participant, x.measures) for x in sessions])
-    )
-    for kind, count in codes.items():
+    silent = non_responders([(x.record.participant, x.measures) for x in sessions])
+    for kind, count in Counter(person.kind for person in silent).items():
         yield f"Participants with no {kind} at all ({count}) were not left out for that."
 
 
@@ -63,11 +59,7 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
         f"which samples were missing, it was flat or clipped, or mains hum made up {hum}."
     )
     tests = []
-    if any(
-        role in session.measures.units and role not in session.measures.rectified
-        for session in sessions
-        for role in EMG_ROLES
-    ):
+    if raw_emg(sessions):
         tests.append(
             f"raw EMG above {fault_tests.EMG_QUIETEST_MV:g} mV RMS throughout, or "
             f"{fault_tests.EMG_LOUDEST_MV:g} mV in any second"
@@ -84,9 +76,8 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
     if waves := [in_sentence(TITLES[role]) for role in ("rsp", "pulse") if role in roles]:
         tests.append(f"{' or '.join(waves)} that was mostly fast noise")
     if "temperature" in roles:
-        tests.append(
-            "skin temperature outside {:g} to {:g} °C".format(*fault_tests.SKIN_TEMPERATURE_C)
-        )
+        low_c, high_c = fault_tests.SKIN_TEMPERATURE_C
+        tests.append(f"skin temperature outside {low_c:g} to {high_c:g} °C")
     if "eeg" in roles:
         tests.append("EEG with over a quarter of its channels flat, clipped or above 100 µV RMS")
     if (limit := sessions[0].measures.scoring.emg_outlier_sd) and set(EMG_ROLES) & set(roles):

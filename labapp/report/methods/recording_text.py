@@ -5,17 +5,21 @@ from collections.abc import Iterator, Sequence
 from labapp.analysis.conditions.condition_analysis import ConditionFindings
 from labapp.features.registry.skin_measures import NEGLIGIBLE_US
 from labapp.report.number_text import span
-from labapp.report.session_overview import MeasuredSession
+from labapp.report.session_overview import MeasuredSession, Sessions
 from labapp.roles import ARBITRARY_UNIT, EMG_ROLES, FEATURE_PREFIXES, TITLES
 from labapp.store.record import SessionRecord
 from labapp.study.scoring import Scoring
 from labapp.wording import counted, listed
 
-Sessions = Sequence[MeasuredSession]
-
 
 def recorded_roles(sessions: Sessions) -> list[str]:
     return [x for x in FEATURE_PREFIXES if any(x in session.measures.units for session in sessions)]
+
+
+def raw_emg(sessions: Sessions) -> list[tuple[MeasuredSession, str]]:
+    """Return the session and role of each EMG recording that did not come already rectified."""
+    recorded = ((x, role) for x in sessions for role in EMG_ROLES if role in x.measures.units)
+    return [(x, role) for x, role in recorded if role not in x.measures.rectified]
 
 
 def in_sentence(title: str) -> str:
@@ -64,8 +68,8 @@ def _amplifiers(record: SessionRecord) -> Iterator[str]:
 def processing(sessions: Sessions) -> Iterator[str]:
     """Yield a paragraph for each kind of signal."""
     roles, scoring = recorded_roles(sessions), sessions[0].measures.scoring
-    if muscles := [role for role in roles if role in EMG_ROLES]:
-        yield " ".join(_muscles(sessions, muscles))
+    if set(roles) & set(EMG_ROLES):
+        yield " ".join(_muscles(sessions))
     if any(len(session.measures.probes.table) for session in sessions):
         yield " ".join(_blinks(sessions, scoring))
     if "sc" in roles:
@@ -76,14 +80,12 @@ def processing(sessions: Sessions) -> Iterator[str]:
         yield _breathing()
 
 
-def _muscles(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
+def _muscles(sessions: Sessions) -> Iterator[str]:
     from labapp.signals import emg
     from labapp.signals.traces import mains_candidates
 
-    recorded = [
-        (session, role) for session in sessions for role in roles if role in session.measures.units
-    ]
-    raw = [(session, role) for session, role in recorded if role not in session.measures.rectified]
+    raw = raw_emg(sessions)
+    total = sum(role in session.measures.units for session in sessions for role in EMG_ROLES)
     step_ms = f"{1000 / emg.ENVELOPE_HZ:g} ms"
     if raw:
         rates_hz = [hz for session, role in raw for hz in _rates_hz([session], role)]
@@ -100,10 +102,8 @@ def _muscles(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
             f"({emg.NOTCH_WIDTH_HZ:g} Hz wide). It was then rectified and averaged over "
             f"{step_ms}, which gave its envelope."
         )
-    if len(raw) < len(recorded):
-        some = (
-            f"In {len(recorded) - len(raw)} of {len(recorded)} recordings, the " if raw else "The "
-        )
+    if len(raw) < total:
+        some = f"In {total - len(raw)} of {total} recordings, the " if raw else "The "
         yield (
             f"{some}EMG came already rectified [give its filters and smoothing]. It was not "
             f"filtered again, and its means over {step_ms} served as the envelope."
@@ -173,12 +173,11 @@ def _heart(roles: Sequence[str]) -> Iterator[str]:
         )
     if "pulse" in roles:
         yield "The pulse's systolic peaks were detected automatically, from its upstrokes."
+    shortest_s, longest_s = PLAUSIBLE_INTERVAL_S
     yield (
-        "Beat intervals were left out, and not interpolated, if they lay outside "
-        "{:g} to {:g} s or were far from the median of the 11 around them. ".format(
-            *PLAUSIBLE_INTERVAL_S
-        )
-        + "Heart rate was held from beat to beat, so its means are weighted by time."
+        f"Beat intervals were left out, and not interpolated, if they lay outside {shortest_s:g} "
+        f"to {longest_s:g} s or were far from the median of the 11 around them. Heart rate was "
+        "held from beat to beat, so its means are weighted by time."
     )
 
 

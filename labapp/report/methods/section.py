@@ -1,6 +1,6 @@
 """The methods text's paragraphs, in the order of a paper."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from labapp.analysis.conditions.condition_analysis import ConditionFindings
@@ -10,14 +10,14 @@ from labapp.report.methods.exclusion_text import exclusions
 from labapp.report.methods.procedure import analysed_window, participants, procedure
 from labapp.report.methods.statistics_text import statistics
 from labapp.report.page_parts import Block, Heading, Section
-from labapp.report.session_overview import MeasuredSession
+from labapp.report.session_overview import Sessions
 
 _TITLE = "Methods"
 _TO_FILL_IN = "What labapp cannot know is in square brackets, for you to fill in."
 
 
 def methods_section(
-    sessions: Sequence[MeasuredSession], findings: ConditionFindings, published: Sequence[Block]
+    sessions: Sessions, findings: ConditionFindings, published: Sequence[Block]
 ) -> Section:
     """Build the section. `published` has a published study's own paragraphs."""
     records = [session.record for session in sessions]
@@ -37,17 +37,15 @@ def methods_section(
         "The published study's analysis": list(published),
         "Statistics": [*statistics(findings), _made_with("SciPy", "statsmodels")],
     }
-    return Section(_TITLE, [_TO_FILL_IN, *_headed(parts.items())])
+    blocks: list[Block] = [_TO_FILL_IN]
+    for title, paragraphs in parts.items():
+        if any(paragraphs):
+            blocks += [Heading(title), *filter(None, paragraphs)]
+    return Section(_TITLE, blocks)
 
 
 def methods_of_table(published: Sequence[Block]) -> Section:
     return Section(_TITLE, [*filter(None, published), _made_with()])
-
-
-def _headed(parts: Iterable[tuple[str, list[Block]]]) -> Iterator[Block]:
-    for title, blocks in parts:
-        if kept := list(filter(None, blocks)):
-            yield from (Heading(title), *kept)
 
 
 def _made_with(*libraries: str) -> str:

@@ -100,15 +100,11 @@ def _variance(comparison: Comparison, findings: ConditionFindings) -> Iterator[s
     if MIXED_MODEL in models:
         names = anova["measure"][anova["model"] == MIXED_MODEL].unique()
         names = sorted(names, key=lambda name: name not in findings.leading(comparison))
+        more = " and for their levels of each within-participant factor" if len(within) > 1 else ""
         yield (
             f"For measures with empty cells ({some_of(names, 3)}), it was a linear mixed "
             "model of each participant's cell means (REML; Satterthwaite's degrees of freedom), "
-            "with random intercepts for participants"
-            + (
-                " and for their levels of each within-participant factor."
-                if len(within) > 1
-                else "."
-            )
+            f"with random intercepts for participants{more}."
         )
         yield (
             "Its degrees of freedom were multiplied by the Greenhouse–Geisser ε, estimated from "

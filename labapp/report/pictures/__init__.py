@@ -1,7 +1,7 @@
 """The picture study's part of a report.
 
-`picture_report.of_sessions` and `of_table` return its `Contribution`. They get the scores through
-the cache in `participant_scores`, and look them up through `picture_findings`. The sections are:
+`picture_report.of_sessions` and `of_people` return its `Contribution`. They get the scores
+through the cache in `participant_scores`, and look them up in `picture_findings`. The sections are:
 
 * `picture_answer` with `credit`: whether valence and arousal can be predicted;
 * `manipulation_checks` with `class_courses`: whether the pictures worked;

@@ -43,19 +43,15 @@ def _mark(colour: str, label: str, **style: Any) -> Line2D:
 
 
 def strategy_figure(findings: PictureFindings) -> Figure:
-    order = [
-        strategy
-        for strategy in (ADAPTIVE, FORWARD, RULE, STATIC_STANDARD, *STRATEGIES[1:])
-        if any(findings.of(target, strategy) for target in findings.tested)
-    ]
+    strategies = (ADAPTIVE, FORWARD, RULE, STATIC_STANDARD, *STRATEGIES[1:])
+    order = [name for name in strategies if any(findings.of(x, name) for x in findings.tested)]
     has_two_kinds = STATIC_STANDARD in order and "D-CV" in order
     with drawing(1.2 + 0.25 * len(order)) as drawn:
         for panel, target in _panels(drawn, findings):
-            for row, score in enumerate(findings.of(target, strategy) for strategy in order):
-                if score:
-                    draw_beside_chance(
-                        panel, row, score, ORANGE if score.uses_test_labels else BLUE
-                    )
+            for row, strategy in enumerate(order):
+                if score := findings.of(target, strategy):
+                    colour = ORANGE if score.uses_test_labels else BLUE
+                    draw_beside_chance(panel, row, score, colour)
             panel.set(yticks=range(len(order)), yticklabels=order, ylim=(len(order) - 0.5, -0.5))
             panel.set(xlabel="Accuracy (%)")
             if has_two_kinds:
@@ -128,36 +124,21 @@ def session_figure(findings: PictureFindings) -> Figure:
 
 
 def feedback_figure(findings: PictureFindings) -> Figure:
-    curves = (
-        ("W-PF", AT_RANDOM, ORANGE, "o"),
-        ("W-PF", WHEN_UNSURE, ORANGE, "^"),
-        ("W-PF-on-error", AT_RANDOM, PURPLE, "o"),
-        ("W-PF-on-error", WHEN_UNSURE, PURPLE, "^"),
-        (REPEAT_LAST, AT_RANDOM, GREY, "o"),
-    )
+    colours = {"W-PF": ORANGE, "W-PF-on-error": PURPLE, REPEAT_LAST: GREY}
     with drawing(3.7) as drawn:
         for panel, target in _panels(drawn, findings):
-            for strategy, policy, colour, marker in curves:
-                points = sorted(
-                    (score.feedback_share, score.accuracy, score.chance)
-                    for score in findings.overall
-                    if (score.target, score.strategy) == (target, strategy)
-                    and score.scope in SCOPES[policy]
-                )
-                share, accuracy, chance = 100 * np.reshape(points, (-1, 3)).T
-                if policy == WHEN_UNSURE:
-                    panel.plot(share, accuracy, marker, color=colour, fillstyle="none", ms=5.5)
-                    continue
-                panel.plot(share, accuracy, f"{marker}-", color=colour, ms=3.5, linewidth=1.2)
+            for strategy, colour in colours.items():
+                share, accuracy, chance = _feedback_curve(findings, target, strategy, AT_RANDOM)
+                panel.plot(share, accuracy, "o-", color=colour, ms=3.5, linewidth=1.2)
                 if strategy != REPEAT_LAST:
                     panel.plot(share, chance, ":", color=colour, linewidth=1.2)
+                    share, accuracy, _ = _feedback_curve(findings, target, strategy, WHEN_UNSURE)
+                    panel.plot(share, accuracy, "^", color=colour, fillstyle="none", ms=5.5)
             if forward := findings.of(target, FORWARD):
                 panel.axhline(100 * forward.accuracy, color=GREEN, linewidth=1.2)
             panel.set(xlabel="Trials with feedback (%)", xticks=range(0, 101, 25))
         drawn.axes[0].set_ylabel("Accuracy (%)")
-        marks = [
-            _mark(c, name, linestyle="-", ms=3.5) for name, x, c, _ in curves if x == AT_RANDOM
-        ]
+        marks = [_mark(colour, name, linestyle="-", ms=3.5) for name, colour in colours.items()]
         marks += [
             _mark(GREEN, "forward-only, no feedback", marker="", linestyle="-"),
             _mark("black", "Asked at random", linestyle="-", ms=3.5),
@@ -171,3 +152,10 @@ def feedback_figure(findings: PictureFindings) -> Figure:
             "balanced accuracy."
         )
         return finished(drawn, "feedback", caption)
+
+
+def _feedback_curve(findings: PictureFindings, target: str, strategy: str, way: str) -> np.ndarray:
+    """Return the shares with feedback, the accuracies and their chance levels, all in percent."""
+    scores = (findings.of(target, strategy, scope=scope) for scope in SCOPES[way])
+    points = sorted((x.feedback_share, x.accuracy, x.chance) for x in scores if x)
+    return 100 * np.reshape(points, (-1, 3)).T

@@ -1,15 +1,13 @@
 """The analyses of variance, in the paper's layout and as repeated measures."""
 
 from collections.abc import Iterator
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.pictures.accuracy_anova import AS_PRINTED, REPEATED, analyse_variance
 from labapp.analysis.pictures.picture_accuracies import accuracy_table
-from labapp.report.number_text import NOTHING, decimal, p_equals, p_text, percent
+from labapp.report.number_text import NOTHING, decimal, f_degrees, p_equals, p_text, percent
 from labapp.report.page_parts import Block, Heading, Table, shown_table
 from labapp.report.pictures import published
 from labapp.report.pictures.picture_findings import PictureFindings
@@ -52,16 +50,11 @@ def anova_blocks(findings: PictureFindings) -> Iterator[Block]:
 
 
 def _tests(rows: pd.DataFrame, layouts: list[str]) -> list[str]:
-    texts = {
-        row.layout: f"F({_degrees(row)}) = {decimal(row.F)}, {p_equals(row.p_value)}"
-        for row in rows.dropna(subset="F").itertuples()
-    }
+    texts = {}
+    for row in rows.dropna(subset="F").itertuples():
+        df = f_degrees(row.df_effect, row.df_error, getattr(row, "epsilon", 1))
+        texts[row.layout] = f"F({df}) = {decimal(row.F)}, {p_equals(row.p_value)}"
     return [texts.get(layout, NOTHING) for layout in layouts]
-
-
-def _degrees(row: Any) -> str:
-    epsilon = np.nan_to_num(getattr(row, "epsilon", 1), nan=1)
-    return ", ".join(f"{round(epsilon * df, 2):g}" for df in (row.df_effect, row.df_error))
 
 
 def _effects(table: pd.DataFrame, layouts: list[str]) -> Table:
@@ -86,10 +79,9 @@ def _comparisons(table: pd.DataFrame) -> Table:
         if factor == "strategy" or p_values.min() < SIGNIFICANCE:
             means = [percent(tests[f"{x}_mean"].iloc[0], 1) for x in ("first", "second")]
             rows.append([f"{first} against {second}", *means, *map(p_text, p_values)])
-    headers = [("Corrected p", _TITLES[layout]) for layout in layouts]
-    shown = shown_table(
-        rows, ["Pair", ("Mean accuracy", "First"), ("Mean accuracy", "Second"), *headers]
-    )
+    headers = [("Mean accuracy", "First"), ("Mean accuracy", "Second")]
+    headers += [("Corrected p", _TITLES[layout]) for layout in layouts]
+    shown = shown_table(rows, ["Pair", *headers])
     means_published = listed(f"{name} {mean}%" for name, mean in published.STRATEGY_MEANS.items())
     note = (
         f"Pairs of channels are shown where a p-value is under {SIGNIFICANCE}; the file has all. "
@@ -101,15 +93,10 @@ def _comparisons(table: pd.DataFrame) -> Table:
 
 def _simple_effects(table: pd.DataFrame) -> Table:
     layouts = table["layout"].unique().tolist()
-    rows = [
-        [
-            channel,
-            *(percent(tests[name].iloc[0], 1) for name in ("valence", "arousal")),
-            *_tests(tests, layouts),
-            published.SIMPLE_EFFECTS[channel],
-        ]
-        for channel, tests in table.groupby("channel", sort=False)
-    ]
+    rows = []
+    for channel, tests in table.groupby("channel", sort=False):
+        means = [percent(tests[name].iloc[0], 1) for name in ("valence", "arousal")]
+        rows.append([channel, *means, *_tests(tests, layouts), published.SIMPLE_EFFECTS[channel]])
     headers = ["Channel", "Valence", "Arousal", *map(_TITLES.__getitem__, layouts), "Published"]
     note = "Not corrected. The paper's F for ECG and mixed (43 and 70) do not fit its p."
     caption = "Simple effects: valence against arousal in each channel, for W-PF"

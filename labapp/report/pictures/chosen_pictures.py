@@ -24,12 +24,8 @@ def draw_selection(
             valences = [picture.valence for picture in pictures]
             axes.scatter(valences, [picture.arousal for picture in pictures], linewidths=0, **style)
 
-        scatter(
-            [picture for picture in rated if picture.stimulus not in chosen],
-            s=9,
-            c="#cfd4da",
-            label="Not chosen",
-        )
+        others = [picture for picture in rated if picture.stimulus not in chosen]
+        scatter(others, s=9, c="#cfd4da", label="Not chosen")
         for at, name in enumerate(sets):
             of_set = [picture for picture in manifest if picture.set == name]
             scatter(of_set, s=20, marker=_MARKERS[at % len(_MARKERS)], label=f"Set {name}")

@@ -1,6 +1,6 @@
 """The signals' time courses, by the classes of valence and arousal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -8,10 +8,9 @@ from labapp.analysis.conditions.condition_courses import bin_totals, usual_units
 from labapp.analysis.pictures.describe import DIMENSIONS
 from labapp.report.page_parts import Block, Table
 from labapp.report.pictures.signal_figures import MAX_CONDITIONS, course_figure
-from labapp.report.session_overview import MeasuredSession, stacked
+from labapp.report.session_overview import Sessions, stacked
 from labapp.roles import EMG_ROLES
 
-Sessions = Sequence[MeasuredSession]
 _COURSE_ORDER = (*EMG_ROLES, "sc", "ecg", "pulse", "rsp", "temperature")
 _POINT = ["role", "condition", "time_s"]
 
@@ -31,9 +30,8 @@ def course_blocks(sessions: Sessions) -> Iterator[Block]:
         totals = bin_totals(measured, trials, owners.assign(condition=classes))
         curves = (totals["sum"] / totals["count"]).sort_index(level=_POINT).groupby(_POINT)
         tables.append(curves.agg(["mean", "sem", "count"]).reset_index().assign(split=split))
-    table = pd.concat(tables).sort_values(
-        "role", key=lambda x: x.map(_COURSE_ORDER.index), kind="stable"
-    )
+    table = pd.concat(tables)
+    table = table.sort_values("role", key=lambda x: x.map(_COURSE_ORDER.index), kind="stable")
     table.insert(1, "unit", table["role"].map(usual))
     if len(table):
         yield course_figure(table, "participants" if is_group else "blocks")

@@ -25,7 +25,7 @@ _HEADERS = {
 
 def credit_blocks(findings: PictureFindings) -> Iterator[Block]:
     """Yield the comparison, unless all strategies use the same features, as in a foreign table."""
-    strategies = [x for x in _HEADERS if any(findings.of(y, x) for y in findings.targets)]
+    strategies = [x for x in _HEADERS if findings.of_targets(x)]
     if not {RULE, STATIC_STANDARD} & set(strategies):
         return
     if shares := shares_sentence(findings):
@@ -70,16 +70,13 @@ def shares_sentence(findings: PictureFindings) -> str:
     )
     if not (complete := [case for case in cases if len(case) == len(steps)]):
         return ""
-    static, on_standard, adaptive = np.mean(complete, axis=0)
+    static, _, adaptive = means = np.mean(complete, axis=0)
+    by_measures, by_classifier = (decimal(points, 1) for points in 100 * np.diff(means))
     return (
         f"On average, the paper's static classifier scores {percent(static, 1)} and day-adaptive "
-        f"{percent(adaptive, 1)}: the measures account for {_points(on_standard - static)} points "
-        f"of the difference, and the classifier for {_points(adaptive - on_standard)}."
+        f"{percent(adaptive, 1)}: the measures account for {by_measures} points "
+        f"of the difference, and the classifier for {by_classifier}."
     )
-
-
-def _points(difference: float) -> str:
-    return decimal(100 * difference, 1)
 
 
 def _cell(score: Score | None) -> str:

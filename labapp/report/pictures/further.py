@@ -1,6 +1,7 @@
 """What the paper did not do: live prediction, controls, rationed feedback and day movement."""
 
 from collections.abc import Iterator
+from itertools import chain, product
 
 import pandas as pd
 
@@ -34,13 +35,8 @@ _FEEDBACK_SHOWN = (*map(at_random, (0, 0.1, 0.5, 1)), *map(when_unsure, (0.25, 0
 
 
 def further_section(findings: PictureFindings) -> Section:
-    blocks = [
-        *_live(findings),
-        *_block_starts(findings),
-        *_feedback(findings),
-        *_movement(findings),
-    ]
-    return Section("Further analyses", blocks)
+    parts = _live(findings), _block_starts(findings), _feedback(findings), _movement(findings)
+    return Section("Further analyses", list(chain(*parts)))
 
 
 def _live(findings: PictureFindings) -> Iterator[Block]:
@@ -104,15 +100,10 @@ def _feedback(findings: PictureFindings) -> Iterator[Block]:
         "needs no feedback."
     )
     yield feedback_figure(findings)
-    rows = [
-        [
-            strategy,
-            scope,
-            *(_rationed(findings.of(x, strategy, scope=scope)) for x in findings.tested),
-        ]
-        for strategy in ("W-PF", "W-PF-on-error")
-        for scope in _FEEDBACK_SHOWN
-    ]
+    rows = []
+    for strategy, scope in product(("W-PF", "W-PF-on-error"), _FEEDBACK_SHOWN):
+        cells = [_rationed(findings.of(x, strategy, scope=scope)) for x in findings.tested]
+        rows.append([strategy, scope, *cells])
     columns = ("participant", "target", "strategy", "scope", "feedback_share")
     table = score_table(scores, (*columns, "accuracy", "chance", "uses_test_labels"))
     yield Table(
@@ -131,10 +122,8 @@ def _rationed(score: Score | None) -> str:
 
 
 def _movement(findings: PictureFindings) -> Iterator[Block]:
-    moved = [
-        (x, table) for x in findings.people if len(x.days) > 1 and len(table := day_movement(x))
-    ]
-    if not moved:
+    movements = ((x, day_movement(x)) for x in findings.people if len(x.days) > 1)
+    if not (moved := [(trials, table) for trials, table in movements if len(table)]):
         return
     table = pd.concat([table for _, table in moved])
     yield Heading("How features move between days")

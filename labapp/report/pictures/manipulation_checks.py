@@ -1,6 +1,8 @@
 """Whether the pictures worked: ratings against norms, and the body's responses by condition."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,15 +11,12 @@ from labapp.analysis.pictures.describe import ALL_SESSIONS, agreement, class_dif
 from labapp.analysis.pictures.picture_trials import Trials, has_our_features
 from labapp.features.picture_dictionary import FEATURES, HEADLINE_FEATURES
 from labapp.features.registry import SIGNAL_UNIT
-from labapp.features.session_measures import Measures
 from labapp.report.number_text import NOTHING, decimal, percent, signed, span
 from labapp.report.page_parts import Block, Heading, Section, Table, shown_table
 from labapp.report.pictures import published
 from labapp.report.pictures.class_courses import course_blocks
 from labapp.report.pictures.picture_findings import PictureFindings
-from labapp.report.session_overview import MeasuredSession
-
-Sessions = Sequence[MeasuredSession[Measures]]
+from labapp.report.session_overview import Sessions
 
 
 def checks_section(findings: PictureFindings, sessions: Sessions) -> Section:
@@ -43,23 +42,15 @@ def _ratings(findings: PictureFindings) -> Iterator[Block]:
         f"kappa {decimal(row['kappa'])}; published: {published.KAPPA[dimension]})."
         for dimension, row in means.iterrows()
     )
-    rows = [
-        [
-            who,
-            *(
-                text
-                for name in means.index
-                for text in _kappa_cells(kappas[kappas["dimension"] == name])
-            ),
-        ]
-        for who, kappas in table.groupby("participant", sort=False)
-    ]
+    rows = []
+    for who, kappas in table.groupby("participant", sort=False):
+        cells = (_kappa_cells(kappas[kappas["dimension"] == name]) for name in means.index)
+        rows.append([who, *chain(*cells)])
     rows.append(["Published", *(x for n in means.index for x in ("", "", published.KAPPA[n], ""))])
     columns = ("Trials", "Agreement", "Kappa", "Single days")
     headers = [(name.capitalize(), column) for name in means.index for column in columns]
-    yield Table(
-        "kappa", "Ratings against norms", table, shown_table(rows, ["Participant", *headers])
-    )
+    shown = shown_table(rows, ["Participant", *headers])
+    yield Table("kappa", "Ratings against norms", table, shown)
 
 
 def _kappa_cells(kappas: pd.DataFrame) -> list[object]:
@@ -86,15 +77,12 @@ def _responses(people: Sequence[Trials], sessions: Sessions) -> Iterator[Block]:
     table = pd.DataFrame(rows, columns=columns)
     if not table["sessions"].any():
         return
-    cells = [
-        [name, values["unit"].iloc[0] or "varies"]
-        + [
-            text
-            for row in values.itertuples()
-            for text in (_signed(row.difference), f"{row.sessions_alike} of {row.sessions}")
-        ]
-        for name, values in table.groupby("feature", sort=False)
-    ]
+    cells = []
+    for name, values in table.groupby("feature", sort=False):
+        cells.append([name, values["unit"].iloc[0] or "varies"])
+        for row in values.itertuples():
+            difference = signed(row.difference, 1 if abs(row.difference) >= 10 else 3)
+            cells[-1] += [difference, f"{row.sessions_alike} of {row.sessions}"]
     titles = {"valence_norm": "Positive minus negative", "arousal_norm": "High minus low arousal"}
     headers = [(titles[x], column) for x in targets for column in ("Difference", "Same sign")]
     yield Table(
@@ -110,19 +98,8 @@ def _responses(people: Sequence[Trials], sessions: Sessions) -> Iterator[Block]:
 
 def _unit(name: str, sessions: Sessions) -> str:
     """Return a feature's unit, or "" if it differs between the sessions."""
-    feature = next(
-        (
-            session.measures.features[name]
-            for session in sessions
-            if name in session.measures.features
-        ),
-        FEATURES[name],
-    )
+    feature = ChainMap(*(session.measures.features for session in sessions), FEATURES)[name]
     if SIGNAL_UNIT not in feature.unit or not sessions:
         return feature.unit
     units = {session.measures.units.get(feature.role, "") for session in sessions} - {""}
     return feature.unit.replace(SIGNAL_UNIT, units.pop()) if len(units) == 1 else ""
-
-
-def _signed(value: float) -> str:
-    return signed(value, 1 if abs(value) >= 10 else 3)

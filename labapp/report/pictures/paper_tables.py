@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from labapp.analysis.pictures.describe import subsampling_losses, top_features
 from labapp.analysis.pictures.paper_strategies import TOP_FEATURES
@@ -119,9 +118,7 @@ def _table_2(findings: PictureFindings) -> Iterator[Block]:
         "table2_top_features",
         f"Table II. Each day's top five by chi-square, for {TARGET_TITLES[target].lower()}",
         table,
-        pd.DataFrame(
-            rows, columns=["Participant", "Session", *map(str, range(1, TOP_FEATURES + 1))]
-        ),
+        shown_table(rows, ["Participant", "Session", *map(str, range(1, TOP_FEATURES + 1))]),
         "Scores are in brackets. A dash means that all remaining features scored 0, so the first "
         "of them in the feature table was used. A score is not a significance test: with blocks, "
         "slow drift alone can give a high one. The file has every target and participant.",
@@ -138,17 +135,15 @@ def _channels(findings: PictureFindings) -> Iterator[Block]:
         )
         return
     yield channel_figure(findings)
-    strategies = (ADAPTIVE, "D-CV", "W-PF", "W-SF")
     rows = []
-    for strategy in strategies:
+    for strategy in (ADAPTIVE, "D-CV", "W-PF", "W-SF"):
         name = f"{strategy} †" if strategy.startswith("W-") else strategy
         for target in findings.tested:
             cells = [cell(findings.of(target, strategy, x), is_starred=False) for x in channels]
             rows.append([name, TARGET_TITLES[target], *cells])
         if strategy == "W-PF":
-            rows.append(
-                [name, "Published mean", *(f"{published.CHANNEL_MEANS[x]:.2f}" for x in channels)]
-            )
+            means = [f"{published.CHANNEL_MEANS[x]:.2f}" for x in channels]
+            rows.append([name, "Published mean", *means])
     scores = [score for score in select(findings.overall) if score.strategy in STRATEGIES]
     yield Table(
         "channels",

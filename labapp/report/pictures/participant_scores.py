@@ -17,7 +17,7 @@ _NAME = "scores"
 _WORTH_PROCESSES = 16  # sessions to classify; with fewer, starting processes does not pay
 
 
-def kept_scores(
+def cached_scores(
     people: Sequence[Trials], folders: Mapping[str, Path], progress: Progress
 ) -> list[Score]:
     """Return everybody's scores, each cached in that participant's session folder from `folders`.

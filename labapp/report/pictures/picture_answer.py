@@ -65,7 +65,7 @@ def _why_not(findings: PictureFindings) -> str:
 def _verdict(findings: PictureFindings, dimension: str) -> str:
     sources = {f"{dimension}_norm": "the pictures' norms", f"{dimension}_self": "the ratings"}
     corrected = findings.corrected_p()
-    scores = [score for target in sources if (score := findings.of(target, ADAPTIVE))]
+    scores = [score for score in findings.of_targets(ADAPTIVE) if score.target in sources]
     if not scores:
         return f"{dimension.capitalize()} could not be tested."
     above = [score for score in scores if corrected[score.target] < SIGNIFICANCE]
@@ -88,15 +88,13 @@ def _verdict(findings: PictureFindings, dimension: str) -> str:
 
 def _group_verdict(findings: PictureFindings) -> str:
     """Say how many participants beat chance, since one person alone can lift a group's mean."""
-    targets = findings.corrected_p()
-    above = [_above_chance_in(findings, target) for target in targets]
+    above = [_above_chance_in(findings, target) for target in findings.corrected_p()]
     # Somebody with one day, no signals or no ratings has no score to add.
-    counts = [s.participants for target in targets if (s := findings.of(target, ADAPTIVE))]
+    counts = [score.participants for score in findings.of_targets(ADAPTIVE)]
     everyone = counted(len(findings.people), "participant")
     who = everyone if min(counts) == len(findings.people) else f"{span(counts)} of the {everyone}"
-    return f"These are means of {who}; taken singly, {span(above)} of them beat chance" + (
-        ", depending on the target." if len(set(above)) > 1 else "."
-    )
+    varies = ", depending on the target" if len(set(above)) > 1 else ""
+    return f"These are means of {who}; taken singly, {span(above)} of them beat chance{varies}."
 
 
 def _above_chance_in(findings: PictureFindings, target: str) -> int:
@@ -148,9 +146,7 @@ def _cautions(findings: PictureFindings) -> Iterator[str]:
     controls = [score for target in findings.tested if (score := findings.of(target, TRIAL_NUMBER))]
     # As in the headline, the p-values are corrected for the number of targets.
     if timed := [score for score in controls if score.p_value * len(controls) < SIGNIFICANCE]:
-        which = listed(
-            f"{TARGET_TITLES[score.target].lower()} ({percent(score.accuracy)})" for score in timed
-        )
+        which = listed(f"{TARGET_TITLES[x.target].lower()} ({percent(x.accuracy)})" for x in timed)
         yield (
             f"Caution: a trial's number alone predicts {which}. The labels follow the time in the "
             "session, so drift or tiredness could explain the accuracy above."
@@ -166,11 +162,7 @@ def _cautions(findings: PictureFindings) -> Iterator[str]:
             "explain, so chance and the p-values may be too low. Check that trials shown as one "
             "block share a block number."
         )
-    if stuck := [
-        trials.participant
-        for trials in findings.people
-        if any(hardly_permutes(trials, target) for target in trials.labels)
-    ]:
+    if stuck := [trials.participant for trials in findings.people if hardly_permutes(trials)]:
         yield (
             f"Caution: so few blocks of {listed(stuck)} can swap that permutations often repeat "
             "the true labels. Chance is then too high, and even a real effect may not beat it. "
@@ -185,23 +177,15 @@ def _headline_table(findings: PictureFindings) -> Table:
     table["p_holm"] = [corrected[score.participant][score.target] for score in scores]
     if not findings.is_group:
         return Table("headline", "", table)
-    rows = [
-        [who]
-        + [
-            text
-            for target in findings.tested
-            for score in [findings.of(target, ADAPTIVE, who=who)]
-            for text in (
-                percent(score.accuracy if score else np.nan, 1),
-                percent(score.chance if score else np.nan, 1),
-                p_text(corrected[who].get(target, np.nan)),
-            )
-        ]
-        for who in findings.who
-    ]
-    headers = [
-        (TARGET_TITLES[x], name) for x in findings.tested for name in ("Acc.", "Chance", "p")
-    ]
+    rows = []
+    for who in findings.who:
+        row = [who]
+        for target in findings.tested:
+            score = findings.of(target, ADAPTIVE, who=who)
+            shares = (score.accuracy, score.chance) if score else (np.nan, np.nan)
+            row += [*(percent(x, 1) for x in shares), p_text(corrected[who].get(target, np.nan))]
+        rows.append(row)
+    headers = [(TARGET_TITLES[x], y) for x in findings.tested for y in ("Acc.", "Chance", "p")]
     shown = shown_table(rows, ["Participant", *headers])
     note = "Balanced accuracy. Each row's p-values have Holm's correction for its targets."
     note += " The file has the intervals."

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-
 from labapp.analysis.chance import SIGNIFICANCE, holm
 from labapp.analysis.pictures.picture_trials import MIXED, Trials
 from labapp.analysis.scores import (
@@ -17,7 +15,7 @@ from labapp.analysis.scores import (
     select,
 )
 from labapp.features.session_measures import TARGETS
-from labapp.report.number_text import NOTHING, star
+from labapp.report.number_text import NOTHING, decimal, star
 
 TARGET_TITLES = {
     "valence_norm": "Valence (norms)",
@@ -63,10 +61,14 @@ class PictureFindings:
         strategy: str,
         channel: str = MIXED,
         scope: str = ALL_TRIALS,
-        who: str | None = None,
+        who: str = "",
     ) -> Score | None:
         """Return one score, or None. By default it is the group's, or the only participant's."""
         return self._by_key.get((who or self.who[-1], target, strategy, channel, scope))
+
+    def of_targets(self, strategy: str, who: str = "") -> list[Score]:
+        """Return a strategy's score for each target that has one."""
+        return [score for target in self.targets if (score := self.of(target, strategy, who=who))]
 
     @property
     def others_note(self) -> str:
@@ -74,37 +76,30 @@ class PictureFindings:
 
     @property
     def when_tested(self) -> str:
-        """Where the predictions hold, in words that claim no more than the dates show."""
+        """The words for a held-out session, which is "a new day" only if the dates show that."""
         return "on a new day" if self.on_separate_days else "in a new session"
 
     def caption(self, title: str) -> str:
         return f"{title}, means of the group" if self.is_group else title
 
     def by_session(self, target: str, strategy: str) -> list[Score]:
-        return [
-            score
-            for score in self.overall
-            if score.session and (score.target, score.strategy) == (target, strategy)
-        ]
+        scores = (x for x in self.overall if (x.target, x.strategy) == (target, strategy))
+        return [score for score in scores if score.session]
 
-    def corrected_p(self, who: str | None = None) -> dict[str, float]:
+    def corrected_p(self, who: str = "") -> dict[str, float]:
         """Return day-adaptive's p-value by target, after Holm's correction for those targets."""
-        scores = [score for target in self.targets if (score := self.of(target, ADAPTIVE, who=who))]
+        scores = self.of_targets(ADAPTIVE, who)
         corrected = holm([score.p_value for score in scores])
         return dict(zip([score.target for score in scores], corrected, strict=True))
 
     def mixed(self, strategies: Sequence[str], scope: str = ALL_TRIALS) -> list[Score]:
-        return [
-            score
-            for score in select(self.everyone, scope, channel=MIXED)
-            if score.strategy in strategies
-        ]
+        """Return everyone's scores by these strategies, with features from all channels."""
+        return [x for x in select(self.everyone, scope, channel=MIXED) if x.strategy in strategies]
 
 
 def cell(score: Score | None, is_starred: bool = True) -> str:
     """Return an accuracy in percent, a star if it is significant, and its chance in brackets."""
     if score is None:
         return NOTHING
-    chance = NOTHING if pd.isna(score.chance) else f"{100 * score.chance:.1f}"
     mark = star(is_starred and score.p_value < SIGNIFICANCE)
-    return f"{100 * score.accuracy:.1f}{mark} ({chance})"
+    return f"{100 * score.accuracy:.1f}{mark} ({decimal(100 * score.chance, 1)})"

@@ -9,12 +9,12 @@ from labapp.features.picture_dictionary import HEADLINE_FEATURES, TOOLBOX_FEATUR
 from labapp.report.methods.permutation_text import FINER, GROUP_TEST, INTERVALS, P_VALUES
 from labapp.report.page_parts import Block
 from labapp.report.pictures.picture_findings import PictureFindings
-from labapp.report.session_overview import MeasuredSession
+from labapp.report.session_overview import Sessions
 from labapp.wording import counted
 
 
 def methods_paragraphs(
-    findings: PictureFindings, sessions: Sequence[MeasuredSession], source: str
+    findings: PictureFindings, sessions: Sessions, source: str
 ) -> Sequence[Block]:
     """Return the paragraphs. `source` names the feature table, if there are no sessions."""
     paragraphs = [] if sessions else [_table(findings, source)]
@@ -39,9 +39,8 @@ def _features(findings: PictureFindings) -> Iterator[str]:
     if not has_our_features(features):
         yield f"All strategies used all {counted(features.shape[1], 'feature')}."
         return
-    standard, toolbox = (
-        features.columns.isin(x).sum() for x in (HEADLINE_FEATURES, TOOLBOX_FEATURES)
-    )
+    standard = features.columns.isin(HEADLINE_FEATURES).sum()
+    toolbox = features.columns.isin(TOOLBOX_FEATURES).sum()
     yield (
         f"Each trial gave {standard} standard measures for labapp's strategies, and {toolbox} "
         "features as the Augsburg Biosignal Toolbox defines them, for the paper's. Known "
@@ -54,12 +53,11 @@ def _features(findings: PictureFindings) -> Iterator[str]:
 
 
 def _classifiers(findings: PictureFindings) -> str:
-    is_rated = any(target.endswith("_self") for target in findings.tested)
-    balancing = (
-        " For these strategies, ratings were balanced within each day by random subsampling."
-        if is_rated
-        else ""
-    )
+    balancing = ""
+    if any(target.endswith("_self") for target in findings.tested):
+        balancing = (
+            " For these strategies, ratings were balanced within each day by random subsampling."
+        )
     days = "" if findings.on_separate_days else " Each session counted as a day [give their dates]."
     return (
         "Each participant was analysed separately, with one whole day held out at a time and all "

@@ -23,13 +23,13 @@ from labapp.report.data_quality import QUALITY_TITLE
 from labapp.report.page_parts import Block, Bullets, Heading, Section, Table, shown_table
 from labapp.report.pictures.credit import credit_blocks
 from labapp.report.pictures.further import further_section
-from labapp.report.pictures.manipulation_checks import Sessions, checks_section
+from labapp.report.pictures.manipulation_checks import checks_section
 from labapp.report.pictures.paper_tables import paper_section
-from labapp.report.pictures.participant_scores import kept_scores
+from labapp.report.pictures.participant_scores import cached_scores
 from labapp.report.pictures.picture_answer import own_answer
 from labapp.report.pictures.picture_findings import PictureFindings
 from labapp.report.pictures.picture_methods import methods_paragraphs
-from labapp.report.session_overview import MeasuredSession, feature_table, sessions_by_day
+from labapp.report.session_overview import Sessions, feature_table, sessions_by_day
 from labapp.wording import counted, listed
 
 
@@ -37,18 +37,15 @@ def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
     table = feature_table(sessions)
     can_classify = table.columns.isin(TARGETS).any() and table.columns.isin(FEATURES).any()
     people = split_participants(table) if can_classify else []
-    return _contribution([_with_limits(x, sessions) for x in people], sessions, "", progress)
+    return of_people([_with_limits(x, sessions) for x in people], sessions, "", progress)
 
 
-def of_table(people: Sequence[Trials], name: str, progress: Progress) -> Contribution:
-    return _contribution(people, (), name, progress)
-
-
-def _contribution(
+def of_people(
     people: Sequence[Trials], sessions: Sessions, source: str, progress: Progress
 ) -> Contribution:
+    """Analyse the trials, which come from `sessions` or else from the table named `source`."""
     folders = {session.record.participant: session.folder for session in reversed(sessions)}
-    score = partial(kept_scores, folders=folders) if sessions else score_participants
+    score = partial(cached_scores, folders=folders) if sessions else score_participants
     scores = score(people, progress=portion(progress, 0, 0.8))
     findings = PictureFindings(people, scores, _are_on_separate_days(sessions))
     progress("Drawing tables and figures", 0.8)
@@ -68,12 +65,10 @@ def _are_on_separate_days(sessions: Sessions) -> bool:
     return are_dated and max(sessions_by_day(sessions).values(), default=1) == 1
 
 
-def _with_limits(trials: Trials, sessions: Sequence[MeasuredSession]) -> Trials:
+def _with_limits(trials: Trials, sessions: Sessions) -> Trials:
     """Add each session's limit on runs, so that permutations are orders it could have had."""
     limits = {}
-    for record in (
-        session.record for session in sessions if session.record.participant == trials.participant
-    ):
+    for record in (x.record for x in sessions if x.record.participant == trials.participant):
         design, planned = record.protocol.design, record.plan.trials
         is_complete = len(planned) == record.protocol.trial_count or design.block_size == 1
         if design.max_run and planned and is_complete and str(record.session) in trials.sessions:
@@ -103,9 +98,8 @@ def table_quality(people: Sequence[Trials], remarks: Sequence[str]) -> Section:
             share_missing = missing.mean(axis=None)
             rows.append([trials.participant, session, len(missing), usable, share_missing, *counts])
     targets = list(people[0].labels)
-    table = pd.DataFrame(
-        rows, columns=["participant", "session", "trials", "usable", "share_missing", *targets]
-    )
+    columns = ["participant", "session", "trials", "usable", "share_missing", *targets]
+    table = pd.DataFrame(rows, columns=columns)
     headers = ["Participant", "Session", "Trials", "Usable", "Values missing"]
     cells = [[*row[:4], f"{row[4]:.1%}", *row[5:]] for row in rows]
     shown = shown_table(cells, [*headers, *(("Labelled trials", target) for target in targets)])

@@ -1,5 +1,7 @@
 """Figures of the signals and their features."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -89,13 +91,12 @@ def movement_figure(trials: Trials, movement: pd.DataFrame) -> Figure:
 
 
 def _draw_levels(panel: Axes, trials: Trials, names: list[str]) -> None:
-    groups = [[name for name in names if channel_of(name) == x] for x in (*CHANNELS[1:], None)]
-    scores = normal_score(ranks(trials.values([name for group in groups for name in group])))
+    channels = (*CHANNELS[1:], "other")
+    groups = {x: [name for name in names if (channel_of(name) or "other") == x] for x in channels}
+    scores = normal_score(ranks(trials.values(list(chain(*groups.values())))))
     levels = np.transpose([scores[rows].mean(axis=0) for rows in trials.days])
     panel.imshow(levels, cmap="RdBu_r", vmin=-1.5, vmax=1.5, aspect="auto", interpolation="nearest")
-    sizes = {
-        x: len(group) for x, group in zip((*CHANNELS[1:], "other"), groups, strict=True) if group
-    }
+    sizes = {name: len(group) for name, group in groups.items() if group}
     ends = np.cumsum(list(sizes.values())) - 0.5
     for end in ends[:-1]:
         panel.axhline(end, color="black", linewidth=0.6)
@@ -110,9 +111,8 @@ def _draw_example(panel: Axes, trials: Trials, movement: pd.DataFrame) -> None:
     values, labels = trials.features[name], trials.labels[target]
     for kind, title in enumerate(CLASSES[target]):
         of_class = values.where(labels == kind)
-        low, middle, high = np.transpose(
-            [of_class[x].quantile([0.25, 0.5, 0.75]) for x in trials.days]
-        )
+        quartiles = [of_class[rows].quantile([0.25, 0.5, 0.75]) for rows in trials.days]
+        low, middle, high = np.transpose(quartiles)
         places = np.arange(len(trials.days)) + 0.2 * kind - 0.1
         panel.vlines(places, low, high, color=_CLASS_COLOURS[title])
         panel.plot(places, middle, "o", color=_CLASS_COLOURS[title], markersize=4.5, label=title)
@@ -123,10 +123,8 @@ def _draw_example(panel: Axes, trials: Trials, movement: pd.DataFrame) -> None:
 def _draw_shares(panel: Axes, trials: Trials, movement: pd.DataFrame) -> None:
     is_ours = has_our_features(trials.features)
     is_standard = movement["feature"].isin(HEADLINE_FEATURES) | (not is_ours)
-    for label, is_shown, colour in (
-        ("toolbox", ~is_standard, GREY),
-        ("standard", is_standard, BLUE),
-    ):
+    kinds = ("toolbox", ~is_standard, GREY), ("standard", is_standard, BLUE)
+    for label, is_shown, colour in kinds:
         days, classes = 100 * movement[["between_days", "between_classes"]][is_shown].to_numpy().T
         panel.plot(days, classes, "o", color=colour, markersize=3.5, alpha=0.7, mew=0, label=label)
     panel.set(title="Day against class", xlabel="Between days (%)", ylabel="Between classes (%)")

@@ -1,6 +1,6 @@
 """Every feature set and classifier side by side, and which classes they confuse."""
 
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -96,15 +96,10 @@ def _accuracy_table(findings: RecallFindings) -> Table:
     scores = [score for who in findings.who for x in TARGETS for score in findings.all_of(x, who)]
     table = score_table(scores, (*ACCURACY_COLUMNS, "trials"))
     table["p_corrected"] = [findings.corrected_p(score) for score in scores]
-    rows = [
-        [method_title(feature_set, classifier)]
-        + [
-            cell
-            for target in findings.targets
-            for cell in _cells(findings, findings.of(target, feature_set, classifier))
-        ]
-        for feature_set, classifier in findings.methods
-    ]
+    rows = []
+    for method in findings.methods:
+        cells = (_cells(findings, findings.of(target, *method)) for target in findings.targets)
+        rows.append([method_title(*method), *chain(*cells)])
     headers = [(TARGET_TITLES[x], y) for x in findings.targets for y in ("Accuracy", "p")]
     counts = (
         f"{span(score.trials for score in findings.all_of(x))} ({TARGET_TITLES[x].lower()})"
@@ -125,10 +120,8 @@ def _cells(findings: RecallFindings, score: Score | None) -> list[str]:
     if score is None:
         return [NOTHING] * 2
     accuracy, chance = (decimal(100 * x, 1) for x in (score.accuracy, score.chance))
-    return [
-        f"{accuracy}{star(findings.beats_chance(score))} ({chance})",
-        p_text(findings.corrected_p(score)),
-    ]
+    mark = star(findings.beats_chance(score))
+    return [f"{accuracy}{mark} ({chance})", p_text(findings.corrected_p(score))]
 
 
 def confusion_section(findings: RecallFindings) -> Section:

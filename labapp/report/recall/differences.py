@@ -38,10 +38,8 @@ def differences_section(
     if len(scores := contrasts(table, table[sorted(peripheral)]).dropna(how="all")):
         data = scores.rename_axis("feature").reset_index()
         data["definition"] = [features[name].definition for name in scores.index]
-        blocks += [
-            _peripheral_figure(scores, people_with(table, table[peripheral])),
-            Table("peripheral_differences", "", data),
-        ]
+        figure = _peripheral_figure(scores, people_with(table, table[peripheral]))
+        blocks += [figure, Table("peripheral_differences", "", data)]
     return Section("What differs between the classes?", blocks)
 
 
@@ -74,13 +72,8 @@ def _eeg_figure(scores: pd.DataFrame, people: int) -> Figure:
         for panel, (name, values) in zip(axes, scores.items(), strict=True):
             grid = values.unstack("channel")[channels].sort_index()
             hz = grid.index.to_numpy()
-            mesh = panel.pcolormesh(
-                np.arange(len(channels) + 1) - 0.5,
-                np.append(hz - 1, hz[-1] + 1),
-                grid.to_numpy(),
-                cmap="RdBu_r",
-                clim=(-scale, scale),
-            )
+            edges = np.arange(len(channels) + 1) - 0.5, np.append(hz - 1, hz[-1] + 1)
+            mesh = panel.pcolormesh(*edges, grid.to_numpy(), cmap="RdBu_r", clim=(-scale, scale))
             panel.set(title=_TITLES[name], ylabel="Frequency (Hz)", yticks=hz[::2], facecolor=GREY)
         ticks = range(0, len(channels), 1 + (len(channels) - 1) // _MAX_LABELS)
         labels = [channels[at][:12] for at in ticks]

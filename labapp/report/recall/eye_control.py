@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from labapp.analysis.recall.classifiers import SVM
-from labapp.analysis.recall.recall_accuracies import PERIPHERAL, evaluate_recall
+from labapp.analysis.recall.recall_accuracies import evaluate_recall
 from labapp.analysis.scores import score_table
 from labapp.features.recall.recall_measures import RecallMeasures
 from labapp.features.session_measures import joined_table
 from labapp.progress import Progress
-from labapp.report.number_text import percent
+from labapp.report.number_text import p_text, percent
 from labapp.report.page_parts import Note, Section, Table, shown_table
 from labapp.report.recall.recall_findings import TARGET_TITLES, RecallFindings
 from labapp.report.session_overview import MeasuredSession
@@ -23,26 +22,18 @@ def eye_sections(
     findings = RecallFindings(evaluate_recall(joined_table(tables), progress)) if tables else None
     if findings is None or not findings.targets:
         return [], []
-    # The analysis treats every feature that is not EEG as peripheral.
-    scores = [score for x in findings.targets if (score := findings.of(x, PERIPHERAL, SVM))]
-    separated = [
-        TARGET_TITLES[x.target].lower() for x in findings.overall if findings.beats_chance(x)
-    ]
+    above = filter(findings.beats_chance, findings.overall)
+    separated = dict.fromkeys(TARGET_TITLES[score.target].lower() for score in above)
     verdict = "The eye channels alone did not tell the classes apart above chance."
     if separated:
         verdict = (
-            f"The eye channels alone told classes apart ({listed(dict.fromkeys(separated))}). Eye "
+            f"The eye channels alone told classes apart ({listed(separated)}). Eye "
             "movements that remain in the EEG after correction may raise its accuracy."
         )
-    rows = [
-        [
-            TARGET_TITLES[x.target],
-            percent(x.accuracy),
-            percent(x.chance),
-            f"{findings.corrected_p(x):.3f}",
-        ]
-        for x in scores
-    ]
+    rows = []
+    for score in findings.mains:
+        cells = percent(score.accuracy), percent(score.chance), p_text(findings.corrected_p(score))
+        rows.append([TARGET_TITLES[score.target], *cells])
     shown = shown_table(rows, ["Comparison", "Accuracy", "Chance", "Corrected p"])
     table = score_table(findings.results.scores).assign(channel="eyes")
     note = (

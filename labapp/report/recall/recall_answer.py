@@ -21,24 +21,18 @@ from labapp.report.cards import (
     untested,
 )
 from labapp.report.contribution import OwnAnswer, unanswered
-from labapp.report.number_text import NOTHING, p_text, percent
+from labapp.report.number_text import NOTHING, p_equals, p_text, percent
 from labapp.report.page_parts import AnswerCard, Answers, Block, Note, Section, Table, shown_table
 from labapp.report.recall.recall_findings import TARGET_TITLES, RecallFindings, method_title
 from labapp.wording import counted, listed
 
 _QUESTION = "Can the recalled emotion be predicted from a single trial?"
-_QUESTIONS = dict(
-    zip(
-        TARGETS,
-        (
-            "the three classes apart",
-            "negative from positive",
-            "negative from calm",
-            "positive from calm",
-        ),
-        strict=True,
-    )
-)
+_QUESTIONS = {
+    "three-classes": "the three classes apart",
+    "negative-positive": "negative from positive",
+    "negative-calm": "negative from calm",
+    "positive-calm": "positive from calm",
+}
 _SOURCES = {
     PERIPHERAL: "peripheral signals",
     EEG: "EEG",
@@ -63,7 +57,7 @@ def own_answer(findings: RecallFindings, on_eyes: Sequence[str]) -> OwnAnswer:
 
 
 def _verdict(findings: RecallFindings) -> str:
-    mains = list(filter(None, map(findings.main, findings.targets)))
+    mains = findings.mains
     above = [score.target for score in mains if findings.beats_chance(score)]
     at_chance = [_QUESTIONS[x] for x in findings.targets if x not in above]
     lacking = [_QUESTIONS[x] for x in TARGETS if x not in findings.targets]
@@ -101,10 +95,8 @@ def _rival(findings: RecallFindings, main: Score) -> str:
     if findings.beats_chance(main) or not above:
         return ""
     best = min(above, key=findings.corrected_p)
-    return (
-        f"But {_method(best)} beat chance, with {percent(best.accuracy)} "
-        f"(p\u00a0=\u00a0{p_text(findings.corrected_p(best))})."
-    )
+    p_value = p_equals(findings.corrected_p(best))
+    return f"But {_method(best)} beat chance, with {percent(best.accuracy)} ({p_value})."
 
 
 def _card(findings: RecallFindings, target: str) -> AnswerCard:
@@ -113,18 +105,18 @@ def _card(findings: RecallFindings, target: str) -> AnswerCard:
         return untested(title, "Too few usable trials.")
     remarks = [f"{method_title(score.channel, score.strategy)}; {counted(score.trials, 'trial')}."]
     if findings.is_group:
-        singly = [
-            findings.of(target, score.channel, score.strategy, x) for x in findings.participants
-        ]
+        method = score.channel, score.strategy
+        singly = [findings.of(target, *method, who) for who in findings.participants]
         above = sum(map(findings.beats_chance, filter(None, singly)))
         remarks.append(f"Above chance in {above} of {counted(score.participants, 'participant')}.")
-    rival = _rival(findings, score)
-    answer = accuracy_card(title, score, findings.corrected_p(score), [*remarks, rival])
+    if rival := _rival(findings, score):
+        remarks.append(rival)
+    answer = accuracy_card(title, score, findings.corrected_p(score), remarks)
     return replace(answer, verdict="Not by this method", tone="unknown") if rival else answer
 
 
 def _how_to_read(findings: RecallFindings) -> list[str]:
-    mains = list(filter(None, map(findings.main, findings.targets)))
+    mains = findings.mains
     text = (
         f"These are balanced accuracies of the {listed(dict.fromkeys(map(_method, mains)))}: the "
         "method that was fixed beforehand, not the best of those below. Each trial was predicted "

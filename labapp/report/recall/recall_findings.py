@@ -8,13 +8,9 @@ from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.recall.classifiers import CLASSIFIERS, SVM
 from labapp.analysis.recall.recall_accuracies import (
     CALM,
-    EEG,
     FEATURE_SETS,
-    FUSION,
     NEGATIVE,
-    PERIPHERAL,
     POSITIVE,
-    SELECTED,
     TARGETS,
     RecallResults,
     corrected_p_values,
@@ -24,19 +20,20 @@ from labapp.analysis.recall.recall_accuracies import (
 from labapp.analysis.scores import GROUP, Score, group_means
 
 THREE_CLASSES, *PAIRS = TARGETS
-TARGET_TITLES = dict(
-    zip(
-        TARGETS,
-        ("Three classes", "Negative or positive", "Negative or calm", "Positive or calm"),
-        strict=True,
-    )
-)
-SET_TITLES = {PERIPHERAL: "Peripheral", EEG: "EEG", SELECTED: "EEG-FCBF", FUSION: "Fusion"}
 CLASS_TITLES = {NEGATIVE: "Negative", POSITIVE: "Positive", CALM: "Calm"}
+TARGET_TITLES = {
+    THREE_CLASSES: "Three classes",
+    "negative-positive": "Negative or positive",
+    "negative-calm": "Negative or calm",
+    "positive-calm": "Positive or calm",
+}
 
 
 class RecallFindings:
-    """The recall study's scores. `overall` has the group's means, or the only participant's."""
+    """The recall study's scores. `overall` has the group's means, or the only participant's.
+
+    `mains` has each target's overall score by the method that was fixed beforehand.
+    """
 
     def __init__(self, results: RecallResults) -> None:
         self.results = results
@@ -53,6 +50,7 @@ class RecallFindings:
         self.targets = [x for x in TARGETS if any(s.target == x for s in self.overall)]
         scored = {(score.channel, score.strategy) for score in self.overall}
         self.methods = [x for x in product(FEATURE_SETS, CLASSIFIERS) if x in scored]
+        self.mains = [score for target in self.targets if (score := self.main(target))]
 
     def of(self, target: str, feature_set: str, classifier: str, who: str = "") -> Score | None:
         return self._scores.get((who or self.who[-1], target, feature_set, classifier))
@@ -77,4 +75,4 @@ class RecallFindings:
 
 
 def method_title(feature_set: str, classifier: str) -> str:
-    return f"{SET_TITLES[feature_set]}, {classifier}"
+    return f"{feature_set[0].upper()}{feature_set[1:]}, {classifier}"

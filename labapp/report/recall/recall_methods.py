@@ -12,7 +12,7 @@ from labapp.features.registry import Feature
 from labapp.report.methods.permutation_text import FINER, GROUP_TEST, INTERVALS, P_VALUES
 from labapp.report.page_parts import Block, Note
 from labapp.report.recall.recall_findings import RecallFindings
-from labapp.report.session_overview import MeasuredSession
+from labapp.report.session_overview import Sessions
 from labapp.signals import eeg
 from labapp.wording import counted
 
@@ -24,7 +24,7 @@ _DEFAULTS = (
 
 
 def methods_paragraphs(
-    findings: RecallFindings, sessions: Sequence[MeasuredSession], features: Mapping[str, Feature]
+    findings: RecallFindings, sessions: Sessions, features: Mapping[str, Feature]
 ) -> Sequence[Block]:
     chose = "Participants chose a pleasant and an unpleasant memory, which were not recorded."
     paragraphs = [
@@ -36,9 +36,7 @@ def methods_paragraphs(
     return [Note(_DEFAULTS), *paragraphs]
 
 
-def _features(
-    features: Mapping[str, Feature], sessions: Sequence[MeasuredSession]
-) -> Iterator[str]:
+def _features(features: Mapping[str, Feature], sessions: Sessions) -> Iterator[str]:
     baseline_s = sessions[0].measures.scoring.baseline_s
     of_eeg = [name for name, feature in features.items() if feature.role == "eeg"]
     if count := len(features) - len(of_eeg):

@@ -1,7 +1,5 @@
 """What the recall study adds to a report."""
 
-from collections.abc import Sequence
-
 from labapp.analysis.recall.recall_accuracies import evaluate_recall
 from labapp.progress import Progress, portion
 from labapp.report.contribution import Contribution
@@ -11,17 +9,13 @@ from labapp.report.recall.eye_control import eye_sections
 from labapp.report.recall.recall_answer import own_answer
 from labapp.report.recall.recall_findings import RecallFindings
 from labapp.report.recall.recall_methods import methods_paragraphs
-from labapp.report.session_overview import MeasuredSession, feature_table
+from labapp.report.session_overview import Sessions, feature_table
 
 
-def of_sessions(sessions: Sequence[MeasuredSession], progress: Progress) -> Contribution:
+def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
     table = feature_table(sessions)
-    features = {
-        name: feature
-        for session in sessions
-        for name, feature in session.measures.features.items()
-        if name in table
-    }
+    features = {name: feature for x in sessions for name, feature in x.measures.features.items()}
+    features = {name: feature for name, feature in features.items() if name in table}
     findings = RecallFindings(evaluate_recall(table, portion(progress, 0, 0.8)))
     sections, on_eyes = eye_sections(sessions, portion(progress, 0.8, 0.9))
     progress("Drawing tables and figures", 0.9)

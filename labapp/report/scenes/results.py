@@ -7,11 +7,11 @@ import pandas as pd
 
 from labapp.analysis.chance import SIGNIFICANCE
 from labapp.analysis.scenes.rating_errors import DISTANCE, training_means
-from labapp.analysis.scenes.viewers import SOURCES
+from labapp.analysis.scenes.viewers import SOURCES, Viewer
 from labapp.features.scenes.scene_dictionary import CONTENT, PHYSIOLOGY
 from labapp.report.cards import smallest_p_sentence
 from labapp.report.number_text import FIGURE_SPACE, NOTHING, decimal, p_text, percent, span, star
-from labapp.report.page_parts import Block, Section, Table
+from labapp.report.page_parts import Block, Section, Table, shown_table
 from labapp.report.scenes.scene_figures import estimates_figure, participants_figure, plane_figure
 from labapp.report.scenes.scene_findings import SOURCE_TITLES, SceneFindings
 
@@ -47,9 +47,7 @@ def results_section(findings: SceneFindings) -> Section:
 
 def _starred(findings: SceneFindings, source: str, measure: str, who: str) -> str:
     score = findings.of(source, measure, who)
-    if score is None:
-        return NOTHING
-    return decimal(score.error, 3) + star(score.beats_baseline)
+    return decimal(score.error, 3) + star(score.beats_baseline) if score else NOTHING
 
 
 def _widest(findings: SceneFindings, measure: str, who: str) -> pd.Series:
@@ -62,30 +60,20 @@ def _table_1(findings: SceneFindings) -> Table:
     rows, cells = [], []
     for who in findings.who:
         scores = {source: findings.of(source, DISTANCE, who) for source in SOURCES}
-        scenes, baseline = _widest(findings, DISTANCE, who)[["scenes", "baseline_error"]]
-        rows.append(
-            {"participant": who, "scenes": scenes, "baseline": baseline}
-            | {name: score.error if score else np.nan for name, score in scores.items()}
-            | {
-                f"{name}_p": score.corrected_p if score else np.nan
-                for name, score in scores.items()
-            }
-        )
-        cells.append(
-            [who, str(scenes), decimal(baseline, 3)]
-            + [_starred(findings, source, DISTANCE, who) for source in SOURCES]
-            + [p_text(score.corrected_p) if score else NOTHING for score in scores.values()]
-        )
+        count, baseline = _widest(findings, DISTANCE, who)[["scenes", "baseline_error"]]
+        errors = {name: x.error if x else np.nan for name, x in scores.items()}
+        p_values = {f"{name}_p": x.corrected_p if x else np.nan for name, x in scores.items()}
+        rows.append({"participant": who, "scenes": count, "baseline": baseline} | errors | p_values)
+        starred = [_starred(findings, source, DISTANCE, who) for source in SOURCES]
+        cells.append([who, str(count), decimal(baseline, 3), *starred])
+        cells[-1] += map(p_text, p_values.values())
     if len(findings.audience.axes) > 1:
-        means = [
-            decimal(sum(values) / len(values), 3) + FIGURE_SPACE for values in PUBLISHED.values()
-        ]
+        means = [decimal(sum(x) / len(x), 3) + FIGURE_SPACE for x in PUBLISHED.values()]
         ranges = [span(values, 2) for values in PUBLISHED.values()]
         for name, values in (("Paper, mean of 8", means), ("Paper, range", ranges)):
             cells.append([name, "64", NOTHING, *values, *[NOTHING] * 4])
     titles = SOURCE_TITLES.values()
-    headers = [("", "Participant"), ("", "Scenes")]
-    headers += [("Mean distance", title) for title in ("Baseline", *titles)]
+    headers = [("Mean distance", title) for title in ("Baseline", *titles)]
     headers += [("Corrected p", title) for title in titles]
     note = (
         f"{_STAR_NOTE} The test is against shuffled ratings, and is corrected for the sources. "
@@ -97,13 +85,9 @@ def _table_1(findings: SceneFindings) -> Table:
             " Some participants lack a source, so the group's means cover different people; "
             "scores.csv has each mean's own baseline."
         )
-    return Table(
-        "distances",
-        "Leave-one-out distance between estimate and rating (the paper's Table 1)",
-        pd.DataFrame(rows),
-        pd.DataFrame(cells, columns=pd.MultiIndex.from_tuples(headers)),
-        note,
-    )
+    caption = "Leave-one-out distance between estimate and rating (the paper's Table 1)"
+    shown = shown_table(cells, ["Participant", "Scenes", *headers])
+    return Table("distances", caption, pd.DataFrame(rows), shown, note)
 
 
 def _gain_table(findings: SceneFindings) -> Table:
@@ -126,23 +110,18 @@ def _axis_table(findings: SceneFindings) -> Table:
             cells[-1].append(decimal(_widest(findings, axis, who)["baseline_error"], 3))
             cells[-1] += [_starred(findings, source, axis, who) for source in SOURCES]
     titles = ("Baseline", *SOURCE_TITLES.values())
-    headers = [("", "Participant"), *((x.capitalize(), title) for x in axes for title in titles)]
-    return Table(
-        "axis_errors",
-        "Mean absolute error on each scale",
-        findings.scores[findings.scores["measure"] != DISTANCE],
-        pd.DataFrame(cells, columns=pd.MultiIndex.from_tuples(headers)),
-        f"{_STAR_NOTE} Here p is corrected for all the tests in a row of the table.",
-    )
+    headers = [(axis.capitalize(), title) for axis in axes for title in titles]
+    table = findings.scores[findings.scores["measure"] != DISTANCE]
+    shown = shown_table(cells, ["Participant", *headers])
+    note = f"{_STAR_NOTE} Here p is corrected for all the tests in a row of the table."
+    return Table("axis_errors", "Mean absolute error on each scale", table, shown, note)
 
 
 def _estimates(findings: SceneFindings) -> Table:
     tables = []
     for validation in findings.validations:
-        viewer = validation.viewer
-        table = viewer.scenes[["participant", "session", "trial", "stimulus"]].assign(
-            source=validation.source
-        )
+        viewer, keys = validation.viewer, ["participant", "session", "trial", "stimulus"]
+        table = viewer.scenes[keys].assign(source=validation.source)
         parts = {"rating": viewer.ratings, "estimate": validation.estimates}
         for part, values in (parts | {"baseline": training_means(viewer.ratings)}).items():
             table[[f"{axis}_{part}" for axis in viewer.axes]] = values
@@ -151,22 +130,15 @@ def _estimates(findings: SceneFindings) -> Table:
 
 
 def features_section(findings: SceneFindings) -> Section:
-    table = pd.DataFrame(
-        list(_feature_rows(findings)),
-        columns=["source", "scale", "feature", "share_of_folds", "mean_weight", "correlation"],
-    )
+    columns = ["source", "scale", "feature", "share_of_folds", "mean_weight", "correlation"]
+    table = pd.DataFrame(list(_feature_rows(findings)), columns=columns)
     often = table[(table["share_of_folds"] >= _MIN_SHARE_SHOWN) & (table["source"] != "fusion")]
     top = often.groupby(["source", "scale"], sort=False).head(_FEATURES_SHOWN)
-    shown = pd.DataFrame(
-        {
-            "Source": top["source"].map(SOURCE_TITLES),
-            "Scale": top["scale"].str.capitalize(),
-            "Feature": top["feature"],
-            "Kept in": top["share_of_folds"].map(percent),
-            "Weight": top["mean_weight"].map(lambda weight: decimal(weight, 3)),
-            "Correlation": top["correlation"].map(decimal),
-        }
-    )
+    rows = []
+    for row in top.itertuples():
+        numbers = percent(row.share_of_folds), decimal(row.mean_weight, 3), decimal(row.correlation)
+        rows.append([SOURCE_TITLES[row.source], row.scale.capitalize(), row.feature, *numbers])
+    shown = shown_table(rows, ["Source", "Scale", "Feature", "Kept in", "Weight", "Correlation"])
     averaged = ", averaged over participants" if findings.is_group else ""
     note = (
         f"Up to {_FEATURES_SHOWN} features that were kept in a quarter of the folds or more. A "
@@ -193,13 +165,8 @@ def _feature_rows(findings: SceneFindings) -> Iterator[tuple]:
         validations = findings.of_source(source)
         for at, axis in enumerate(findings.audience.axes):
             weights = np.concatenate([validation.weights[:, at] for validation in validations])
-            correlations = pd.concat(
-                [
-                    _correlations(x.viewer.features(source), x.viewer.ratings[:, at])
-                    for x in validations
-                ],
-                axis=1,
-            ).mean(axis=1)
+            by_viewer = [_correlations(x.viewer, source, at) for x in validations]
+            correlations = pd.concat(by_viewer, axis=1).mean(axis=1)
             shares, means = (weights != 0).mean(axis=0), weights.mean(axis=0)
             for place in np.argsort(-np.abs(means), kind="stable"):
                 name = SOURCES[source][place]
@@ -207,15 +174,14 @@ def _feature_rows(findings: SceneFindings) -> Iterator[tuple]:
                     yield source, axis, name, shares[place], means[place], correlations[name]
 
 
-def _correlations(features: pd.DataFrame, ratings: np.ndarray) -> pd.Series:
-    return features.assign(rating=ratings).corr(min_periods=3)["rating"].drop("rating")
+def _correlations(viewer: Viewer, source: str, axis_index: int) -> pd.Series:
+    table = viewer.features(source).assign(rating=viewer.ratings[:, axis_index])
+    return table.corr(min_periods=3)["rating"].drop("rating")
 
 
 def feature_files(findings: SceneFindings) -> list[Table]:
     scenes = findings.audience.scenes.rename(columns={"clip": "checksum"}).dropna(axis=1, how="all")
     used = [feature for name, feature in (PHYSIOLOGY | CONTENT).items() if name in scenes]
-    dictionary = pd.DataFrame(
-        [(feature.name, feature.unit, feature.definition) for feature in used],
-        columns=["column", "unit", "definition"],
-    )
+    rows = [(feature.name, feature.unit, feature.definition) for feature in used]
+    dictionary = pd.DataFrame(rows, columns=["column", "unit", "definition"])
     return [Table("features", "", scenes), Table("feature_dictionary", "", dictionary)]

@@ -54,21 +54,17 @@ def plane_figure(findings: SceneFindings) -> Figure:
     """Draw the scenes of the first participant with the most sources, whatever the result."""
     codes = [validation.viewer.participant for validation in findings.validations]
     code = max(codes, key=codes.count)
-    validations = [
-        validation for validation in findings.validations if validation.viewer.participant == code
-    ]
+    validations = [x for x in findings.validations if x.viewer.participant == code]
     with drawing(3.3, _width_in(findings)) as drawn:
-        for axes, validation in zip(
-            drawn.subplots(1, len(validations), squeeze=False)[0], validations, strict=True
-        ):
-            rated, score = validation.viewer.ratings, findings.of(validation.source, DISTANCE, code)
+        grid = drawn.subplots(1, len(validations), squeeze=False)[0]
+        for axes, validation in zip(grid, validations, strict=True):
+            source, rated = validation.source, validation.viewer.ratings
+            score = findings.of(source, DISTANCE, code)
             lines = list(np.stack([rated, validation.estimates], axis=1))
             axes.add_collection(LineCollection(lines, colors="#c3c9d0", linewidths=0.6, zorder=1))
             axes.scatter(*rated.T, s=20, facecolors="white", edgecolors=GREY, linewidths=0.8)
-            axes.scatter(
-                *validation.estimates.T, s=14, color=_COLOURS[validation.source], linewidths=0
-            )
-            title = f"{SOURCE_TITLES[validation.source]}: {decimal(score.error, 3)}"
+            axes.scatter(*validation.estimates.T, s=14, color=_COLOURS[source], linewidths=0)
+            title = f"{SOURCE_TITLES[source]}: {decimal(score.error, 3)}"
             axes.set(title=title, xlabel="Valence", ylabel="Arousal", **_SCALE, **_TICKS)
         caption = (
             f"{code}'s scenes in the valence-arousal plane. A line joins each rating (open) to its "
@@ -87,9 +83,8 @@ def participants_figure(findings: SceneFindings) -> Figure:
             rows, colour = distances[distances["source"] == source], _COLOURS[source]
             fills = np.where(rows["beats_baseline"], colour, "white")
             axes.plot(limits, limits, color=GREY, linewidth=0.8)
-            axes.scatter(
-                rows["baseline_error"], rows["error"], c=fills, edgecolors=colour, zorder=3
-            )
+            points = rows["baseline_error"], rows["error"]
+            axes.scatter(*points, c=fills, edgecolors=colour, zorder=3)
             axes.set(title=SOURCE_TITLES[source], xlim=limits, ylim=limits, aspect="equal")
             axes.set(xlabel="Baseline's distance", ylabel="Model's distance")
         caption = (
@@ -126,7 +121,7 @@ def _signals_caption(session: MeasuredSession, trial: dict, start_s: float) -> s
     name = f" ({trial['stimulus']})" if pd.notna(trial["stimulus"]) else ""
     caption = (
         f"Raw signals during one scene{name}, as in the paper's Figure 1: "
-        f"{session.record.participant}, session {session.record.session}, trial {trial['trial']}."
+        f"{session.name}, trial {trial['trial']}."
     )
     if start_s < 0:
         caption += " The neutral clip is shaded."

@@ -21,12 +21,9 @@ class SceneFindings:
         self.sources = [name for name in SOURCES if name in set(self.scores["source"])]
         self._rows = {(x.participant, x.source, x.measure): x for x in self.scores.itertuples()}
 
-    def of(self, source: str, measure: str = DISTANCE, who: str | None = None) -> Any:
-        """Return a row of the scores, or None.
-
-        By default the group's, or the only participant's.
-        """
-        return self._rows.get((who or (self.who and self.who[-1]) or "", source, measure))
+    def of(self, source: str, measure: str = DISTANCE, who: str = "") -> Any:
+        """Return a row of the scores, or None. By default, the group's or the only viewer's."""
+        return self._rows.get((who or self.who[-1], source, measure))
 
     def of_source(self, source: str) -> list[Validation]:
         return [validation for validation in self.validations if validation.source == source]

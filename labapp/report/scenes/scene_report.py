@@ -8,7 +8,6 @@ from labapp.analysis.scenes.rating_errors import validate
 from labapp.analysis.scenes.viewers import MEASURED_SOURCES, Audience, gather_audience
 from labapp.errors import LabappError
 from labapp.features.scenes.scene_dictionary import PHYSIOLOGY
-from labapp.features.scenes.scene_measures import SceneMeasures
 from labapp.progress import Progress, portion
 from labapp.report.contribution import Contribution
 from labapp.report.page_parts import Section
@@ -17,23 +16,18 @@ from labapp.report.scenes.scene_answer import own_answer
 from labapp.report.scenes.scene_figures import signals_figure
 from labapp.report.scenes.scene_findings import SceneFindings
 from labapp.report.scenes.scene_methods import methods_paragraphs
-from labapp.report.session_overview import MeasuredSession
+from labapp.report.session_overview import Sessions
 from labapp.roles import TITLES
 from labapp.study.folder import Study
 from labapp.wording import counted, listed
 
-Sessions = Sequence[MeasuredSession[SceneMeasures]]
-
 
 def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
     audience = audience_of(sessions, portion(progress, 0, 0.5))
-    findings = SceneFindings(
-        audience, validate(audience.viewers, progress=portion(progress, 0.5, 0.85))
-    )
+    validations = validate(audience.viewers, progress=portion(progress, 0.5, 0.85))
+    findings = SceneFindings(audience, validations)
     progress("Drawing tables and figures", 0.85)
-    sections = []
-    if findings.validations:
-        sections += [results_section(findings), features_section(findings)]
+    sections = [results_section(findings), features_section(findings)] if validations else []
     if figure := signals_figure(sessions):
         sections.append(Section("One scene's signals", [figure]))
     remarks = [*audience.notes, *_channel_notes(sessions), *_playback_notes(sessions)]
@@ -44,9 +38,7 @@ def of_sessions(sessions: Sessions, progress: Progress) -> Contribution:
 def audience_of(
     sessions: Sessions, progress: Progress, sources: Sequence[str] = MEASURED_SOURCES
 ) -> Audience:
-    shown = [
-        (session.record, session.measures) for session in sessions if len(session.measures.table)
-    ]
+    shown = [(x.record, x.measures) for x in sessions if len(x.measures.table)]
     if not shown:
         raise LabappError("These sessions have no finished scene to analyse yet.")
     study = Study(sessions[0].folder.parents[2])  # A session is in sessions/CODE/.
@@ -60,10 +52,8 @@ def _channel_notes(sessions: Sessions) -> Iterator[str]:
         recorded = session.measures.units
         for role in recorded.keys() & measured:
             units.setdefault((session.record.participant, role), set()).add(recorded[role])
-        if absent := [
-            TITLES[role] for role in session.record.protocol.roles if role not in recorded
-        ]:
-            yield f"{_name(session)}: not recorded: {listed(absent)}."
+        if absent := [TITLES[x] for x in session.record.protocol.roles if x not in recorded]:
+            yield f"{session.name}: not recorded: {listed(absent)}."
     for (code, role), names in sorted(units.items()):
         if len(names) > 1:
             yield (
@@ -78,15 +68,11 @@ def _playback_notes(sessions: Sessions) -> Iterator[str]:
         dropped = trials.get("dropped_frames", pd.Series(dtype=float))
         if dropped.sum():
             yield (
-                f"{_name(session)}: {counted(int(dropped.sum()), 'frame')} of film dropped, in "
+                f"{session.name}: {counted(int(dropped.sum()), 'frame')} of film dropped, in "
                 f"{counted(int((dropped > 0).sum()), 'scene')}; at most {dropped.max():.0f} in one."
             )
         if "sound_played" in trials and (silent := int(trials["sound_played"].eq(False).sum())):
             yield (
-                f"{_name(session)}: {counted(silent, 'scene')} played without sound. The content "
+                f"{session.name}: {counted(silent, 'scene')} played without sound. The content "
                 "features describe the file, with any sound that it has."
             )
-
-
-def _name(session: MeasuredSession) -> str:
-    return f"{session.record.participant}, session {session.record.session}"

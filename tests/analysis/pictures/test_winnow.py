@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import labapp
 from labapp.analysis.pictures.paper_strategies import balanced_subsample, repeat_last
-from labapp.analysis.pictures.voting import vote
+from labapp.analysis.pictures.voting import vote, vote_each
 from testbed.inputs.day_tables import Recipe, day_table
 
 
@@ -29,20 +29,22 @@ def test_votes_equal_the_papers_rule_in_exact_arithmetic(seed, members, on_error
     random = np.random.default_rng(seed)
     labels = random.integers(2, size=300, dtype=np.int8)
     votes = labels ^ (random.random((members, 300)) < random.random((members, 1)))
-    assert vote(votes, labels, on_error=on_error)[0].tolist() == table_one(votes, labels, on_error)
+    expected = table_one(votes, labels, on_error)
+    assert vote(votes, labels, np.zeros(members, np.int64), 2, on_error).tolist() == expected
+    assert vote_each(votes[None], labels[None], on_error)[0].tolist() == [expected]
 
 
 def test_a_member_recovers_from_a_weight_far_below_any_float():
     labels = np.repeat([1, 0], [3000, 3010]).astype(np.int8)
     votes = np.array([[1], [0]], dtype=np.int8).repeat(len(labels), axis=1)
-    predicted, _ = vote(votes, labels)
+    predicted = vote(votes, labels, np.zeros(2, np.int64), 2, on_error=False)
     assert predicted.tolist() == table_one(votes, labels, on_error=False)
     assert predicted[-10:].tolist() == [0] * 10
 
 
 def test_it_asks_only_while_the_vote_is_close():
     votes = np.array([[1], [0]], dtype=np.int8).repeat(6, axis=1)
-    _, asked = vote(votes, np.ones(6, dtype=np.int8), ask_up_to=0.7)
+    _, (asked,) = vote_each(votes[None], np.ones((1, 6), np.int8), on_error=False, ask_up_to=0.7)
     assert asked.tolist() == [True, True, False, False, False, False]  # margins 0, 3/5, 15/17
 
 

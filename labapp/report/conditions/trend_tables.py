@@ -5,9 +5,9 @@ from typing import Any
 
 from labapp.analysis.conditions.across_sessions import MIN_PEOPLE
 from labapp.analysis.conditions.observations import SESSION
-from labapp.report.conditions.numbers import TEST_HEADERS, interval, pair_name, test_cells
-from labapp.report.conditions.tables import ComparisonTables
-from labapp.report.number_text import decimal, p_text
+from labapp.report.conditions.condition_answer import pair_name
+from labapp.report.conditions.tables import TEST_HEADERS, ComparisonTables, test_cells
+from labapp.report.number_text import decimal, interval, p_text
 from labapp.report.page_parts import Block
 
 NO_RELIABILITY = (
