@@ -10,7 +10,8 @@ from labapp.link.messages import Status
 from labapp.roles import TITLES
 from labapp.store.listing import current_state
 from labapp.store.record import SessionRecord, read_record
-from labapp.store.record_parts import BackupRecord, TimingSummary
+from labapp.store.record_parts import BackupRecord
+from labapp.wording import listed
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Outcome:
                 f"resumed. What was recorded is in {self.folder}."
             )
         saved = "Saved and read back" if self.is_saved else "NOT read back"
-        return f"{saved}: {self.folder} ({self.state}, {trials})."
+        summary = f"{saved}: {self.folder} ({self.state}, {trials})."
+        return f"{summary} To resume it, keep the electrodes on." if self.can_go_on else summary
 
     @property
     def details(self) -> list[str]:
@@ -71,7 +73,7 @@ class Outcome:
         record = self.record
         if record is None:
             return []
-        lines = _timing_lines(record.timing) if self.is_saved else []
+        lines = _timing_lines(record) if self.is_saved else []
         lines.append(_backup_line(record.backup))
         if self.state != "complete":
             lines.append(
@@ -83,14 +85,19 @@ class Outcome:
         return lines
 
 
-def _timing_lines(timing: TimingSummary) -> list[str]:
+def _timing_lines(record: SessionRecord) -> list[str]:
+    timing, restarts = record.timing, [f"{part.started_at:%H:%M:%S}" for part in record.parts[1:]]
     roles_by_text: dict[str, list[str]] = {}
     for role, signal in timing.signals.items():
         gaps_s = [end_s - start_s for start_s, end_s in signal.gaps_s]
         rates = f"{signal.measured_rate_hz:.7g} Hz measured, {signal.nominal_rate_hz:.7g} nominal"
-        gaps = f"gaps: {len(gaps_s)}, {sum(gaps_s):.1f} s in all" if gaps_s else "no gaps"
+        # A break between two raw files is shortened on the session's time line.
+        total = "" if restarts else f", {sum(gaps_s):.1f} s in all"
+        gaps = f"gaps: {len(gaps_s)}{total}" if gaps_s else "no gaps"
         roles_by_text.setdefault(f"{rates}; {gaps}", []).append(TITLES[role])
     lines = [f"{', '.join(roles)}: {text}." for text, roles in roles_by_text.items()]
+    if restarts:
+        lines.append(f"The recording broke off, and began again at {listed(restarts)}.")
     if not timing.signals:
         lines.append(
             f"The session holds no signals. Attach its recording with {command('import')}."

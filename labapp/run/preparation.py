@@ -18,7 +18,7 @@ from labapp.store.admission import (
     participant_history,
     set_shift_for,
 )
-from labapp.store.listing import SessionEntry, list_sessions, next_session_number
+from labapp.store.listing import SessionEntry, list_sessions, next_session_number, protocol_in_use
 from labapp.store.record import SessionRecord, now, read_record
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.participants import load_participant
@@ -98,6 +98,14 @@ def chosen_protocol(study: Study, request: RunRequest) -> str:
         entries = [e for e in list_sessions(study, request.participant) if not e.problem]
         if began := [(entry.started_at, entry.protocol) for entry in entries if entry.started_at]:
             return max(began)[1]
+    if not (request.protocol or request.is_rehearsal):
+        in_use = protocol_in_use(study)
+        if in_use and not list_sessions(study, protocol=DEFAULT_PROTOCOL):
+            raise OptionError(
+                f"This study's sessions follow the protocol {in_use}, not {DEFAULT_PROTOCOL}.",
+                "protocol",
+                f"Add --protocol {in_use}, or --protocol {DEFAULT_PROTOCOL} to begin that study.",
+            )
     return protocol_name(study, request.protocol or DEFAULT_PROTOCOL)
 
 

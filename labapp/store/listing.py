@@ -79,6 +79,13 @@ def _may_be_session(folder: Path) -> bool:
         return True
 
 
+def protocol_in_use(study: Study) -> str | None:
+    """Return the protocol of the study's latest real session, or None if it has none yet."""
+    real = (entry for entry in list_sessions(study) if not (entry.rehearsal or entry.problem))
+    begun = [(entry.started_at.timestamp(), entry.protocol) for entry in real if entry.started_at]
+    return max(begun)[1] if begun else None
+
+
 def rehearsed_participants(entries: Iterable[SessionEntry]) -> list[str]:
     return sorted({entry.participant for entry in entries if entry.rehearsal})
 

@@ -3,18 +3,21 @@
 import shutil
 from collections import namedtuple
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from labapp.errors import LabappError
 from labapp.files import sha256_of
-from labapp.run.preparation import RunRequest
+from labapp.run.outcome import Outcome
+from labapp.run.preparation import RunRequest, chosen_protocol
 from labapp.store.after_recording import update_record
-from labapp.store.listing import list_sessions
+from labapp.store.listing import list_sessions, protocol_in_use
 from labapp.store.record import now, read_record
 from labapp.store.session_writer import SessionWriter
 from labapp.workflows.backup import back_up_session, back_up_study
 from labapp.workflows.run_session import prepare_run, void_numbered_session
+from labapp.workflows.simulate import simulate
 from labapp.workflows.study_setup import withdraw_participant
 from testbed.standins.presenter import write_quick_protocol
 
@@ -192,3 +195,21 @@ def test_a_session_killed_after_its_last_trial_can_be_resumed_and_is_kept_as_com
     assert prepare(study, resume=True).briefing.finished_trials == {1, 2}
     assert prepare(study).briefing.record.session == 2
     assert read_record(folder).state == "complete"
+
+
+def test_a_lab_with_its_own_protocol_never_runs_the_default_one_by_mistake(study):
+    assert chosen_protocol(study, RunRequest("P01")) == "iaps"
+    (folder,) = simulate(study, "P01", "picture-ratings", trials=3)
+    assert protocol_in_use(study) is None  # It is a rehearsal.
+    update_record(folder, rehearsal=False)
+    assert protocol_in_use(study) == "picture-ratings"
+    with pytest.raises(LabappError, match="Add --protocol picture-ratings"):
+        chosen_protocol(study, RunRequest("P02"))
+    assert chosen_protocol(study, RunRequest("P02", "iaps")) == "iaps"
+
+
+def test_the_outcome_of_a_resumed_session_gives_no_length_for_its_break():
+    folder = Path(__file__).parents[1] / "fixtures/format-1/F01/iaps-01"
+    details = " ".join(Outcome.of_session(folder).details)
+    assert f"began again at {read_record(folder).parts[1].started_at:%H:%M:%S}." in details
+    assert "gaps: 1." in details
