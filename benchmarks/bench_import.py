@@ -10,6 +10,7 @@ import numpy as np
 import pyxdf
 
 from benchmarks.measure import Result, best_time_s, run_python
+from labapp.exchange.options import ImportOptions
 from labapp.formats.streams import ChannelInfo, StreamInfo
 from labapp.store.listing import list_sessions
 from labapp.study.folder import Study
@@ -27,6 +28,7 @@ LABELS = {
     "EDA": "microsiemens",
     "RSP": "Volts",
 }
+_WINDOW = "--window=12"
 PEER_COMMANDS = {
     "bioread": "import bioread, sys\n"
     "for path in sys.argv[1:]: [c.data for c in bioread.read_file(path).channels]",
@@ -54,7 +56,9 @@ def _whole_study(scratch: Path, line_count: int) -> Result:
     for _ in range(2):
         study = Study.create(scratch / "whole")
         pattern = raw / "{participant}_day{session}.acq"
-        own_times_s.append(_command_s("-m", "labapp", "import", pattern, "--study", study.root))
+        own_times_s.append(
+            _command_s("-m", "labapp", "import", pattern, _WINDOW, "--study", study.root)
+        )
         assert len(list_sessions(study)) == 20
         shutil.rmtree(study.root)
         peer_times_s.append(_command_s("-c", PEER_COMMANDS["bioread"], *raw.iterdir()))
@@ -102,7 +106,9 @@ def _by_command(scratch: Path, path: Path, kind: str, peer: str) -> Result:
     own_times_s, peer_times_s = [], []
     for _ in range(3):
         study = Study.create(scratch / "command")
-        own_times_s.append(_command_s("-m", "labapp", "import", path, "P01", "--study", study.root))
+        own_times_s.append(
+            _command_s("-m", "labapp", "import", path, "P01", _WINDOW, "--study", study.root)
+        )
         peer_times_s.append(_command_s("-c", PEER_COMMANDS[peer], path))
         shutil.rmtree(study.root)
     own_s, peer_s = min(own_times_s), min(peer_times_s)
@@ -115,7 +121,8 @@ def _import_s(scratch: Path, path: Path, repeats: int) -> float:
     times_s = []
     for _ in range(repeats):
         study = Study.create(scratch / "study")
-        times_s.append(best_time_s(partial(import_recording, study, path, "P01"), repeats=1))
+        bring = partial(import_recording, study, path, "P01", ImportOptions(window_s=12))
+        times_s.append(best_time_s(bring, repeats=1))
         shutil.rmtree(study.root)
     return min(times_s)
 

@@ -192,7 +192,7 @@ def _import_many(
     with progress_bar() as progress:
         done = import_study(study, pattern, matches, options, progress, dry_run)
     print_warnings(done.warnings)
-    rows = ([printable(str(cell)) for cell in outcome.row] for outcome in done.outcomes)
+    rows = ([printable(str(cell)) for cell in row] for row in done.rows)
     print_table(HEADER, rows)
     typer.echo(f"\n{done.summary} Nothing was stored." if dry_run else f"\n{done.summary}")
     if done.choices_kept:

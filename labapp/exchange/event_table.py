@@ -53,12 +53,10 @@ def read_events(
         fields[key] = _joined(path, pd.concat(parts, axis=1, keys=source.names))
     used = {name for f, source in sources.items() if f != "procedure" for name in source.names}
     if options.session_names and "session" in fields:
-        words = as_text(fields["session"]).str.lower()
-        fields["session"] = words.replace(dict(options.session_names))
         used -= set(sources["session"].names)  # The words are kept too, for use as a factor.
     others = table.drop(columns=[*used]).dropna(axis=1, how="all").iloc[:, :MAX_CARRIED_COLUMNS]
     trials = pd.concat([pd.DataFrame(fields, table.index), others.add_prefix(CARRIED)], axis=1)
-    trials = _trial_rows(path, _rows_of_session(path, trials, record.participant, record.session))
+    trials = _trial_rows(path, rows_of_session(path, trials, record, options))
     marks = chosen_sources(marks, options.trials_from)
     if not onset.names:
         return place_by_label(path, trials, marks)
@@ -133,11 +131,14 @@ def _durations_s(path: Path, trials: pd.DataFrame, name: str) -> pd.Series:
     return ends_s - onsets_s
 
 
-def _rows_of_session(
-    path: Path, trials: pd.DataFrame, participant: str, session: int
+def rows_of_session(
+    path: Path, trials: pd.DataFrame, record: SessionRecord, options: ImportOptions
 ) -> pd.DataFrame:
-    """Narrow a whole study's table to one participant and session."""
-    for field, wanted in (("participant", participant), ("session", str(session))):
+    """Narrow a whole study's table to one session, by its `participant` and `session` columns."""
+    if options.session_names and "session" in trials:
+        words = as_text(trials["session"]).str.lower()
+        trials = trials.assign(session=words.replace(dict(options.session_names)))
+    for field, wanted in (("participant", record.participant), ("session", str(record.session))):
         written = as_text(trials[field]) if field in trials else pd.Series()
         if written.nunique() < 2:
             numbers = {_number_in(code) for code in (wanted, *written.dropna()[:1])} - {None}

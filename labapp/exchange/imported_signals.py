@@ -7,6 +7,7 @@ import numpy as np
 from labapp import roles
 from labapp.controls import option
 from labapp.errors import LabappError
+from labapp.formats.channel_roles import FULL_EMG_RATE_HZ
 from labapp.formats.import_warnings import warn
 from labapp.formats.recording import MAX_SAMPLES, RecordedChannel
 from labapp.store.signal import Signal
@@ -39,7 +40,7 @@ class SessionClock:
 def session_signals(
     channels: Mapping[str, Sequence[RecordedChannel]], clock: SessionClock
 ) -> dict[str, Signal]:
-    """Return a signal for each role, and warn of values that no body produces."""
+    """Return a signal for each role, and warn of a slow EMG and of values that no body gives."""
     signals = {role: _signal(role, group, clock) for role, group in channels.items()}
     for role, signal in signals.items():
         sampled = signal.samples[..., :: max(1, signal.samples.shape[-1] // 10_000)]
@@ -51,6 +52,15 @@ def session_signals(
                 "If the file holds an amplifier's output, mark its unit as arbitrary with "
                 f"{option('--unit', f'{role}=a.u.')}, or give the gain there instead."
             )
+        if role in roles.EMG_ROLES and signal.rate < FULL_EMG_RATE_HZ:
+            from labapp.signals.emg import is_envelope  # SciPy is slow to load.
+
+            if not is_envelope(signal.samples, signal.rate):
+                warn(
+                    f"{roles.TITLES[role]} at {signal.rate:.0f} Hz holds only part of the EMG "
+                    "band, so it may not show the muscle's responses. If you have a faster "
+                    "recording, or an envelope that was made from one, import that instead."
+                )
     return signals
 
 

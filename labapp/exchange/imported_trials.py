@@ -44,6 +44,7 @@ class FoundTrials:
     source: str
     carried_columns: tuple[str, ...] = ()
     share_marked: float = 0.0  # the share of a table's rows that met a mark in the recording
+    window: str = "the file's own"  # the usual length of a trial and what gave it, in words
 
 
 def find_trials(
@@ -93,25 +94,33 @@ def find_trials(
                 f"rest. If it had trials, give their table with {option('--events')}."
             )
         bounds_s = {"rest_start": 0.0, "rest_end": recording.duration_s}
-        return FoundTrials(rest or [{"event": e, "time_s": s} for e, s in bounds_s.items()], source)
+        rest = rest or [{"event": name, "time_s": time_s} for name, time_s in bounds_s.items()]
+        return FoundTrials(rest, source, window="")
     rows = trial_spans.inside_signal(rows, recording)
     rows = with_names(rows, protocol, manifest, options)
     if isinstance(protocol, SceneProtocol):
-        trials = scene_trials(rows, all_marks, recording, protocol, manifest, options)
+        trials = scene_trials(rows, all_marks, recording, record, manifest, options)
     else:
         if isinstance(protocol, RecallProtocol):
             trials = recall_trials(rows)
         else:
             trials = with_classes(rows, protocol, manifest, options)
         onsets_s, next_s = trials["onset_s"], trials["onset_s"].shift(-1)
-        wanted_s = trial_spans.wanted_durations_s(trials, protocol, manifest, options)
+        trials = trial_spans.with_wanted_lengths(trials, record, manifest, options)
+        wanted_s = trials["wanted_s"]
         trials["duration_s"] = trial_spans.without_overlap(onsets_s, wanted_s, next_s, recording)
     trials = trials.assign(trial=np.arange(1, len(trials) + 1))
     trials["block"] = _blocks(trials)
     names = {name: name.removeprefix(CARRIED) for name in trials if name.startswith(CARRIED)}
     names = {old: f"log_{new}" if _RESERVED.fullmatch(new) else new for old, new in names.items()}
     events = [*rest, *_trial_events(trials, names)]
-    return FoundTrials(events, source, tuple(names.values()), share_marked)
+    return FoundTrials(events, source, tuple(names.values()), share_marked, _window(trials))
+
+
+def _window(trials: pd.DataFrame) -> str:
+    used, wanted = (f"{trials[column].median():.3g} s" for column in ("duration_s", "wanted_s"))
+    source = trials["window_from"].iloc[0]
+    return f"{used}, from {source}" if used == wanted else f"{used}, cut from {wanted} in {source}"
 
 
 def _blocks(trials: pd.DataFrame) -> pd.Series:

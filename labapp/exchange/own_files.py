@@ -5,6 +5,7 @@ from pathlib import Path
 
 from labapp.errors import LabappError
 from labapp.exchange.bids.bids_events import RENAMED, REST_KEYS
+from labapp.formats.import_warnings import warn
 from labapp.formats.read_bids import OWN_KEY
 from labapp.formats.recording import Recording
 from labapp.formats.tables.read_table import read_table
@@ -47,6 +48,10 @@ def restore_facts(record: SessionRecord, recording: Recording) -> list[Correctio
     is_raw_file = any(marker.stream == EVENT_STREAM.name for marker in recording.markers)
     if is_raw_file and (folder / RECORD_FILE).exists():
         original = read_record(folder)
+        whole = "To take the whole session, import this file with no table and no other choices."
+        if [part.file for part in original.parts] != [recording.path.name]:
+            raise LabappError(f"{recording.path.name} holds only a part of its session. {whole}")
+        warn(f"The session's date, notes and corrections are left behind. {whole}")
         record.rehearsal, record.plan = original.rehearsal, original.plan
         record.mains_hz = original.mains_hz
     if sidecar.get("PowerLineFrequency") in (50, 60):

@@ -14,6 +14,7 @@ from labapp.exchange.marks import listed_labels, words
 from labapp.exchange.options import ImportOptions
 from labapp.formats.import_warnings import warn
 from labapp.formats.recording import Recording
+from labapp.store.record import SessionRecord
 from labapp.study.protocol import SceneProtocol
 from labapp.study.stimuli.manifest import NEUTRAL, Stimulus
 
@@ -39,11 +40,12 @@ def scene_trials(
     rows: pd.DataFrame,
     marks: pd.DataFrame,
     recording: Recording,
-    protocol: SceneProtocol,
+    record: SessionRecord,
     manifest: Mapping[str, Stimulus],
     options: ImportOptions,
 ) -> pd.DataFrame:
     """Give each scene its ratings, its length, and the neutral clip before it as its baseline."""
+    assert isinstance(record.protocol, SceneProtocol)
     # Films have no norms, so a bare valence or arousal is a rating.
     rated = {axis: f"{axis}_rating" for axis in ("valence", "arousal")}
     rows = rows.rename(columns={axis: name for axis, name in rated.items() if name not in rows})
@@ -58,15 +60,15 @@ def scene_trials(
     marked = [marks["onset_s"][marks["label"].map(_is_baseline)], trials["onset_s"][neutral]]
     baselines_s = np.append(-np.inf, np.unique(np.concatenate(marked)))
     trials = trials[~neutral].reset_index(drop=True)
-    onsets_s = trials["onset_s"]
-    wanted_s = trial_spans.wanted_durations_s(trials, protocol, manifest, options)
+    trials = trial_spans.with_wanted_lengths(trials, record, manifest, options)
+    onsets_s, wanted_s = trials["onset_s"], trials["wanted_s"]
     last_marked_s = pd.Series(baselines_s[np.searchsorted(baselines_s, onsets_s) - 1])
     starts_s = trials.get("baseline_onset_s", last_marked_s)
     previous_s = onsets_s.shift(fill_value=-np.inf)
     starts_s = starts_s.where(starts_s.between(previous_s, onsets_s, inclusive="neither"))
     next_s = starts_s.fillna(onsets_s).shift(-1)
     durations_s = trial_spans.without_overlap(onsets_s, wanted_s, next_s, recording)
-    length_s = protocol.timing.baseline_s
+    length_s = record.protocol.timing.baseline_s
     if starts_s.isna().any():
         warn(
             f"{starts_s.isna().sum()} scenes have no mark for their neutral clip. Each one's "

@@ -49,15 +49,14 @@ class KnownSession:
 
 
 class AlreadyImported(LabappError):
-    def __init__(self, known: KnownSession) -> None:
+    def __init__(self, known: KnownSession, can_replace: bool = True) -> None:
         arguments = (
             f'{known.participant} {known.session} --protocol {known.protocol} --reason "again"'
         )
-        super().__init__(
-            f"{_sentence(known)}, and its trials must not count twice. To import it in another "
-            f"way, use {option('--replace')}, or first void that session with "
-            f"{command('void', arguments)}."
-        )
+        void = f"first void that session with {command('void', arguments)}"
+        advice = f"To import it in another way, use {option('--replace')}, or {void}."
+        advice = advice if can_replace else f"To move it, {void}."
+        super().__init__(f"{_sentence(known)}, and its trials must not count twice. {advice}")
         self.known = known
 
 

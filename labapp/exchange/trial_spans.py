@@ -5,14 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from labapp.controls import command, option
+from labapp.controls import command, in_console, option
 from labapp.errors import LabappError
 from labapp.exchange.marks import listed_times
 from labapp.exchange.options import ImportOptions
-from labapp.formats.import_warnings import warn
+from labapp.formats.import_warnings import MissingChoice, warn
 from labapp.formats.recording import Recording
-from labapp.study.protocol import Protocol
+from labapp.store.record import SessionRecord
+from labapp.study.folder import DEFAULT_PROTOCOL
 from labapp.study.stimuli.manifest import Stimulus
+from labapp.wording import some_of
 
 DOUBLED_S = 0.5  # The same mark again within this is a bounce or a repeated message.
 SHORTEST_STIMULUS_S = 1.0  # A shorter duration is that of a pulse or a flash.
@@ -48,34 +50,82 @@ def inside_signal(trials: pd.DataFrame, recording: Recording) -> pd.DataFrame:
     return trials
 
 
-def wanted_durations_s(
+def with_wanted_lengths(
     trials: pd.DataFrame,
-    protocol: Protocol,
+    record: SessionRecord,
     manifest: Mapping[str, Stimulus],
     options: ImportOptions,
-) -> pd.Series:
-    """Return each trial's length.
+) -> pd.DataFrame:
+    """Add each trial's length as `wanted_s`, and what gave it as `window_from`.
 
-    It comes from `--window`, or else the table or photodiode, the manifest, or the protocol.
+    That is `--window`, or else the table or photodiode, the manifest, or the protocol.
     """
     if options.window_s is not None:
-        return pd.Series(float(options.window_s), trials.index)
+        return trials.assign(wanted_s=float(options.window_s), window_from=option("--window"))
     listed_s = trials["stimulus"].map({name: clip.duration_s for name, clip in manifest.items()})
     stated_s = trials.get("duration_s", pd.Series(np.nan, trials.index))
-    wanted_s = stated_s.where(stated_s >= SHORTEST_STIMULUS_S).fillna(listed_s.astype(float))
+    is_stated = stated_s >= SHORTEST_STIMULUS_S
+    wanted_s = stated_s.where(is_stated).fillna(listed_s.astype(float))
+    source = "the files" if is_stated.any() else "the list of stimuli"
+    protocol = record.protocol
     steps = {name: protocol.stimulus_step(name, 1).step for name in protocol.every_condition}
     planned_s = {name: sum(step.seconds) / 2 for name, step in steps.items() if step.seconds}
-    if planned_s:
-        wanted_s = wanted_s.fillna(wanted_s.median())
-        wanted_s = wanted_s.fillna(trials["condition"].map(planned_s).astype(float))
+    if planned_s and wanted_s.isna().all():
+        wanted_s = trials["condition"].map(planned_s).astype(float)
         wanted_s = wanted_s.fillna(next(iter(planned_s.values())))
+        source = f"the protocol {record.protocol_name}"
+        _check_trials_follow_protocol(trials, wanted_s.median(), record, manifest, options)
+    elif planned_s:
+        wanted_s = wanted_s.fillna(wanted_s.median())
     if trials.empty or wanted_s.isna().any():
-        raise LabappError(
+        raise MissingChoice(
             "How long each trial lasts is not known. Give an events table with a column "
             f"duration_s, list the clips with {command('stimuli', 'clips')}, or set one length "
-            f"for all with {option('--window')}."
+            f"for all with {option('--window')}.",
+            "window",
         )
-    return wanted_s
+    return trials.assign(wanted_s=wanted_s, window_from=source)
+
+
+def _check_trials_follow_protocol(
+    trials: pd.DataFrame,
+    planned_s: float,
+    record: SessionRecord,
+    manifest: Mapping[str, Stimulus],
+    options: ImportOptions,
+) -> None:
+    """Ask for the trials' length unless they are the protocol's, whose time is then theirs."""
+    protocol, name, conditions = record.protocol, record.protocol_name, trials["condition"]
+    is_own = conditions.isin(list(protocol.every_condition)) | trials["stimulus"].isin([*manifest])
+    if protocol.kind == "pictures":  # Its conditions are classes of valence and arousal.
+        is_own |= trials.filter(regex="^(valence|arousal)_norm$").notna().any(axis=1)
+    # A trigger code, or one label on every trial, says nothing about the conditions.
+    is_named = conditions.notna() & pd.to_numeric(conditions, errors="coerce").isna()
+    foreign = conditions[is_named & ~is_own & (conditions.nunique() > 1)]
+    if len(foreign) > is_own.sum() and any(protocol.every_condition):
+        why = f"it lacks these conditions: {some_of(sorted(set(foreign)), 4)}"
+    else:
+        # The console always names a protocol, and opens on the default one.
+        is_chosen = name != DEFAULT_PROTOCOL or (options.protocol and not in_console())
+        extra_count = len(trials) - sum(c.count for c in protocol.every_condition.values())
+        has_its_count = 0 <= extra_count <= protocol.design.practice_trials
+        has_its_shape = has_its_count and trials["onset_s"].diff().median() > planned_s
+        if is_own.any() or is_chosen or has_its_shape:
+            return
+        why = "nothing shows that these trials are from that study"
+    how = (
+        "“Study ▸ New protocol”"
+        if in_console()
+        else "“Study ▸ New protocol” in the console, or as protocols/NAME.toml (see "
+        f"{command('manual')}), and add --protocol NAME"
+    )
+    raise MissingChoice(
+        f"The files do not say how long a trial lasts. Give that with "
+        f"{option('--window', 'SECONDS')}. The {planned_s:g} s of the protocol {name} are not "
+        f"used, because {why}. A study of your own is better imported under its own protocol, "
+        f"or its report gets the title and analysis of “{protocol.title}”. Make one with {how}.",
+        "window",
+    )
 
 
 def without_overlap(

@@ -9,6 +9,7 @@ import numpy as np
 from labapp import roles
 from labapp.controls import option
 from labapp.errors import LabappError
+from labapp.formats.import_warnings import MissingChoice
 from labapp.formats.recording import RecordedChannel, Recording
 from labapp.formats.units import in_stored_unit, is_conductance
 from labapp.wording import some_of
@@ -24,6 +25,7 @@ _PROCESSED = rf"filt|filtered|processed|clean|cleaned|smoothed|tonic|{_ENVELOPE}
 # AcqKnowledge numbers its analog channels 1 to 16, then its digital lines, then calculated ones.
 DIGITAL_NUMBERS = range(20, 36)
 FIRST_CALCULATED_NUMBER = 40
+FULL_EMG_RATE_HZ = 490  # A raw EMG that is sampled more slowly holds only part of its band.
 BIDS_CARDIAC = "cardiac"  # BIDS uses this one name for an ECG and for a pulse.
 
 
@@ -57,8 +59,9 @@ def match_channels(
         candidates = [
             channel for channel, guess in guesses.items() if guess == role and channel not in taken
         ]
-        as_recorded[role] = _best_candidates(recording, role, candidates)
+        as_recorded[role] = _best_candidates(role, candidates)
     as_recorded = {role: as_recorded[role] for role in roles.ROLES if as_recorded[role]}
+    _ask_between_rivals(recording, {r: g for r, g in as_recorded.items() if r not in chosen})
     if unfilled := [role for role in units if role not in as_recorded]:
         raise LabappError(
             f"A unit is given for {unfilled[0]}, but no channel has that role. "
@@ -119,29 +122,66 @@ def _is_processed(channel: RecordedChannel) -> bool:
     return _has_word(channel.name, _PROCESSED) or (channel.number or 0) >= FIRST_CALCULATED_NUMBER
 
 
-def _best_candidates(
-    recording: Recording, role: str, candidates: list[RecordedChannel]
-) -> list[RecordedChannel]:
-    """Choose among channels whose labels fit a role: raw before processed, and never by chance."""
+def _best_candidates(role: str, candidates: list[RecordedChannel]) -> list[RecordedChannel]:
+    """Narrow down the channels whose labels fit a role.
+
+    A raw channel wins over a processed one, unless it is too slow to hold all that went into that.
+    """
     if role == roles.OTHER:
         return candidates
     if role == "trigger":
         changing = [c for c in candidates if c.raw.min() != c.raw.max()]
         if any(map(is_digital_line, changing)):
             return [channel for channel in candidates if is_digital_line(channel)]
-        namesakes = {re.sub(r"\d", "", channel.name) for channel in candidates}
-        if len(namesakes) == 1 and changing and all(len(np.unique(c.raw)) == 2 for c in changing):
-            return candidates  # They are the numbered lines of one port.
+        if changing and _are_one_port(candidates):
+            return candidates
         candidates = changing
-    candidates = [channel for channel in candidates if not _is_processed(channel)] or candidates
-    if len(candidates) > 1 and not (role == "eeg" and _sampled_together(candidates)):
-        example = f'"{role}={selector(recording, candidates[0])}" (or {role}=none)'
-        raise LabappError(
-            f"Several channels of {recording.path.name} could be {roles.TITLES[role]}: "
-            f"{_channel_list(recording, candidates)}. "
-            f"Choose one with {option('--channel', example)}."
+    raw = [channel for channel in candidates if not _is_processed(channel)]
+    return raw if raw and not _is_slow_raw_emg(role, raw[0]) else candidates
+
+
+def _is_slow_raw_emg(role: str, channel: RecordedChannel) -> bool:
+    is_slow = role in roles.EMG_ROLES and channel.rate_hz < FULL_EMG_RATE_HZ
+    return is_slow and not _is_processed(channel)
+
+
+def _ask_between_rivals(recording: Recording, guessed: dict[str, list[RecordedChannel]]) -> None:
+    """Ask for a choice, once for all the roles that several channels could have."""
+    rivals = {
+        role: group
+        for role, group in guessed.items()
+        if len(group) > 1 and not _serve_together(role, group)
+    }
+    if not rivals:
+        return
+    sentences = [
+        f"Several channels could be {roles.TITLES[role]}: {_channel_list(recording, group)}."
+        for role, group in rivals.items()
+    ]
+    if slow := [c for role, group in rivals.items() for c in group if _is_slow_raw_emg(role, c)]:
+        sentences.append(
+            f"A raw EMG at {slow[0].rate_hz:g} Hz holds only part of the EMG band, so an envelope "
+            "that was made at a higher rate is the better choice."
         )
-    return candidates
+    role, group = next(iter(rivals.items()))
+    example = f'"{role}={selector(recording, min(group, key=slow.count))}" (or {role}=none)'
+    each = " for each" if len(rivals) > 1 else ""
+    sentences.append(f"Choose one{each} with {option('--channel', example)}.")
+    raise MissingChoice(" ".join(sentences), role)
+
+
+def _serve_together(role: str, group: list[RecordedChannel]) -> bool:
+    """Whether all these channels can have the role at once, as the lines of one port can."""
+    if role == "trigger":
+        return _are_one_port(group)
+    return role == roles.OTHER or (role == "eeg" and _sampled_together(group))
+
+
+def _are_one_port(channels: list[RecordedChannel]) -> bool:
+    if all(map(is_digital_line, channels)):
+        return True
+    namesakes = {re.sub(r"\d", "", channel.name) for channel in channels}
+    return len(namesakes) == 1 and all(len(np.unique(c.raw)) <= 2 for c in channels)
 
 
 def _chosen_channels(recording: Recording, role: str, wanted: str) -> list[RecordedChannel]:

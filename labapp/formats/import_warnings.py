@@ -10,7 +10,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from labapp.errors import LabappError
+
 _collected: ContextVar[list[str]] = ContextVar("import warnings")
+
+
+class MissingChoice(LabappError):
+    """The files leave something open that changes the results, so the user must choose.
+
+    `setting` is "window", or the role that needs a channel. The console leads to that field.
+    """
+
+    def __init__(self, sentence: str, setting: str) -> None:
+        super().__init__(sentence)
+        self.setting = setting
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import tomlkit
 
 from labapp.errors import LabappError, OptionError
 from labapp.exchange.options import ImportOptions
+from labapp.exchange.session_move import is_whole_session
 from labapp.files import read_text, write_text
 from labapp.study.folder import Study
 from labapp.study.protocol import protocol_name
@@ -54,6 +55,8 @@ def with_kept_choices(
 
     Returns the file or pattern to import, the options, and whether any kept choices were used.
     """
+    if path and is_whole_session(path, given):
+        return path, given, False
     wanted = given.protocol and protocol_name(study, given.protocol)
     fitting = [
         (pattern, kept)

@@ -10,22 +10,27 @@ import numpy as np
 import pandas as pd
 
 from labapp.errors import LabappError
-from labapp.exchange.event_table import read_log
+from labapp.exchange.event_table import read_log, rows_of_session
 from labapp.exchange.imported_signals import SessionClock, session_signals
 from labapp.exchange.labels import declared_conditions
 from labapp.exchange.marks import chosen_sources, find_marks, without_strays
 from labapp.exchange.options import ImportOptions
+from labapp.exchange.session_move import is_whole_session
 from labapp.formats.channel_roles import selector
-from labapp.formats.import_warnings import collect_warnings
+from labapp.formats.import_warnings import collect_warnings, warn
 from labapp.formats.read_recording import read_recording
 from labapp.formats.recording import Recording
 from labapp.formats.tables.cell_values import as_text
 from labapp.formats.tables.event_columns import find_columns
 from labapp.roles import TITLES
 from labapp.store.events import trial_table
+from labapp.store.record import SessionRecord
+from labapp.store.session import load_session
+from labapp.store.signal import Signal
 from labapp.study.folder import Study
 from labapp.workflows.import_patterns import MatchedFile
 from labapp.workflows.import_reading import OpenedRecording, new_record, trials_of, with_roles
+from labapp.workflows.import_recording import import_recording
 from labapp.workflows.import_views import ImportPreview, PreviewChannel, PreviewTrace, PreviewTrial
 
 _POINTS_IN_A_TRACE = 60_000
@@ -41,11 +46,36 @@ def preview_import(study: Study, file: MatchedFile, options: ImportOptions) -> I
     options = replace(options, session=file.session, events=next(iter(file.logs), None))
     try:
         with collect_warnings() as warnings:
-            _fill(preview, study, file, options)
+            fill = _fill_from_session if is_whole_session(file.path, options) else _fill
+            fill(preview, study, file, options)
         preview.warnings = warnings
     except LabappError as error:
-        preview.problem = str(error)
+        preview.problem, preview.setting = str(error), error.setting
     return preview
+
+
+def _fill_from_session(
+    preview: ImportPreview, study: Study, file: MatchedFile, options: ImportOptions
+) -> None:
+    session = load_session(file.path.parent)
+    _show_signals(preview, session.signals)
+    _show_trials(preview, session.trials)
+    planned = import_recording(study, file.path, file.participant, options, dry_run=True)
+    preview.onsets_from, preview.window = planned.source, planned.window
+    warn(*planned.warnings)
+
+
+def _show_signals(preview: ImportPreview, signals: dict[str, Signal]) -> None:
+    preview.roles = {role: list(signal.channel_names) for role, signal in signals.items()}
+    preview.traces = [
+        _trace(TITLES[role], signal.unit, np.atleast_2d(signal.samples)[0], signal.rate)
+        for role, signal in signals.items()
+    ]
+
+
+def _show_trials(preview: ImportPreview, trials: pd.DataFrame) -> None:
+    names = trials["condition"].fillna(trials["stimulus"]).fillna("")
+    preview.trials = list(map(PreviewTrial, trials["onset_s"], trials["duration_s"], names))
 
 
 def _fill(preview: ImportPreview, study: Study, file: MatchedFile, options: ImportOptions) -> None:
@@ -65,15 +95,10 @@ def _fill(preview: ImportPreview, study: Study, file: MatchedFile, options: Impo
 
     opened = with_roles(recording, options)
     clock = SessionClock(opened.channels)
-    signals = session_signals(opened.channels, clock)
-    preview.roles = {role: list(signal.channel_names) for role, signal in signals.items()}
-    preview.traces = [
-        _trace(TITLES[role], signal.unit, np.atleast_2d(signal.samples)[0], signal.rate)
-        for role, signal in signals.items()
-    ]
+    _show_signals(preview, session_signals(opened.channels, clock))
     record = new_record(study, file.path, file.participant, options)
     preview.conditions = list(declared_conditions(record.protocol))
-    _offer_labels(preview, opened, log, table, options)
+    _offer_labels(preview, opened, record, log, table, options)
     if file.problem:
         raise LabappError(file.problem)
 
@@ -81,17 +106,16 @@ def _fill(preview: ImportPreview, study: Study, file: MatchedFile, options: Impo
     if fitting and fitting != log:
         table = read_log(fitting)
         preview.columns = list(table.columns)
-        _offer_labels(preview, opened, fitting, table, options)
+        _offer_labels(preview, opened, record, fitting, table, options)
     trials = trial_table(found.events, record.plan)
-    names = trials["condition"].fillna(trials["stimulus"]).fillna("")
-    onsets_s = clock(trials["onset_s"].to_numpy())
-    preview.trials = list(map(PreviewTrial, onsets_s.tolist(), trials["duration_s"], names))
-    preview.onsets_from = found.source
+    _show_trials(preview, trials.assign(onset_s=clock(trials["onset_s"].to_numpy())))
+    preview.onsets_from, preview.window = found.source, found.window
 
 
 def _offer_labels(
     preview: ImportPreview,
     opened: OpenedRecording,
+    record: SessionRecord,
     log: Path | None,
     table: pd.DataFrame | None,
     options: ImportOptions,
@@ -104,13 +128,21 @@ def _offer_labels(
         preview.fields = {field: list(source.names) for field, source in sources.items()}
         naming = next((f for f in ("condition", "code", "stimulus") if f in sources), None)
         labels = as_text(table[sources[naming].names[0]]) if naming else pd.Series(dtype="str")
+        keys = {f: table[sources[f].names[0]] for f in ("participant", "session") if f in sources}
+        own_rows = table.index
+        with collect_warnings(), suppress(LabappError):  # The import itself reports these.
+            own_rows = rows_of_session(log, pd.DataFrame(keys, table.index), record, options).index
+        is_own = labels.index.isin(own_rows)
     else:
         marked = (rows["label"] for rows in chosen_sources(marks, options.trials_from).values())
         naming, labels = None, next(marked, pd.Series(dtype="str"))
+        is_own = np.full(len(labels), True)
     rows = labels[labels.fillna("") != ""].to_frame("label")
     if naming == "stimulus":
         rows["stimulus"] = rows["label"]
-    preview.labels = rows["label"].value_counts(sort=False).to_dict()
+    # The choices hold for every file, so labels that only other people have are listed too.
+    counts = Counter(labels[is_own])
+    preview.labels = {label: counts[label] for label in rows["label"].unique()}
     if len(rows):
         named = [*preview.conditions, *options.conditions]
         # The import itself reports any doubt about these labels.

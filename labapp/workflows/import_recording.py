@@ -15,6 +15,7 @@ from labapp.exchange.imported_signals import SessionClock, session_signals
 from labapp.exchange.options import ImportOptions
 from labapp.exchange.own_files import restore_facts
 from labapp.exchange.repeats import AlreadyImported, ImportRegister, KnownSession, fingerprint
+from labapp.exchange.session_move import is_whole_session, moved_record, store_moved
 from labapp.files import sha256_of
 from labapp.formats.import_warnings import collect_warnings, warn
 from labapp.formats.read_recording import read_recording
@@ -28,6 +29,7 @@ from labapp.store.finished_session import attach_recording, write_session
 from labapp.store.listing import SessionEntry, list_sessions
 from labapp.store.record import SessionRecord, read_record
 from labapp.store.record_parts import Provenance
+from labapp.store.session import load_session
 from labapp.store.signal import Signal
 from labapp.study.folder import Study
 from labapp.study.protocol import Protocol, protocol_name
@@ -45,7 +47,8 @@ from labapp.workflows.import_reading import (
 class Imported:
     """The result of one import.
 
-    `summary` says what was stored, and `source` what gave the onsets.
+    `summary` says what was stored, `source` what gave the onsets, and `window` the trials' length
+    and what gave that.
     """
 
     folder: Path
@@ -54,6 +57,7 @@ class Imported:
     source: str
     summary: tuple[str, ...]
     warnings: tuple[str, ...]
+    window: str = "the session's own"
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,9 @@ def import_recording(
     """
     options, path = options or ImportOptions(), Path(path)
     code = study.participant_code(participant)
+    if is_whole_session(path, options):
+        progress("Copying the session", 0)
+        return _move(study, path.parent, code, options, dry_run)
     external = _external_session(study, code, options)
     record = None if external else new_record(study, path, code, options)
     progress(f"Reading {path.name}", 0)
@@ -99,6 +106,24 @@ def import_recording(
             return _add_session(job, record, logs, register or ImportRegister(study))
         assert external
         return _attach(job, external.folder)
+
+
+def _move(study: Study, source: Path, code: str, options: ImportOptions, dry_run: bool) -> Imported:
+    original = load_session(source)
+    record, warnings = moved_record(study, original, code, options.session), original.warnings
+    if options.protocol and protocol_name(study, options.protocol) != record.protocol_name:
+        warnings.append(f"The session keeps its own protocol, {record.protocol_name}.")
+    if not dry_run:
+        store_moved(study, original, record)
+    folder = study.session_folder(code, record.protocol_name, record.session)
+    earlier = f"session {original.record.session} of {original.record.participant}"
+    count = len(original.trials)
+    summary = (
+        f"{'Would copy' if dry_run else 'Copied'} all of {earlier}, with "
+        f"{counted(count, 'trial')}, to {folder}.",
+        *_contents(original.trials, original.signals),
+    )
+    return Imported(folder, record.session, count, earlier, summary, tuple(warnings))
 
 
 def _external_session(study: Study, code: str, options: ImportOptions) -> SessionEntry | None:
@@ -170,10 +195,12 @@ def _add_session(
     did = "Would import" if job.dry_run else "Imported"
     summary = [f"{did} {counted(len(trials), 'trial')} into {folder}."]
     if len(trials):
-        summary.append(f"Onsets: {found.source}. Window: {trials['duration_s'].median():.3g} s.")
+        summary.append(f"Onsets: {found.source}. Window: {found.window}.")
     summary += _contents(trials, signals)
-    warnings = tuple(job.warnings)
-    return Imported(folder, record.session, len(trials), found.source, tuple(summary), warnings)
+    lines, warnings = tuple(summary), tuple(job.warnings)
+    return Imported(
+        folder, record.session, len(trials), found.source, lines, warnings, found.window
+    )
 
 
 def _may_replace(earlier: KnownSession, session: int | None) -> bool:

@@ -22,7 +22,7 @@ from labapp.workflows.import_patterns import MatchedFile, Matches, match_files
 from labapp.workflows.import_reading import checksum_of, protocol_of
 from labapp.workflows.import_recording import Imported, import_recording
 
-HEADER = ("Participant", "Session", "File", "Result", "Trials", "Onsets from, or why not")
+HEADER = ("Participant", "Session", "File", "Result", "Trials", "Window", "Onsets from, or why not")
 _AT_ONCE = 2  # One file is read while another is saved. Each is held in memory.
 _LARGE_BYTES = 2**30
 
@@ -38,12 +38,22 @@ class ImportOutcome:
     remark: str = ""
     trial_count: int | None = None
     warnings: tuple[str, ...] = ()
+    window: str = ""
+    setting: str = ""  # the choice whose lack made the file fail, if that was the reason
 
     @property
     def row(self) -> tuple[object, ...]:
         file, trials = self.file, "" if self.trial_count is None else self.trial_count
         session = file.session or ""
-        return file.participant, session, file.path.name, self.result, trials, self.remark
+        return (
+            file.participant,
+            session,
+            file.path.name,
+            self.result,
+            trials,
+            self.window,
+            self.remark,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,18 @@ class ImportedStudy:
     @property
     def has_failures(self) -> bool:
         return any(outcome.result == "failed" for outcome in self.outcomes)
+
+    @property
+    def rows(self) -> list[tuple[object, ...]]:
+        """The table under `HEADER`. A reason that several files failed for is given only once."""
+        rows, first_with = [], dict[str, Path]()
+        for outcome in self.outcomes:
+            first = first_with.setdefault(outcome.remark, outcome.file.path)
+            is_repeat = outcome.result == "failed" and first != outcome.file.path
+            rows.append(
+                (replace(outcome, remark=f"As {first.name}.") if is_repeat else outcome).row
+            )
+        return rows
 
     @property
     def summary(self) -> str:
@@ -156,11 +178,13 @@ def _outcome(
         )
     except AlreadyImported as error:
         session = error.known.session
+        if error.known.participant != study.participant_code(file.participant):
+            return ImportOutcome(file, "failed", str(error))
         if file.session in (None, session):
             return ImportOutcome(replace(file, session=session), "already in")
         return ImportOutcome(file, "failed", f"It is the recording of session {session}.")
     except LabappError as error:
-        return ImportOutcome(file, "failed", str(error))
+        return ImportOutcome(file, "failed", str(error), setting=error.setting)
     except OSError as error:
         return ImportOutcome(file, "failed", os_error_sentence(error))
     except Cancelled:
@@ -169,7 +193,7 @@ def _outcome(
         return ImportOutcome(file, "failed", f"labapp could not handle it ({error!r:.200}).")
     result: Result = "ready" if dry_run else "imported"
     file = replace(file, session=done.session)
-    return ImportOutcome(file, result, done.source, done.trial_count, done.warnings)
+    return ImportOutcome(file, result, done.source, done.trial_count, done.warnings, done.window)
 
 
 def _seen_before(

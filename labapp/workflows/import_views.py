@@ -39,8 +39,12 @@ class ImportPreview:
     conditions: list[str] = field(default_factory=list)
     """The conditions that the protocol declares."""
     labels: dict[str, int] = field(default_factory=dict)
+    """Each label of the table or the marks, with the number of times that this file has it."""
     labels_used: set[str] = field(default_factory=set)
     trials: list[PreviewTrial] = field(default_factory=list)
     onsets_from: str = ""
+    window: str = ""
     warnings: list[str] = field(default_factory=list)
     problem: str = ""
+    setting: str = ""
+    """The choice that would solve the problem, as in `MissingChoice`."""

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 
 from labapp.console.parts.result_page import ResultPage
+from labapp.store.after_recording import void_session
 from labapp.store.listing import list_sessions
 from labapp.store.session import load_session
+from labapp.workflows.simulate import simulate
 from testbed.inputs.foreign_files import AcqChannel, digital_lines, write_acq
 
 ONSETS_S = np.array([10.0, 24.5, 41.2, 55.0, 71.5, 85.3])
@@ -50,11 +52,11 @@ def test_a_study_is_imported_from_lists_and_next_week_needs_one_click(console, s
     pick(dialog.columns.picks["onset"], "shown")
     pick(dialog.columns.units["onset"], "ms")
     pick(dialog.columns.picks["condition"], "kind")
-    lab.see("6 trials")
+    lab.see("how long a trial lasts")
     lab.look("import-columns")
     dialog.tabs.setCurrentIndex(3)
     pick(dialog.conditions.picks["food"], "positive-high")
-    lab.wait(lambda: "No trial has a class" not in lab.text())
+    lab.see("Window: 12 s, from the protocol iaps.")
     lab.look("import-trials")
     assert "--" not in lab.text()
     lab.press("Import 3")
@@ -73,3 +75,44 @@ def test_a_study_is_imported_from_lists_and_next_week_needs_one_click(console, s
     assert session.trials["onset_s"].tolist() == ONSETS_S.tolist()
     assert session.trials["condition"].tolist() == ["positive-high", "tool"] * 3
     assert session.signals["sc"].unit == "µS"
+
+
+def test_the_form_leads_to_the_choices_that_an_old_study_leaves_open(console, study, shared):
+    folder, lab = shared / "data/facial_emg_mimicry", console(study.root)
+    dialog = lab.form("Import a recording")
+    lab.type(dialog.file.edit, folder / "s{participant}.npz")
+    lab.type(dialog.events.edit, folder / "events.csv.gz")
+    lab.type(dialog.code, "09")
+    dialog.code.editingFinished.emit()
+    lab.see("Several channels could be")
+    lab.press("Show me")
+    assert dialog.focusWidget() is dialog.channels.picks["cor"]
+    lab.look("import-which-channel")
+    for role in ("cor", "zyg"):
+        pick(dialog.channels.picks[role], f"{role}_env")
+    lab.see("New protocol")
+    lab.press("Import")
+    window = dialog.more["--window"]
+    lab.wait(lambda: dialog.focusWidget() is window and window.isVisible())
+    lab.look("import-which-window")
+    assert dialog.conditions.ticks["neutral"].text() == "neutral (4)"
+    lab.type(window, "6")
+    window.editingFinished.emit()
+    lab.see("Window: 6 s, from “Seconds in a trial”.")
+    lab.look("import-answered")
+    lab.press("Import")
+    lab.see("1 imported")
+    lab.look("import-windows")
+
+
+def test_a_voided_session_is_moved_to_another_participant(console, study):
+    folder = void_session(simulate(study, "S01", sessions=1, trials=2)[0], "wrong code")
+    lab = console(study.root)
+    dialog = lab.form("Import a recording")
+    lab.type(dialog.file.edit, folder / "recording.xdf")
+    lab.type(dialog.code, "S02")
+    dialog.code.editingFinished.emit()
+    lab.see("2 trials, from session 1 of S01")
+    lab.press("Import")
+    lab.see("Copied all of session 1 of S01")
+    assert [entry.participant for entry in list_sessions(study)] == ["S02"]

@@ -19,6 +19,7 @@ def bring(study, tmp_path):
                 else pd.DataFrame(table).to_csv(index=False).encode()
             )
             options["events"].write_bytes(text)
+        options = {"protocol": "iaps"} | options
         done = import_recording(study, path, "P01", ImportOptions(**options))
         session = load_session(done.folder)
         assert session.record.warnings == list(done.warnings)

@@ -78,7 +78,7 @@ def test_an_altered_file_is_imported_whole_or_not_at_all(samples, study, tmp_pat
     shutil.rmtree(study.sessions, ignore_errors=True)
     recording, events = (samples / "a.acq", path) if name == "events.csv" else (path, None)
     try:
-        done = import_recording(study, recording, "P01", ImportOptions(events=events))
+        done = import_recording(study, recording, "P01", ImportOptions(events=events, window_s=1))
     except LabappError:
         assert not list_sessions(study)
     else:

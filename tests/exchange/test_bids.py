@@ -46,7 +46,7 @@ def test_every_protocol_and_real_imports_pass_the_validator(cli, study, shared, 
     for number, name in enumerate(
         ["acq/bioread_physio-3.8.1.acq", "acq/bioread_r42_test.acq", "xdf/minimal.xdf"]
     ):
-        import_recording(study, shared / "files" / name, f"P{number}")
+        import_recording(study, shared / "files" / name, f"P{number}", ImportOptions(window_s=12))
     add_correction(folder, Correction(action="reject", role="sc", trial=2, reason="sneezed"))
     out = tmp_path / "shared däta"
     cli("export", "bids", out, "--include-rehearsals")
@@ -74,7 +74,10 @@ def test_every_protocol_and_real_imports_pass_the_validator(cli, study, shared, 
 
 def test_what_is_private_stays_out_unless_asked(study, shared, tmp_path):
     path = shared / "files/acq/bioread_small-unicode-4.4.0.acq"
-    kept, voided, _ = (import_recording(study, path, code).folder for code in ("A", "B", "C"))
+    options = ImportOptions(window_s=12)
+    kept, voided, _ = (
+        import_recording(study, path, code, options).folder for code in ("A", "B", "C")
+    )
     edit(kept, notes="has a cold")
     edit(voided, void_reason="wrong person")
     save_participant(study, Participant(code="C", withdrawn_on=date(2020, 1, 1)))

@@ -8,6 +8,7 @@ import pytest
 from labapp.controls import CONSOLE, FRONT_END_VARIABLE
 from labapp.errors import LabappError
 from labapp.exchange.bids.dataset import Include
+from labapp.exchange.options import ImportOptions
 from labapp.store.session import load_session
 from labapp.workflows.export_bids import export_bids
 from labapp.workflows.import_recording import import_recording
@@ -19,7 +20,8 @@ NORMS = ["valence_norm", "arousal_norm"]
 def test_a_condition_keeps_its_name_and_has_a_class_only_if_it_is_one(bring, tmp_path):
     names = ["valence_high", "arousal_high_valence_low", "high-calorie", "non-negative", "CS-"]
     names += ["key lime", "Positive", "negative_HIGH"]
-    trials = bring(marked(tmp_path, []), {"onset": ONSETS_S, "condition": names})[0].trials
+    table = {"onset": ONSETS_S, "condition": names}
+    trials = bring(marked(tmp_path, []), table, window_s=6)[0].trials
     assert trials["condition"].tolist() == names
     assert trials[NORMS].fillna("").agg("/".join, axis=1).tolist() == (
         ["/"] * 6 + ["positive/", "negative/high"]
@@ -50,6 +52,33 @@ def test_a_lab_s_own_protocol_gives_the_classes_and_the_window(bring, study, tmp
     for protocol in ("films", "scenes"):
         with pytest.raises(LabappError, match="How long each trial lasts"):
             bring(tmp_path / "a.xdf", protocol=protocol)
+
+
+@pytest.mark.parametrize(
+    ("labels", "protocol", "window"),
+    [
+        (["happy", "angry", "neutral"], None, None),
+        (["happy", "angry", "neutral"], "iaps", None),
+        (["happy", "angry", "neutral"], "picture-ratings", None),
+        (["11", "54"], None, None),
+        (["11", "54"], "iaps", "12 s, from the protocol iaps"),
+        (["11", "54"] * 40, None, "12 s, from the protocol iaps"),
+        (["positive", "negative-high", "neutral"], None, "12 s, from the protocol iaps"),
+        (["pleasant", "neutral"], "picture-ratings", "6 s, from the protocol picture-ratings"),
+    ],
+)
+def test_a_protocol_gives_a_length_only_to_its_own_trials(
+    study, tmp_path, labels, protocol, window
+):
+    np.savez(path := tmp_path / "a.npz", fs=10, eda=np.ones(17_000))
+    rows = (f"{10 + 20 * at},{label}\n" for at, label in enumerate(labels))
+    (events := tmp_path / "a.csv").write_text("onset,condition\n" + "".join(rows))
+    options = ImportOptions(protocol=protocol, events=events)
+    if window:
+        assert f"Window: {window}." in import_recording(study, path, "P01", options).summary[1]
+    else:
+        with pytest.raises(LabappError, match=r"--window SECONDS.*its own protocol.*--protocol"):
+            import_recording(study, path, "P01", options)
 
 
 def test_other_channels_keep_their_labels_through_an_export(bring, study, tmp_path):
@@ -96,7 +125,8 @@ def test_rows_called_iti_may_be_a_condition(bring, tmp_path, column, options, co
     path, labels = marked(tmp_path, []), ["threat", "ITI"] * 4
     with pytest.raises(LabappError, match=r'"ITI" \(4\) may be trials.*--only'):
         bring(path, {"onset": ONSETS_S, "condition": labels})
-    assert len(bring(path, {"onset": ONSETS_S, column: labels}, **options)[0].trials) == count
+    table = {"onset": ONSETS_S, "duration": 6, column: labels}
+    assert len(bring(path, table, **options)[0].trials) == count
 
 
 def test_bids_cardiac_is_kept_but_not_analysed_until_it_is_declared(bring, study, tmp_path):
@@ -120,7 +150,7 @@ def test_bids_cardiac_is_kept_but_not_analysed_until_it_is_declared(bring, study
 
 def test_the_console_is_told_of_its_fields_and_not_of_options(bring, tmp_path, monkeypatch):
     monkeypatch.setenv(FRONT_END_VARIABLE, CONSOLE)
-    _, warnings = bring(marked(tmp_path, [(10, "a"), (15, "a"), (18, "fixation")]))
+    _, warnings = bring(marked(tmp_path, [(10, "a"), (15, "a"), (18, "fixation")]), window_s=4)
     assert "“Channels”" in warnings and "“Only these labels”" in warnings and "--" not in warnings
 
 
@@ -192,7 +222,8 @@ def test_eprime_s_own_log_gives_each_trial_the_values_of_its_block(bring, tmp_pa
     for name, onsets_s in (("threat", ONSETS_S[:5]), ("safe", ONSETS_S[5:])):
         text += "".join(frame(3, f"Stimulus.OnsetTime: {s * 1000 + 700:.0f}") for s in onsets_s)
         text += frame(2, f"Condition: {name}")
-    session, warnings = bring(triggered(tmp_path), (text + frame(1, "Group: 2")).encode("utf-16"))
+    log = (text + frame(1, "Group: 2")).encode("utf-16")
+    session, warnings = bring(triggered(tmp_path), log, window_s=6)
     assert session.trials["onset_s"].tolist() == pytest.approx(ONSETS_S)
     assert session.trials["condition"].tolist() == ["threat"] * 5 + ["safe"] * 3
     assert "no onset" not in warnings
@@ -255,6 +286,8 @@ def test_a_recording_of_rest_is_a_session(bring, tmp_path, markers, options, res
 )
 def test_logs_in_other_labs_layouts(bring, shared, case, table, columns, window_s):
     path = shared / "cases" / case
-    trials = bring(path, events=table and path.with_name(table), columns=columns)[0].trials
+    options = {"window_s": window_s} if "ambiguous" in case else {}  # Its conditions are its own.
+    events = table and path.with_name(table)
+    trials = bring(path, events=events, columns=columns, **options)[0].trials
     assert trials["onset_s"].tolist() == pytest.approx(np.arange(10, 151, 20), abs=0.003)
     assert window_s is None or trials["duration_s"].tolist() == pytest.approx([window_s] * 8)

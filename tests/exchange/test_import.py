@@ -20,7 +20,9 @@ from testbed.standins.recordings import CODES, ONSETS_S, marked, triggered
 def test_task1_through_the_command_line(cli, study, shared):
     folder = shared / "data/pictures_systole"
     checksum = sha256_of(folder / "task1.xdf")
-    done = cli("import", folder / "task1.xdf", "P01", "--unit", "sc=uS")
+    assert "--window SECONDS" in cli("import", folder / "task1.xdf", "P01", fails=True).stderr
+    done = cli("import", folder / "task1.xdf", "P01", "--unit", "sc=uS", "--window", 12)
+    assert "Window: 10.6 s, cut from 12 s in --window." in done.stdout
     assert "12 s would overlap" in done.stderr
     session, truth = (
         load_session(study.sessions / "P01/iaps-01"),
@@ -38,7 +40,7 @@ def test_task1_through_the_command_line(cli, study, shared):
     assert [session.signals[role].unit for role in ("ecg", "sc")] == ["a.u.", "µS"]
     assert not session.record.rehearsal
     assert sha256_of(folder / "task1.xdf") == checksum
-    assert "already" in cli("import", folder / "task1.xdf", "p01", fails=True).stderr
+    assert "already" in cli("import", folder / "task1.xdf", "p01", "--window=9", fails=True).stderr
     assert "No trial has a class" in done.stderr
 
 
@@ -49,7 +51,8 @@ def test_no_trial_comes_in_twice_but_one_file_can_hold_two_sessions(bring, study
         with pytest.raises(LabappError, match="labapp void P01 1"):
             bring(path, session=2)
     assert len(bring(resaved, only=["54"])[0].trials) == 4
-    assert "session 1 of P01" in " ".join(import_recording(study, resaved, "P02").warnings)
+    again = import_recording(study, resaved, "P02", ImportOptions(window_s=5))
+    assert "session 1 of P01" in " ".join(again.warnings)
 
 
 def test_no_trial_spans_a_reset_of_the_clock(bring, tmp_path):
@@ -95,7 +98,7 @@ def test_real_triggers_and_light(bring, shared, file, samples, rate_hz):
 
 def test_markers_stay_on_their_samples_across_a_real_clock_reset(bring, shared):
     path = shared / "files/xdf/clock_resets.xdf"
-    session, warnings = bring(path)
+    session, warnings = bring(path, window_s=12)
     assert "2 segments" in warnings and "from a steady rate" in warnings
     markers, eeg = sorted(
         pyxdf.load_xdf(path, dejitter_timestamps=False)[0], key=lambda s: len(s["time_stamps"])
@@ -232,7 +235,7 @@ def test_one_participant_is_picked_from_a_study_s_table(study, shared, tmp_path)
     folder = shared / "data/facial_emg_mimicry"
     person, events = np.load(folder / "s09.npz"), pd.read_csv(folder / "events.csv.gz")
     pd.DataFrame({name: person[name] for name in ("eda", "cor_env")}).to_csv(tmp_path / "a.csv")
-    options = ImportOptions(events=folder / "events.csv.gz", rate_hz=100)
+    options = ImportOptions(events=folder / "events.csv.gz", rate_hz=100, window_s=6)
     trials = load_session(import_recording(study, tmp_path / "a.csv", "S09", options).folder).trials
     own = events[events["subject"] == 9].sort_values("onset_sample")
     assert (trials["onset_s"] * 100).round().tolist() == own["onset_sample"].tolist()
@@ -328,7 +331,7 @@ def test_a_cancelled_import_leaves_nothing(study, tmp_path, step):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        import_recording(study, triggered(tmp_path), "P01", progress=cancel)
+        import_recording(study, triggered(tmp_path), "P01", ImportOptions(window_s=6), cancel)
     assert not list_sessions(study)
     assert not [
         path for path in study.sessions.rglob("*") if path.is_file() and path.name != ".lock"
@@ -342,7 +345,8 @@ def test_a_participant_code_cannot_leave_the_study(study, tmp_path):
 
 def test_a_raw_file_of_labapp_s_own_keeps_its_trials_and_stays_a_rehearsal(bring, study):
     original = load_session(simulate(study, "S01", sessions=1, trials=4)[0])
-    session, _ = bring(original.folder / "recording.xdf")
+    session, warnings = bring(original.folder / "recording.xdf", units={"sc": "uS"})
+    assert "left behind" in warnings
     pd.testing.assert_frame_equal(session.trials, original.trials)
     assert session.signals.keys() == original.signals.keys()
     assert session.record.rehearsal

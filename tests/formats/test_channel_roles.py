@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +76,11 @@ def test_a_stated_unit_that_does_not_fit_is_refused():
 def test_an_emg_envelope_needs_no_warning_but_a_filtered_signal_does():
     matched = match_channels(recording(("cor_env", "mV"), ("ECG filtered", "mV")))
     assert [warning.split(" is used")[0] for warning in matched.warnings] == ['"ECG filtered"']
+
+
+def test_a_raw_emg_wins_over_its_envelope_only_if_it_holds_the_whole_band():
+    slow = recording(("zyg_raw", "mV"), ("zyg_env", "mV"))
+    with pytest.raises(LabappError, match=r'part of the EMG band.*"zyg=zyg_env"'):
+        match_channels(slow)
+    fast = replace(slow, channels=tuple(replace(c, rate_hz=1000) for c in slow.channels))
+    assert match_channels(fast).by_role["zyg"][0].name == "zyg_raw"

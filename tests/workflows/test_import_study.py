@@ -1,5 +1,6 @@
 import shutil
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -174,9 +175,16 @@ def test_the_fear_study_goes_in_with_the_authors_onsets(study, shared):
 
 def test_the_37_people_of_the_mimicry_study_go_in_from_one_table(study, shared):
     folder = shared / "data/facial_emg_mimicry"
-    done = bring_all(
-        study, folder / "s{participant}.npz", events=folder / "events.csv.gz", columns={}
-    )
+    bring = partial(bring_all, study, events=folder / "events.csv.gz", columns={})
+    few, envelopes = folder / "s0{participant}.npz", {"cor": "cor_env", "zyg": "zyg_env"}
+    assert 'each with --channel "cor=cor_env"' in bring(few).outcomes[0].remark
+    first, second, *_ = bring(folder / "s1{participant}.npz", events=None).rows
+    assert "Several channels" in first[-1] and second[-1] == "As s10.npz."
+    assert "--window" in bring(few, channels=envelopes).outcomes[0].remark
+    raw = bring(few, True, channels=envelopes | {"zyg": "zyg_raw"}, window_s=6)
+    assert ["Zygomaticus" in w for w in raw.warnings if "part of the EMG band" in w] == [True]
+    done = bring(folder / "s{participant}.npz", channels=envelopes, window_s=6)
+    assert "6 s, from --window" in done.rows[0]
     assert done.summary == "37 files: 37 imported." and len(done.warnings) < 10
     for number, own in pd.read_csv(folder / "events.csv.gz").groupby("subject"):
         trials = load_session(study.session_folder(f"{number:02d}", "iaps", 1)).trials

@@ -4,11 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker
-from PyQt6.QtWidgets import QCheckBox, QTabWidget, QVBoxLayout
+from PyQt6.QtWidgets import QCheckBox, QTabWidget, QVBoxLayout, QWidget
 
 from labapp.console.importing import import_tasks
 from labapp.console.importing.lists import ChannelList, ColumnList, ConditionList, KeptChoice
 from labapp.console.importing.signal_preview import PreviewPlot
+from labapp.console.parts.collapsible import mark_wrong, point_to
 from labapp.console.parts.form_fields import (
     OptionalCount,
     PathField,
@@ -28,9 +29,11 @@ from labapp.console.parts.widgets import (
     column,
     delayed,
     form,
+    not_none,
     row,
     scrolling,
 )
+from labapp.console.work.worker import Failure
 from labapp.controls import FIELD_NAMES
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions, named_values
@@ -63,7 +66,7 @@ class ImportDialog(TaskDialog):
         self.more = {
             "--session-name": line_edit("if they are words: pre=1, post=2"),
             "--rate": line_edit("only for a file that does not say"),
-            "--window": line_edit("as in the table or the protocol"),
+            "--window": line_edit("if the table or the protocol does not say"),
             "--only": line_edit("all; or such as: picture*, 12"),
             "--offset": line_edit("found from the recording's marks"),
             "--scale": line_edit("such as 1 to 9"),
@@ -73,6 +76,12 @@ class ImportDialog(TaskDialog):
             edit.editingFinished.connect(changed)
         self.session.valueChanged.connect(lambda: changed())
         self.files.itemSelectionChanged.connect(changed)
+        self._asked_for: dict[str, QWidget] = {
+            "window": self.more["--window"],
+            **self.channels.picks,
+        }
+        self._open_setting = ""
+        self.show_me = button("Show me", self._lead_to_field)
         self.plot, self.verdict = PreviewPlot(), Label(kind="strong")
         self.notes, self.tabs = Label(kind="muted"), self._tabs()
         self._show(0, ([], ImportPreview()))
@@ -117,7 +126,7 @@ class ImportDialog(TaskDialog):
             button("First trials", self.plot.show_trials),
             button("Last trials", partial(self.plot.show_trials, last=True)),
         )
-        heading = row(self.verdict, *views, spacing=6, grows=0)
+        heading = row(self.verdict, self.show_me, *views, spacing=6, grows=0)
         notes = scrolling(self.notes)
         notes.setFixedHeight(96)
         return column(heading, self.plot.frame, notes, grows=1)
@@ -229,7 +238,25 @@ class ImportDialog(TaskDialog):
         self.plot.show_preview(preview)
         self._show_verdict(preview)
 
+    def _lead_to_field(self) -> None:
+        field = self._asked_for[self._open_setting]
+        for at in range(self.tabs.count()):
+            if not_none(self.tabs.widget(at)).isAncestorOf(field):
+                self.tabs.setCurrentIndex(at)
+        point_to(field)
+
+    def _show_failure(self, failure: Failure) -> None:
+        if failure.setting in self._asked_for:
+            self._show_verdict(ImportPreview(problem=failure.sentence, setting=failure.setting))
+            self._lead_to_field()
+        else:
+            super()._show_failure(failure)
+
     def _show_verdict(self, preview: ImportPreview) -> None:
+        self._open_setting = preview.setting
+        self.show_me.setVisible(preview.setting in self._asked_for)
+        for setting, field in self._asked_for.items():
+            mark_wrong(field, setting == preview.setting)
         if preview.problem:
             self.verdict.say("This file cannot be imported yet.", "bad")
             self.notes.say(preview.problem, "bad")
@@ -238,7 +265,8 @@ class ImportDialog(TaskDialog):
         else:
             source = f", from {preview.onsets_from}" if preview.trials else ""
             self.verdict.say(f"{counted(len(preview.trials), 'trial')}{source}", "good")
-            self.notes.say("\n".join(f"▲  {warning}" for warning in preview.warnings))
+            window = [f"Window: {preview.window}."] if preview.trials else []
+            self.notes.say("\n".join([*window, *(f"▲  {note}" for note in preview.warnings)]))
 
     def submit(self) -> None:
         shell, code = self.shell, self.code.text().strip()

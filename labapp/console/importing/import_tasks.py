@@ -1,10 +1,12 @@
 """The worker's tasks for the import dialog."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from labapp.console.work.menu_tasks import TaskResult
 from labapp.errors import LabappError
 from labapp.exchange.options import ImportOptions
+from labapp.formats.import_warnings import MissingChoice
 from labapp.progress import Progress
 from labapp.study.folder import Study
 from labapp.workflows.import_views import ImportPreview
@@ -62,6 +64,9 @@ def import_files(
         lines = [line.strip() for line in imported.summary]
         return TaskResult("Recording imported", lines, imported.warnings, help_page=_HELP_PAGE)
     done = import_study(study, path, match_files(path, code or None, options), options, progress)
+    tried = [outcome for outcome in done.outcomes if outcome.result != "left out"]
+    if tried and all(outcome.setting for outcome in tried):  # The form stays open for the answer.
+        raise MissingChoice(tried[0].remark, tried[0].setting)
     lines = [done.summary]
     if done.choices_kept:
         lines.append("The study keeps these choices, so new files need only one click.")
@@ -72,5 +77,5 @@ def import_files(
         if outcome.result == "failed"
     ]
     title = "Some recordings were not imported" if failures else "Recordings imported"
-    warnings, rows = [*failures, *done.warnings], [outcome.row for outcome in ordered]
+    warnings, rows = [*failures, *done.warnings], replace(done, outcomes=ordered).rows
     return TaskResult(title, lines, warnings, header=HEADER, rows=rows, help_page=_HELP_PAGE)

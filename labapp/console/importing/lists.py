@@ -130,7 +130,7 @@ class ChannelList(_Rows):
         for role, pick in self.picks.items():
             labels = preview.roles.get(role, ())
             shown = f"{len(labels)} channels" if len(labels) > 1 else "".join(labels) or "none"
-            first = "By its label" if pick.value else f"By its label: {shown}"
+            first = f"By its label: {shown}" if preview.roles and not pick.value else "By its label"
             pick.offer([(first, ""), ("Leave out", "none"), *channels])
         for role, pick in self.units.items():
             units = _USUAL_UNITS[STORED_UNITS[role]]
@@ -182,7 +182,7 @@ class ConditionList(_Rows):
     """A row for each label in the file. `used` is called with the labels that stay ticked."""
 
     def __init__(self, changed: Changed, used: Callable[[list[str]], object]) -> None:
-        super().__init__("Labels that mark a trial", "Condition")
+        super().__init__("Labels (count in this file)", "Condition")
         self.picks: dict[str, KeptChoice] = {}
         self.ticks: dict[str, QCheckBox] = {}
         self._names: dict[str, str] = {}
