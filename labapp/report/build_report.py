@@ -75,7 +75,7 @@ def report_of_sessions(
         if not tested:
             conditions, of_periods = [*of_periods, *conditions], []
     remarks = [*notes, *plan_changes(sessions, request), *published.remarks]
-    quality = quality_section(sessions, remarks, published.tables, len(trials.ruled_out))
+    quality = quality_section(sessions, findings, remarks, published.tables)
     common = [*of_periods, quality]
     if why_not_compared(findings) and published.is_answered:
         conditions, common = conditions[:1], [*conditions[1:], *common]

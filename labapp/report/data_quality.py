@@ -4,21 +4,29 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from labapp.analysis.conditions.condition_analysis import ConditionFindings
 from labapp.features.study_notes import scoring_notes
+from labapp.report.missing_values import missing_table
 from labapp.report.number_text import percent
 from labapp.report.page_parts import Block, Bullets, Heading, Section, Table
 from labapp.report.session_overview import (
     SESSION_KEYS,
     Sessions,
+    resumed_after_min,
     sessions_by_day,
     stacked,
 )
 from labapp.roles import FEATURE_PREFIXES, TITLES
+from labapp.store.record import SessionRecord
 from labapp.study.analysis_plan import Request
-from labapp.wording import counted, listed, said_once
+from labapp.study.participant_fields import USUAL_DAILY
+from labapp.wording import counted, listed, said_once, some_of
 
 QUALITY_TITLE = "Data quality and exclusions"
 _TRIAL_COUNTS = ("planned", "finished", "skipped", "late")
+_MOST_DAYS = 12
+_TOO_SOON = "days between sessions. Check the participant's code."
+"""Ends the warning that a record keeps if its session was the participant's second that day."""
 
 
 def plan_changes(sessions: Sessions, request: Request) -> Iterator[str]:
@@ -52,12 +60,9 @@ def session_warnings(sessions: Sessions) -> Iterator[str]:
 
 
 def quality_section(
-    sessions: Sessions, notes: Sequence[str], more: Sequence[Block], ruled_out: int
+    sessions: Sessions, findings: ConditionFindings, notes: Sequence[str], more: Sequence[Block]
 ) -> Section:
-    """Build the section. `notes` are further remarks, and the blocks in `more` come last.
-
-    `ruled_out` counts the trials that the lab's own rules leave out.
-    """
+    """Build the section. `notes` are further remarks, and the blocks in `more` come last."""
     quality = stacked(sessions, "quality")
     excluded = quality[~quality["usable"]]
     summary = "No trial has a signal to judge."
@@ -69,11 +74,12 @@ def quality_section(
     if len(excluded):
         summary += (
             f" {len(excluded):,} of {len(quality):,} ({percent(len(excluded) / len(quality), 1)}) "
-            "were left out; a trial's other channels were kept."
+            "were left out. A faulty signal costs only its own channel, and a disturbance such as "
+            "a cough costs all the trial's channels. Any answers of the trial are kept."
         )
     elif len(quality):
         summary += f" All {len(quality):,} passed."
-    if ruled_out:
+    if ruled_out := len(findings.trials.ruled_out):
         summary += f" Apart from that check, rules leave out {counted(ruled_out, 'whole trial')}."
     session_notes = list(_session_notes(sessions))
     remarks = [
@@ -86,6 +92,8 @@ def quality_section(
     blocks: list[Block] = [summary, _session_table(sessions), Table("trial_quality", "", quality)]
     if len(excluded):
         blocks.append(_exclusion_table(excluded))
+    if missing := missing_table(sessions, findings):
+        blocks.append(missing)
     if remarks:
         blocks += [Heading("To bear in mind"), Bullets(remarks)]
     if session_notes:
@@ -93,9 +101,16 @@ def quality_section(
         blocks.append(Table("notes", "", table))
     if any(session.record.covariates or session.record.answers for session in sessions):
         table = pd.DataFrame([x.keys | x.record.covariates | x.record.answers for x in sessions])
-        shown = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+        shown = table.rename(columns=_caption)
         blocks.append(Table("covariates", "Noted on the day", table, shown, key_columns=1))
     return Section(QUALITY_TITLE, [*blocks, *more])
+
+
+def _caption(name: str) -> str:
+    """Return a usual note's caption. A lab's own name stays as typed if it may end in a unit."""
+    if name in USUAL_DAILY:
+        return USUAL_DAILY[name].label
+    return name if "_" in name else name[:1].upper() + name[1:]
 
 
 def _session_table(sessions: Sessions) -> Table:
@@ -116,9 +131,19 @@ def _session_table(sessions: Sessions) -> Table:
         rows.append(row)
     table = pd.DataFrame(rows)
     columns = [headers.get(name, ("", name.capitalize())) for name in table]
-    shown = table.set_axis(pd.MultiIndex.from_tuples(columns), axis=1)
-    note = "Late: trials with a dropped frame, where frames were checked. A dash: not recorded."
+    states = [", ".join(filter(None, (x.state, _resumed(x.record)))) for x in sessions]
+    shown = table.assign(state=states).set_axis(pd.MultiIndex.from_tuples(columns), axis=1)
+    note = (
+        "Late: trials with a dropped frame, where frames were checked. Usable: the channel passed "
+        "its check, though single measures may be missing. A dash: not recorded."
+    )
     return Table("sessions", "Sessions", table, shown, note, key_columns=1)
+
+
+def _resumed(record: SessionRecord) -> str:
+    """Return words such as "resumed twice", or "" for a session in one piece."""
+    count = len(resumed_after_min(record))
+    return {0: "", 1: "resumed once", 2: "resumed twice"}.get(count, f"resumed {count} times")
 
 
 def _exclusion_table(excluded: pd.DataFrame) -> Table:
@@ -145,17 +170,33 @@ def _design_changes(sessions: Sessions) -> Iterator[str]:
 
 
 def _shared_days(sessions: Sessions) -> Iterator[str]:
-    for (participant, day), count in sessions_by_day(sessions).items():
-        if count > 1:
-            yield (
-                f"{participant} had {count} sessions on {day}. Sessions of one day are more alike, "
-                "so a result across them may not hold across days."
-            )
+    days = [
+        f"{participant} had {count} sessions on {day}"
+        for (participant, day), count in sessions_by_day(sessions).items()
+        if count > 1
+    ]
+    if days:
+        planned = sessions[-1].record.protocol.days_between_sessions
+        plan = f" The protocol puts {counted(planned, 'day')} between sessions." if planned else ""
+        yield (
+            f"{listed(days) if len(days) <= _MOST_DAYS else some_of(days, _MOST_DAYS)}.{plan} "
+            "Sessions of one day are more alike, so a result across them may not hold across days."
+        )
 
 
 def _session_notes(sessions: Sessions) -> Iterator[tuple[str, int, str]]:
+    by_day = sessions_by_day(sessions)
     for session in sessions:
-        notes = [*session.record.warnings, *session.measures.notes]
+        record = session.record
+        notes = [*record.warnings, *session.measures.notes]
+        if by_day[record.participant, record.started_at.date()] > 1:  # `_shared_days` says so.
+            notes = [note for note in notes if not note.endswith(_TOO_SOON)]
+        if minutes := listed(f"{after_min:.1f}" for after_min in resumed_after_min(record)):
+            notes.insert(
+                0,
+                f"The recording was interrupted, and {_resumed(record)}, {minutes} min after it "
+                "began. Nothing was recorded during a break.",
+            )
         if session.state != "complete":
             notes.append(f"The session was {session.state}; its finished trials are used.")
         if reason := session.record.signal_check.override_reason:

@@ -17,6 +17,7 @@ import pandas as pd
 from labapp.errors import LabappError
 from labapp.files import atomic_file, check_not_held_open, write_text
 from labapp.formats.tables.write_table import write_csv
+from labapp.store.listing import free_name
 
 REPORT_FILE = "report.html"
 _FILE_LIST = ".report-files"
@@ -132,8 +133,11 @@ def report_files(folder: Path) -> set[str]:
     return set(listed.read_text("utf-8").splitlines()) if listed.exists() else set()
 
 
-def write_report(report: Report, folder: Path) -> Path:
-    """Write a report to `folder` and return the page's path. Only an earlier report is replaced."""
+def write_report(report: Report, folder: Path, archive: Path | None = None) -> Path:
+    """Write a report to `folder` and return the page's path. Only an earlier report is replaced.
+
+    An earlier report that differs from this one is first copied into `archive`, if that is given.
+    """
     with tempfile.TemporaryDirectory(prefix="labapp-report-") as scratch:
         names = _write_files(report, Path(scratch))
         listed, earlier = folder / _FILE_LIST, report_files(folder)
@@ -143,16 +147,37 @@ def write_report(report: Report, folder: Path) -> Path:
                 "Choose another folder for the report."
             )
         check_not_held_open(folder / name for name in names)
+        paths = (folder / REPORT_FILE, *folder.glob("*.csv"), *folder.glob("figures/*.svg"))
+        present = (path.relative_to(folder).as_posix() for path in paths if path.exists())
+        old = [name for name in present if name in earlier]
+        if archive and REPORT_FILE in old and _gist(folder, old) != _gist(Path(scratch), names):
+            _keep(folder, old, archive)
         write_text(listed, "\n".join(sorted(earlier.union(names))))
         # The page is deleted first and written last, so it is never beside another report's files.
-        for path in (folder / REPORT_FILE, *folder.glob("*.csv"), *folder.glob("figures/*.svg")):
-            if path.relative_to(folder).as_posix() in earlier:
-                path.unlink(missing_ok=True)
+        for name in old:
+            (folder / name).unlink(missing_ok=True)
         for name in names:
             with atomic_file(folder / name) as draft:
                 shutil.copyfile(Path(scratch, name), draft)
         write_text(listed, "\n".join(names))
     return folder / REPORT_FILE
+
+
+def _gist(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
+    """Return the contents of a report's files, without the page's footer, which has the date."""
+    contents = {name: (folder / name).read_bytes() for name in names}
+    return contents | {REPORT_FILE: contents[REPORT_FILE].rpartition(b"<footer>")[0]}
+
+
+def _keep(folder: Path, names: Sequence[str], archive: Path) -> None:
+    """Copy a report to a new folder in `archive`, named by the day on which it was written."""
+    day = date.fromtimestamp((folder / REPORT_FILE).stat().st_mtime)
+    kept = free_name(archive / f"{folder.name}_{day}", "_")
+    # The list comes first, because erasing a participant finds a report's files by it.
+    write_text(kept / _FILE_LIST, "\n".join(names))
+    for name in reversed(names):
+        with atomic_file(kept / name) as draft:
+            shutil.copyfile(folder / name, draft)
 
 
 def _write_files(report: Report, folder: Path) -> list[str]:

@@ -104,6 +104,16 @@ def without_trials(sessions: Sessions, trials: pd.DataFrame) -> list[MeasuredSes
     return kept
 
 
+def resumed_after_min(record: SessionRecord) -> list[float]:
+    """Return how long after its start a session's recording was resumed, for each resumption.
+
+    These are clock times, because the session's own time line shortens every break.
+    """
+    attached = record.provenance.attached_parts
+    starts = [part.started_at for part in record.every_part if part.file not in attached]
+    return [(start - starts[0]).total_seconds() / 60 for start in starts[1:]]
+
+
 def subtitle(participants: Sequence[str], sessions: int) -> str:
     few = len(participants) <= _MAX_CODES_IN_TITLE
     who = listed(participants) if few else counted(len(participants), "participant")

@@ -1,28 +1,65 @@
-"""Choosing the sessions that an analysis takes, and saying which are left out."""
+"""Choosing the sessions for an analysis or a feature table, and saying which are left out."""
 
 from collections.abc import Iterator, Sequence
 
+from labapp.controls import command
 from labapp.errors import LabappError, OptionError
 from labapp.store.listing import SessionEntry, list_sessions, rehearsed_participants
 from labapp.study.folder import Study
 from labapp.study.participants import load_participant
-from labapp.workflows.feature_export import sessions_of, without_withdrawn
+from labapp.study.protocol import protocol_name
 
 
 def finished_sessions(
     study: Study, participants: Sequence[str], protocol: str | None
 ) -> tuple[list[SessionEntry], list[str]]:
     """Return the sessions to analyse, and sentences on those that are left out."""
-    participants, notes = without_withdrawn(study, participants)
-    if not participants:
-        participants, on_others = _everyone(study, protocol)
-        notes += on_others
-    entries = sessions_of(study, participants, protocol)
+    entries, notes = chosen_sessions(study, participants, protocol)
     notes += _notes_on(study, entries)
     entries = [entry for entry in entries if entry.can_be_read]
     if not entries:
         raise LabappError(" ".join(("There is no finished session to analyse.", *notes)))
     return entries, notes
+
+
+def chosen_sessions(
+    study: Study, participants: Sequence[str], protocol: str | None
+) -> tuple[list[SessionEntry], list[str]]:
+    """Return the participants' sessions, or else everybody's, and sentences on who is left out."""
+    protocol = protocol and protocol_name(study, protocol)
+    participants, notes = _without_withdrawn(study, participants)
+    if not participants:
+        participants, notes = _everyone(study, protocol)
+    return _sessions_of(study, participants, protocol), notes
+
+
+def _without_withdrawn(study: Study, codes: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the codes whose data may be used, and a note that names those who withdrew."""
+    withdrawn = [code for code in codes if load_participant(study, code).withdrawn_on]
+    notes = [f"Left out, having withdrawn: {', '.join(withdrawn)}."] if withdrawn else []
+    if withdrawn and len(withdrawn) == len(codes):
+        raise LabappError(
+            f"{notes[0]} The data of someone who withdrew are never analysed or exported. If they "
+            "only stopped coming, record that they dropped out instead."
+        )
+    return [code for code in codes if code not in withdrawn], notes
+
+
+def _sessions_of(
+    study: Study, participants: Sequence[str], protocol: str | None
+) -> list[SessionEntry]:
+    """List the participants' sessions. They must share a protocol, because each counts from 1."""
+    entries = []
+    for code in dict.fromkeys(map(study.participant_code, participants)):
+        if not (theirs := list_sessions(study, code, protocol)):
+            which = f"{protocol} sessions" if protocol else "sessions"
+            raise LabappError(f"{code} has no {which}. See {command('sessions')} for a list.")
+        entries += theirs
+    protocols = sorted({entry.protocol for entry in entries if not entry.problem})
+    if len(protocols) > 1:
+        problem = f"These sessions follow the protocols {' and '.join(protocols)}."
+        raise OptionError(problem, "protocol", "Choose one with --protocol.")
+    return entries
 
 
 def _everyone(study: Study, protocol: str | None) -> tuple[list[str], list[str]]:
@@ -48,9 +85,15 @@ def _everyone(study: Study, protocol: str | None) -> tuple[list[str], list[str]]
 
 def _notes_on(study: Study, entries: Sequence[SessionEntry]) -> Iterator[str]:
     protocols = {entry.protocol for entry in entries}
+    used = {(x.participant, x.protocol, x.session) for x in entries if x.can_be_read}
     for code in dict.fromkeys(entry.participant for entry in entries):
         for entry in list_sessions(study, code, voided=True):
-            if entry.protocol in protocols and entry.why_left_out:
+            if entry.void_reason and (code, entry.protocol, entry.session) in used:
+                yield (
+                    f"{code}, session {entry.session}: an earlier attempt was voided "
+                    f"({entry.void_reason}), and is left out."
+                )
+            elif entry.protocol in protocols and entry.why_left_out:
                 yield left_out_note(entry)
 
 

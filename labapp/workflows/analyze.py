@@ -28,6 +28,7 @@ from labapp.workflows.analysis_sessions import check_not_mixed, finished_session
 from labapp.workflows.feature_export import measure_each, rehearsals_noted_beside
 
 _MAX_CODES_IN_NAME = 4
+_EARLIER_REPORTS = "earlier"
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,9 @@ def analyze(
     protocol : str, optional
         The protocol's name. Needed only if the sessions are of several protocols.
     out : path, optional
-        The folder to write to. By default, one under the study's `reports/`. An earlier report
-        there is replaced, and other files are kept.
+        The folder to write to. An earlier report there is replaced, and other files are kept. By
+        default, it is one under the study's `reports/`, and an earlier report that differs is
+        kept in `reports/earlier/`.
     progress : callable, optional
         Called with the name of the current step and the share done, from 0 to 1.
     within, between : sequence of str, optional
@@ -203,7 +205,8 @@ def _deliver(
     """Build the report, or take it from the cache, and write it to its folder."""
     report = cached(study.cache, f"report-{name}", key, lambda: build(portion(progress, 0, 0.97)))
     progress("Writing the report", 0.97)
-    page = write_report(report, out or study.reports / name)
+    archive = None if out else study.reports / _EARLIER_REPORTS
+    page = write_report(report, out or study.reports / name, archive)
     headline = (report.rehearsal, *report.headline) if report.rehearsal else report.headline
     return Analysis(page, tuple(headline), (*notes, *report.warnings))
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from labapp.controls import command
-from labapp.errors import LabappError, OptionError
+from labapp.errors import LabappError
 from labapp.features.comparable import why_not_comparable
 from labapp.features.session_measures import EVERY_FEATURE, KEYS
 from labapp.features.study_notes import scoring_notes
@@ -17,11 +16,10 @@ from labapp.files import atomic_file
 from labapp.formats.tables.write_table import write_csv
 from labapp.progress import Progress, silent
 from labapp.roles import TITLES
-from labapp.store.listing import SessionEntry, list_sessions, rehearsed_participants
+from labapp.store.listing import SessionEntry, rehearsed_participants
 from labapp.study.folder import Study
-from labapp.study.participants import load_participant
-from labapp.study.protocol import protocol_name
 from labapp.wording import said_once
+from labapp.workflows.analysis_sessions import chosen_sessions
 from labapp.workflows.feature_files import (
     DICTIONARY_COLUMNS,
     INTERVALS_SUFFIX,
@@ -65,6 +63,7 @@ def export_features(
     """Write the feature table to `out`, with its dictionary and its missing values beside it.
 
     A further folder gets every standard measure, the periods, probes, bins and beat intervals.
+    With no `participants`, it takes the same people as an analysis does.
     """
     dictionary, missing = out.with_suffix(_DICTIONARY_SUFFIX), out.with_suffix(".missing.csv")
     check_table_destination(out, KEYS if dictionary.exists() else None)
@@ -72,14 +71,13 @@ def export_features(
     check_table_destination(missing, MISSING_COLUMNS)
     folder = out.with_suffix(_FURTHER_FOLDER_SUFFIX)
     earlier = _earlier_files(folder)
-    participants, withdrawn = without_withdrawn(study, participants)
-    entries = sessions_of(study, participants, protocol)
+    entries, left_out = chosen_sessions(study, participants, protocol)
     entries, measured = measure_each(entries, keep_flagged, progress)
     folders = [entry.folder for entry, _ in measured]
     common = on_common_window(folders, [measures for _, measures in measured], keep_flagged)
     measured = [(entry, measures) for (entry, _), measures in zip(measured, common, strict=True)]
     unlike = islice(why_not_comparable(folders, common), _MOST_DIFFERENCES)
-    warnings = (*withdrawn, *unlike, *_warnings(entries, measured))
+    warnings = (*left_out, *unlike, *_warnings(entries, measured))
     if not any(len(measures.table) or measures.periods.features for _, measures in measured):
         raise LabappError(" ".join(("There is no finished trial to measure yet.", *warnings)))
     progress("Writing the table", 1)
@@ -152,36 +150,6 @@ def check_table_destination(out: Path, first_columns: Sequence[str] | None) -> N
         raise LabappError(
             f"{out} exists, and is not a table that this command wrote. Choose another name."
         )
-
-
-def without_withdrawn(study: Study, codes: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return the codes whose data may be used, and a note that names those who withdrew."""
-    withdrawn = [code for code in codes if load_participant(study, code).withdrawn_on]
-    notes = [f"Left out, having withdrawn: {', '.join(withdrawn)}."] if withdrawn else []
-    if withdrawn and len(withdrawn) == len(codes):
-        raise LabappError(
-            f"{notes[0]} The data of someone who withdrew are never analysed or exported. If they "
-            "only stopped coming, record that they dropped out instead."
-        )
-    return [code for code in codes if code not in withdrawn], notes
-
-
-def sessions_of(
-    study: Study, participants: Sequence[str], protocol: str | None
-) -> list[SessionEntry]:
-    """List the participants' sessions. They must share a protocol, because each counts from 1."""
-    protocol = protocol and protocol_name(study, protocol)
-    entries = []
-    for code in dict.fromkeys(map(study.participant_code, participants)):
-        if not (theirs := list_sessions(study, code, protocol)):
-            which = f"{protocol} sessions" if protocol else "sessions"
-            raise LabappError(f"{code} has no {which}. See {command('sessions')} for a list.")
-        entries += theirs
-    protocols = sorted({entry.protocol for entry in entries if not entry.problem})
-    if len(protocols) > 1:
-        problem = f"These sessions follow the protocols {' and '.join(protocols)}."
-        raise OptionError(problem, "protocol", "Choose one with --protocol.")
-    return entries
 
 
 def _warnings(entries: list[SessionEntry], measured: Measured) -> Iterator[str]:

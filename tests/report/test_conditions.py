@@ -246,3 +246,31 @@ def test_declared_classes_are_classified_after_the_labs_own_question(study):
     titles = Read(labapp.analyze(study, "S01")).titles
     assert titles[0] == "Do the conditions differ?"
     assert "Can valence and arousal be predicted on a new day?" in titles
+
+
+def with_plan(study, plan):
+    (study.protocols / "faces.toml").write_text(f"{PROTOCOL}\n[analysis]\n{plan}", encoding="utf-8")
+    return Read(labapp.analyze(study))
+
+
+def test_a_mistyped_measure_stays_in_the_plan_whose_direction_holds_everywhere(study):
+    plan = 'primary = ["COR-EMG-chang", "liking"]\ncontrasts = [{a = "neutral", b = "angry"}]'
+    read = with_plan(study, plan)
+    assert f"Did you mean “{CHANGE}”?" in read.analysis.warnings[0]
+    assert "The 2 planned tests were corrected" in read.text
+    assert "for “COR-EMG-chang” (not made)" in read.text and "angry minus neutral" not in read.text
+    made, pair = read["planned"].iloc[1], read["contrasts"].query("planned").iloc[0]
+    assert made["p_corrected"] == pytest.approx(min(2 * made["p_value"], 1))
+    columns = ["condition_a", "difference", "p_corrected"]
+    assert pair[columns].tolist() == pytest.approx(made[columns].tolist())
+
+
+def test_a_plan_that_cannot_be_followed_is_not_called_no_plan(study):
+    read = with_plan(study, 'primary = "liking"\ncontrasts = [{a = "sad", b = "angry"}]')
+    assert read.analysis.headline[0].startswith("No planned test could be made.")
+    assert "One test was planned" in read.text and "plans no test" not in read.text
+
+
+def test_groups_that_are_too_small_are_mentioned(study):
+    warnings = labapp.analyze(study, ["P1", "P5"]).warnings
+    assert "groups by treatment are not compared, because each needs" in " ".join(warnings)

@@ -7,10 +7,14 @@ import pytest
 
 import labapp
 from labapp.errors import Cancelled, LabappError
-from labapp.store.corrections import Correction, add_correction
+from labapp.store.corrections import EVERY_ROLE, Correction, add_correction
+from labapp.store.record import read_record
+from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
 from labapp.study.participants import Participant, save_participant
 from labapp.workflows.analyze import analyze, analyze_table
+from labapp.workflows.erase import erase_participant
+from labapp.workflows.feature_export import export_features
 from labapp.workflows.simulate import simulate
 from testbed.inputs.day_tables import Recipe, day_table
 
@@ -73,10 +77,12 @@ def test_sessions_of_one_date_are_not_called_a_new_day(study):
     for number in (1, 2):
         folder = study.session_folder("S01", "iaps", number)
         edit_record(folder, origin="recorded", started_at=f"2027-01-04T1{number}:00:00+00:00")
+    edit_record(folder, warnings=["It puts 7 days between sessions. Check the participant's code."])
     analysis = analyze(study, ["S01"], leave_out="trial>20")
     assert "predicted in a new session" in analysis.headline[1]
     assert "new day" not in " ".join(analysis.headline)
-    assert "S01 had 2 sessions on 2027-01-04" in analysis.report.read_text("utf-8")
+    page = analysis.report.read_text("utf-8")
+    assert "S01 had 2 sessions on 2027-01-04" in page and "Check the participant" not in page
 
 
 def test_the_cache_serves_until_a_correction_arrives(study):
@@ -140,3 +146,45 @@ def test_a_table_as_a_european_spreadsheet_saves_it_gives_the_same_numbers(study
     pd.testing.assert_frame_equal(found, labapp.evaluate(table))
     with pytest.raises(LabappError, match=r"no participant P01. It has 007"):
         analyze_table(study, path, ["P01"])
+
+
+def test_a_changed_report_keeps_the_earlier_one_until_its_participant_is_erased(study):
+    page = analyze(study, ["S02"]).report
+    page.write_bytes(first := page.read_bytes().replace(b"<footer>", b"<footer>Another day"))
+    analyze(study, ["S02"])
+    assert not (study.reports / "earlier").exists()
+    page.write_bytes(first)
+    assert analyze(study, ["S02"], leave_out="trial=2").report == page
+    (kept,) = study.reports.glob("earlier/iaps-S02_*")
+    assert (kept / "report.html").read_bytes() == first and (kept / "trials.csv").exists()
+    save_participant(study, Participant(code="S02", withdrawn_on=date(2027, 1, 1)))
+    erase_participant(study, "S02")
+    assert not [path for path in study.reports.rglob("*") if path.is_file()]
+
+
+def test_the_report_tells_of_resuming_an_earlier_attempt_and_missing_values(study):
+    folder = study.session_folder("S02", "iaps", 1)
+    edit_record(shutil.copytree(folder, folder.with_suffix(".void-1")), void_reason="fire")
+    SessionWriter.resume(folder).finish("complete")
+    first, second = read_record(folder).parts
+    minutes = (second.started_at - first.started_at).total_seconds() / 60
+    for role, trial in ((EVERY_ROLE, 2), ("sc", 3)):
+        add_correction(folder, Correction(action="reject", role=role, trial=trial, reason="moved"))
+    analysis = analyze(study, ["S02"])
+    page = analysis.report.read_text("utf-8")
+    assert "an earlier attempt was voided (fire)" in analysis.warnings[0]
+    assert "complete, resumed once" in page and f"{minutes:.1f} min after it began" in page
+    assert "In 1 of 8 trials, every signal was rejected: by hand (1 trial)" in page
+    assert "kept another were 1 for skin conductance" in page
+    trials = pd.read_csv(analysis.report.parent / "trials.csv")
+    missing = pd.read_csv(analysis.report.parent / "missing_values.csv")
+    reasons = missing.query("measure == 'SC-response-magnitude'").set_index("trial")["reason"]
+    assert list(reasons.index) == list(trials["trial"][trials["SC-response-magnitude"].isna()])
+    assert reasons[3] == "rejected: moved"
+
+
+def test_a_feature_table_of_nobody_in_particular_has_the_people_of_an_analysis(study):
+    edit_record(study.session_folder("S02", "iaps", 1), rehearsal=False, origin="imported")
+    files = export_features(study, [], study.root / "features.csv")
+    assert set(pd.read_csv(files.table)["participant"]) == {"S02"}
+    assert files.warnings[0] == "Left out, as rehearsals: S01."

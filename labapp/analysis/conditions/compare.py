@@ -21,7 +21,7 @@ from labapp.analysis.conditions.contrasts import (
     table_of_tests,
 )
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION, Observations
-from labapp.analysis.conditions.planned import PlannedTests
+from labapp.analysis.conditions.planned import PlannedTests, in_planned_direction
 
 MAX_FOLLOWED_PAIRS = 45
 """With more pairs, only the planned ones are followed across factors and sessions."""
@@ -71,13 +71,14 @@ def compare(observed: Observations, planned: PlannedTests) -> Comparison:
     """Test every pair of conditions, and follow the differences across factors and sessions."""
     conditions, measures = observed.conditions, observed.measures
     wanted = [x for x in planned.contrasts if {*x.a, *x.b} <= {*conditions}]
-    pairs = every_pair(conditions)
-    if len(conditions) > MAX_COMPARED:
-        pairs = [contrast for contrast in wanted if len(contrast.a) == len(contrast.b) == 1]
-    wanted += pairs if len(pairs) <= MAX_FOLLOWED_PAIRS else []
     by_sides: dict[frozenset, Contrast] = {}
-    for contrast in wanted:  # The planned ones come first, and so keep their direction.
+    for contrast in wanted:
         by_sides.setdefault(frozenset(contrast), contrast)
+    pairs = [by_sides.get(frozenset(pair), pair) for pair in every_pair(conditions)]
+    if len(conditions) > MAX_COMPARED:
+        pairs = [x for x in by_sides.values() if len(x.a) == len(x.b) == 1]
+    if len(pairs) <= MAX_FOLLOWED_PAIRS:
+        by_sides |= {frozenset(pair): pair for pair in pairs}
     followed = [Contrast(tuple(conditions)), *by_sides.values()]
     sessions = SessionEffects(observed)
     has_sessions, people = len(observed.levels(SESSION)) > 1, len(observed.levels(PERSON))
@@ -87,15 +88,20 @@ def compare(observed: Observations, planned: PlannedTests) -> Comparison:
     ]
     tests = [(contrast.labels, difference_of(observed, contrast)) for contrast in pairs]
     slopes = [(contrast.labels, sessions.trend(contrast)) for contrast in followed if has_sessions]
-    trends = table_of_tests(measures, slopes)
+
+    def table_of(rows: Sequence[tuple[dict, Tests]]) -> pd.DataFrame:
+        # A plan may have a pair one way round for one measure, and the other way for another.
+        return in_planned_direction(table_of_tests(measures, rows), planned.tests)
+
+    trends = table_of(slopes)
     return Comparison(
         observed,
         means_table(observed),
-        table_of_tests(measures, tests),
+        table_of(tests),
         analyse_variance(observed),
-        table_of_tests(measures, list(_by_factor(observed, followed))),
+        table_of(list(_by_factor(observed, followed))),
         trends.assign(p_corrected=holm(trends["p_value"])),
-        table_of_tests(measures, reliable),
+        table_of(reliable),
         list(_confounds(observed, pairs)),
     )
 

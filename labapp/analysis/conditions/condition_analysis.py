@@ -35,8 +35,13 @@ class ConditionFindings:
 
     @cached_property
     def primary(self) -> list[str]:
-        """The measures that have a planned test."""
-        return list(self.planned.tests["measure"].unique())
+        """The measures that have a planned test, without any that the data lack."""
+        known = {name for x in self.comparisons.values() for name in x.observed.measures}
+        return [name for name in self.planned.tests["measure"].unique() if name in known]
+
+    def variable(self, measure: str) -> Variable:
+        """Describe a measure. One that only the plan knows has just its name."""
+        return self.variables.get(measure) or Variable(measure, f"“{measure}”", "", "")
 
     @cached_property
     def participants(self) -> list[str]:

@@ -79,6 +79,12 @@ def _between(
                 f"The groups by {listed(others)} are not compared. To compare them, choose a "
                 "factor between people."
             )
+        for name in default_between([x for x in fields if _may_name_groups(table, x)]):
+            if name not in possible:
+                remarks.append(
+                    f"The groups by {name} are not compared, because each needs at least "
+                    f"{_LEAST_IN_A_GROUP} people."
+                )
     for name in between:
         if unknown := list(table[PERSON][as_text(table[name]).isna()].unique()):
             remarks.append(
@@ -87,6 +93,13 @@ def _between(
                 "of variance."
             )
     return between, remarks
+
+
+def _may_name_groups(table: pd.DataFrame, name: str) -> bool:
+    """Whether a field has a few different labels. Numbers count only in the field "group"."""
+    values = table[name].dropna().unique()
+    are_labels = name.casefold() == _USUAL_FIELD or all(isinstance(x, str) for x in values)
+    return are_labels and 1 < len(values) <= MAX_LEVELS
 
 
 def default_between(possible: Sequence[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """The tests that a protocol planned, corrected as one family."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from itertools import combinations
 
 import numpy as np
@@ -23,15 +24,24 @@ from labapp.study.analysis_plan import AnalysisPlan, PlannedContrast, Rule
 from labapp.wording import listed, some_of
 
 _LABELS = ("measure", "condition_a", "condition_b", "only", "field", "group_a", "group_b")
+_LIKE_A_TYPO = 0.75
+_NOT_MADE = dict.fromkeys(TEST_COLUMNS, np.nan) | {"n": 0}
 
 
 @dataclass(frozen=True)
 class PlannedTests:
     tests: pd.DataFrame
-    """A row for each test, with `p_corrected`. `field` is set where two groups are compared."""
+    """A row for each test, with `p_corrected`. `field` is set where two groups are compared.
+
+    A test that could not be made has no p-value, and its `measure` may be unknown to the data.
+    """
     contrasts: list[Contrast]
     lacking: list[str]
     """Sentences on what the plan names and the data do not have."""
+
+    @property
+    def made(self) -> pd.DataFrame:
+        return self.tests.dropna(subset="p_value")
 
 
 def planned_tests(
@@ -40,7 +50,8 @@ def planned_tests(
     """Run the plan's contrasts, each on the one of `sources` that has its measure.
 
     Without contrasts, every pair of conditions is tested on the primary measures. Without primary
-    measures, the contrasts are tested on `main_measures`.
+    measures, the contrasts are tested on `main_measures`. A test that cannot be made still counts
+    in the family, because the other tests would otherwise get too small a correction.
     """
     source_of = {name: source for source in sources for name in source.measures}
     rows: list[dict] = []
@@ -49,21 +60,44 @@ def planned_tests(
     wanted: Sequence[PlannedContrast | None] = plan.contrasts or ([None] if plan.primary else [])
     for planned in wanted:
         for typed in (planned and planned.measures) or plan.primary or main_measures:
-            if (measure := spelt(typed, source_of)) is None:
-                lacking.append(f"These data have no measure “{typed}”.")
-                continue
-            observed = replace(source_of[measure], measures=[measure])
+            measure = spelt(typed, source_of)
+            # The nearest measure shows which tests an unknown one would have had.
+            nearest = measure or _nearest(typed, source_of, 0)
+            if measure is None:
+                lacking.append(f"These data have no measure “{typed}”.{_hint(typed, source_of)}")
+            blank = dict.fromkeys(_LABELS, "") | {"measure": measure or typed} | _NOT_MADE
             try:
+                if nearest is None:
+                    raise _Lacking("These data have no measure at all.")
+                observed = replace(source_of[nearest], measures=[nearest])
                 for contrast, labels, tests in list(_tests(observed, planned)):
-                    values = {name: column[0] for name, column in tests.items()}
-                    labels = {"measure": measure} | contrast.labels | labels
-                    rows.append(dict.fromkeys(_LABELS, "") | labels | values)
+                    values = {name: column[0] for name, column in tests.items()} if measure else {}
+                    rows.append(blank | contrast.labels | labels | values)
                     contrasts.append(contrast)
             except _Lacking as error:
                 lacking.append(str(error))
+                rows += [blank | _as_typed(planned)] if planned else []
     table = pd.DataFrame(rows, columns=[*_LABELS, *TEST_COLUMNS]).drop_duplicates(list(_LABELS))
-    table.insert(table.columns.get_loc("t"), "p_corrected", holm(table["p_value"]))
+    p_values = table["p_value"].astype(float)
+    p_corrected = np.where(p_values.isna(), np.nan, holm(p_values.fillna(1)))
+    table.insert(table.columns.get_loc("t"), "p_corrected", p_corrected)
     return PlannedTests(table, [*dict.fromkeys(contrasts)], [*dict.fromkeys(lacking)])
+
+
+def _as_typed(planned: PlannedContrast) -> dict[str, str]:
+    more = {"only": listed(planned.only), "field": planned.groups or ""}
+    return Contrast(planned.a, planned.b).labels | more
+
+
+def _nearest(typed: str, names: Iterable[str], least_likeness: float) -> str | None:
+    by_folded = {name.casefold(): name for name in names}
+    close = get_close_matches(typed.casefold(), by_folded, 1, least_likeness)
+    return by_folded[close[0]] if close else None
+
+
+def _hint(typed: str, names: Iterable[str]) -> str:
+    name = _nearest(typed, names, _LIKE_A_TYPO)
+    return f" Did you mean “{name}”?" if name else ""
 
 
 class _Lacking(Exception):
@@ -104,8 +138,25 @@ def _conditions(typed: Sequence[str], observed: Observations) -> tuple[str, ...]
 
 def _column(typed: str, observed: Observations) -> str:
     if (name := spelt(typed, observed.table)) is None:
-        raise _Lacking(f"These data have no column “{typed}”.")
+        raise _Lacking(f"These data have no column “{typed}”.{_hint(typed, observed.table)}")
     return name
+
+
+def in_planned_direction(table: pd.DataFrame, planned: pd.DataFrame) -> pd.DataFrame:
+    """Turn round each row whose contrast the plan has the other way round for its measure."""
+    keys = ["measure", "condition_a", "condition_b"]
+    wanted = set(map(tuple, planned[keys].to_numpy()))
+    is_reversed = [
+        (measure, b, a) in wanted and (measure, a, b) not in wanted
+        for measure, a, b in table[keys].to_numpy()
+    ]
+    if not any(is_reversed):
+        return table
+    swaps = {"condition_a": "condition_b", "ci_low": "ci_high"}
+    turned = table.rename(columns=swaps | {new: old for old, new in swaps.items()})
+    signed = table.columns.intersection(["difference", "ci_low", "ci_high", "effect_size", "t"])
+    turned[signed] = -turned[signed]
+    return table.mask(pd.Series(is_reversed, table.index), turned[table.columns], axis=0)
 
 
 def corrected(pairs: pd.DataFrame, planned: pd.DataFrame) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def differing_measures(pairs: pd.DataFrame) -> list[str]:
 
 def why_not_compared(findings: ConditionFindings) -> str:
     """Return a sentence on why no difference could be tested, or "" if one could."""
-    if len(every_pair_tested(findings)) or findings.planned.tests["p_value"].notna().any():
+    if len(every_pair_tested(findings)) or len(findings.planned.made):
         return ""
     trials = findings.comparisons["trial"].observed if "trial" in findings.comparisons else None
     if findings.trials.table.empty:
@@ -78,10 +78,12 @@ def cards(findings: ConditionFindings) -> list[AnswerCard]:
 
 
 def _card(findings: ConditionFindings, row: Any, remark: str) -> AnswerCard:
-    variable, comparison = findings.variables[row.measure], findings.comparison_of(row.measure)
+    variable = findings.variable(row.measure)
     question, is_of_groups = f"{variable.title}, {planned_name(row)}", getattr(row, "field", "")
     if math.isnan(row.p_value):
-        return untested(question, "Too few usable values, or values that do not vary.")
+        few = "Too few usable values, or values that do not vary."
+        return untested(question, few if row.n else "These data have no values for this test.")
+    comparison = findings.comparison_of(row.measure)
     digits, is_group = comparison.digits[row.measure], comparison.observed.is_group
     who = counted(row.n, "participant" if is_group else comparison.observed.units.kind)
     detail = (
@@ -119,26 +121,22 @@ def planned_name(row: Any) -> str:
     if getattr(row, "only", ""):
         name += f", where {row.only}"
     if getattr(row, "field", ""):
-        name += f" ({row.field}: {row.group_a} minus {row.group_b})"
+        groups = f"{row.group_a} minus {row.group_b}" if row.group_a else "between its groups"
+        name += f" ({row.field}: {groups})"
     return name
 
 
 def summary(findings: ConditionFindings) -> str:
-    """Return the answer in one sentence."""
+    """Return the answer in a sentence or two."""
     people = next(iter(findings.comparisons.values())).observed.levels(PERSON)
     who = f"In {len(people):,} participants" if len(people) > 1 else "For this person"
     if len(people) == 1 < findings.trials.days[PERSON].nunique():
         who += f", {people[0]}"
-    planned, pairs = findings.planned.tests.dropna(subset="p_value"), every_pair_tested(findings)
+    planned, pairs = findings.planned.tests, every_pair_tested(findings)
+    if len(findings.planned.made):
+        return f"{who}, {_planned_result(planned)}"
     if len(planned):
-        count = (planned["p_corrected"] < SIGNIFICANCE).sum()
-        if len(planned) == 1:
-            verb = "shows" if count else "does not show"
-            return f"{who}, the planned test {verb} a difference."
-        return (
-            f"{who}, {count or 'none'} of the {len(planned)} planned tests "
-            f"{'show' if count > 1 else 'shows'} a difference, corrected as one family."
-        )
+        who = f"No planned test could be made. {who}"
     differing = differing_measures(pairs)
     tests = f"after correcting for {counted(len(pairs), 'exploratory test')}"
     if not differing:
@@ -149,6 +147,19 @@ def summary(findings: ConditionFindings) -> str:
         f"{who}, the conditions differ in {counted(len(differing), 'measure')}, {tests}: "
         f"{some_of(leading, MOST_NAMED)}.{doubt}"
     )
+
+
+def _planned_result(planned: pd.DataFrame) -> str:
+    count, total = (planned["p_corrected"] < SIGNIFICANCE).sum(), len(planned)
+    if total == 1:
+        return f"the planned test {'shows' if count else 'does not show'} a difference."
+    which = f"{count or 'none'} of the {total} planned tests"
+    if total == 2 and count != 1:
+        which = "both planned tests" if count else "neither planned test"
+    result = f"{which} {'show' if count > 1 else 'shows'} a difference, corrected as one family."
+    if unmade := planned["p_value"].isna().sum():
+        result += f" The family includes {counted(unmade, 'test')} that could not be made."
+    return result
 
 
 def headline(findings: ConditionFindings, is_brief: bool) -> list[str]:

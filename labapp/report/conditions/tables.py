@@ -41,8 +41,8 @@ class ComparisonTables:
         self._variables = findings.variables
         self._prefix = "" if self.observed.row == "trial" else f"{self.observed.row}_"
         self._leading, self._digits = findings.leading(comparison), comparison.digits
-        if len(pairs := comparison.pairs) and not findings.primary:  # The summary names these.
-            named = differing_measures(pairs)[:MOST_NAMED]
+        if len(pairs := comparison.pairs) and findings.planned.made.empty:
+            named = differing_measures(pairs)[:MOST_NAMED]  # The summary names these.
             self._leading = list(dict.fromkeys([*self._leading, *named]))
 
     def table(
@@ -193,18 +193,22 @@ def _how_tested(observed: Observations) -> str:
 
 def planned_table(findings: ConditionFindings) -> Table:
     tests = findings.planned.tests
-    tests = tests.sort_values("measure", key=lambda x: x.map(findings.primary.index), kind="stable")
-    rows = []
+    order = list(tests["measure"].unique())
+    tests = tests.sort_values("measure", key=lambda x: x.map(order.index), kind="stable")
+    rows, made, notes = [], findings.planned.made, []
     for row in tests.itertuples():
-        label = findings.variables[row.measure].label
-        cells = test_cells(row, findings.comparison_of(row.measure).digits[row.measure])
+        digits = findings.comparison_of(row.measure).digits[row.measure] if row.n else 0
+        label, cells = findings.variable(row.measure).label, test_cells(row, digits)
         rows.append([label, planned_name(row), *cells, p_text(row.p_corrected)])
-    note = _how_tested(findings.comparison_of(tests["measure"].iloc[0]).observed)
-    if tests["field"].any():
-        note += " Two groups are compared by Welch's test, with Cohen's d."
+    if len(made):
+        notes.append(_how_tested(findings.comparison_of(made["measure"].iloc[0]).observed))
+        if made["field"].any():
+            notes.append("Two groups are compared by Welch's test, with Cohen's d.")
+        notes.append("Corrected: by Holm's method.")
+    if len(made) < len(tests):
+        notes.append("A test without a p could not be made, but counts in the correction.")
     shown = shown_table(rows, ["Measure", "Contrast", *TEST_HEADERS, "Corrected p"])
-    note += " Corrected: by Holm's method."
-    return Table("planned", "Planned tests", tests, shown, note, 1, has_headings=True)
+    return Table("planned", "Planned tests", tests, shown, " ".join(notes), 1, has_headings=True)
 
 
 def contrasts(findings: ConditionFindings, kinds: Sequence[str]) -> pd.DataFrame:

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from labapp.analysis.conditions.condition_analysis import ConditionFindings
-from labapp.analysis.conditions.trial_table import LEFT_OUT, NO_CONDITION, SKIPPED
+from labapp.analysis.conditions.trial_table import LEFT_OUT, NO_CONDITION, SKIPPED, TRIAL
 from labapp.features.study_notes import non_responders
 from labapp.report.methods.recording_text import in_sentence, raw_emg, recorded_roles
+from labapp.report.missing_values import missing_counts
 from labapp.report.number_text import percent
 from labapp.report.session_overview import Sessions, stacked
 from labapp.roles import ARBITRARY_UNIT, EMG_ROLES, STORED_UNITS, TITLES
@@ -14,15 +17,17 @@ from labapp.wording import counted, listed
 
 
 def exclusions(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]:
+    table = findings.trials.table
     if roles := recorded_roles(sessions):
         yield from _rules(sessions, roles)
-        yield from _rejected(sessions)
-    table = findings.trials.table
-    if "flag" in table:
-        yield (
-            "All signals of a trial that had not gone as planned were rejected, unless a reviewer "
-            "restored them."
-        )
+        if "flag" in table:
+            yield (
+                "All signals of a trial that had not gone as planned were rejected, unless a "
+                "reviewer restored them."
+            )
+        has_answers = any(not variable.role for variable in findings.trials.variables.values())
+        yield from _rejected(stacked(sessions, "quality"), has_answers)
+        yield _reviewed(sessions)
     for why, words in ((SKIPPED, "that were skipped"), (NO_CONDITION, "without a condition")):
         if count := (table[LEFT_OUT] == why).sum():
             yield f"Trials {words} were left out ({count:,})."
@@ -40,6 +45,13 @@ def exclusions(sessions: Sessions, findings: ConditionFindings) -> Iterator[str]
             f"Also left out were {listed(rules)} [say why], which left "
             f"{len(findings.trials.used):,} of {counted(len(table), 'trial')}."
         )
+    missing = [
+        f"{count:,} for {in_sentence(findings.variables[name].title)}"
+        for name, count in missing_counts(findings).items()
+    ]
+    if missing:
+        used = counted(len(findings.trials.used), "trial")
+        yield f"In all, of {used} analysed, those without a value were {listed(missing)}."
     silent = non_responders([(x.record.participant, x.measures) for x in sessions])
     for kind, count in Counter(person.kind for person in silent).items():
         yield f"Participants with no {kind} at all ({count}) were not left out for that."
@@ -95,23 +107,35 @@ def _rules(sessions: Sessions, roles: Sequence[str]) -> Iterator[str]:
         )
 
 
-def _rejected(sessions: Sessions) -> Iterator[str]:
-    quality = stacked(sessions, "quality")
-    if len(quality):
-        by_role = quality.groupby("role", sort=False)["usable"]
-        lost = [
-            f"{(~usable).sum():,} of {len(usable):,} for {in_sentence(TITLES[role])}"
-            for role, usable in by_role
-            if not usable.all()
-        ]
-        reasons = quality["reasons"][~quality["usable"]].str.split(", ").explode().value_counts()
-        why = listed(f"{reason or 'rejected by hand'} ({n:,})" for reason, n in reasons.items())
+def _rejected(quality: pd.DataFrame, has_answers: bool) -> Iterator[str]:
+    """Yield how many trials lost all their signals, and how many lost only some."""
+    if quality["usable"].all():
+        yield from ["No trial was rejected."] if len(quality) else []
+        return
+    is_partly_kept = quality.groupby(TRIAL)["usable"].transform("any")
+    total = counted(len(quality.drop_duplicates(TRIAL)), "trial")
+    if len(whole := quality[~is_partly_kept]):
+        count = len(whole.drop_duplicates(TRIAL))
+        yield f"In {count:,} of {total}, every signal was rejected: {_reasons(whole)}."
+    if len(single := quality[is_partly_kept & ~quality["usable"]]):
+        counts = single["role"].value_counts(sort=False)
+        lost = listed(f"{n:,} for {in_sentence(TITLES[role])}" for role, n in counts.items())
         yield (
-            f"The rejected trials were {listed(lost)}, for these reasons: {why}. A trial's other "
-            "signals were kept."
-            if lost
-            else "No trial was rejected."
+            f"The trials that lost a signal but kept another were {lost}, of {total}: "
+            f"{_reasons(single)}."
         )
+    if has_answers:
+        yield "The answers of a trial with rejected signals were kept."
+
+
+def _reasons(rejected: pd.DataFrame) -> str:
+    """List the reasons for rejections, each with the number of trials that had it."""
+    rows = rejected.assign(reason=rejected["reasons"].str.split(", ")).explode("reason")
+    counts = rows.drop_duplicates([*TRIAL, "reason"])["reason"].value_counts()
+    return listed(f"{why or 'by hand'} ({counted(n, 'trial')})" for why, n in counts.items())
+
+
+def _reviewed(sessions: Sessions) -> str:
     made = sum((Counter(session.measures.corrections) for session in sessions), Counter[str]())
     kinds = {
         "corrected beats": sum(n for action, n in made.items() if action.endswith("_beat")),
@@ -120,7 +144,7 @@ def _rejected(sessions: Sessions) -> Iterator[str]:
         "restored a signal or trial": made["restore"],
     }
     done = [f"{words} ({counted(n, 'time')})" for words, n in kinds.items() if n]
-    yield (
+    return (
         f"A reviewer {listed(done)} [say whether blind to the conditions]."
         if done
         else "Nothing was corrected by hand in labapp."

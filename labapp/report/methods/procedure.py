@@ -11,6 +11,7 @@ from labapp.analysis.conditions.named_columns import as_text
 from labapp.analysis.conditions.observations import CONDITION, PERSON, SESSION
 from labapp.analysis.conditions.trial_table import EVERY_TRIAL, LEFT_OUT, SKIPPED
 from labapp.report.number_text import percent, span
+from labapp.report.session_overview import resumed_after_min
 from labapp.store.record import SessionRecord
 from labapp.study.protocol import Protocol
 from labapp.study.steps.step import NOISE_S, WHITE_NOISE, Limited, Sound, Step
@@ -43,6 +44,8 @@ def participants(records: Sequence[SessionRecord], findings: ConditionFindings) 
     elif pairs:
         apart = f"{span(gaps_days)} days apart" if max(gaps_days) > 1.5 else "a day apart or less"
         yield f"A participant's sessions were {apart}."
+    if resumed := sum(bool(resumed_after_min(record)) for record in records):
+        yield f"The recording was interrupted and resumed in {counted(resumed, 'session')}."
     days = findings.trials.days.drop_duplicates(PERSON)
     if findings.participants and len(findings.participants) < len(per_person):
         yield f"After the exclusions below, {len(findings.participants):,} remained."

@@ -1,5 +1,6 @@
 """Which tests of the conditions were made."""
 
+import math
 from collections.abc import Iterator
 
 from labapp.analysis.chance import SIGNIFICANCE
@@ -28,10 +29,11 @@ def statistics(findings: ConditionFindings) -> Iterator[str]:
 
 
 def _families(findings: ConditionFindings) -> Iterator[str]:
-    pairs, planned = every_pair_tested(findings), findings.planned.tests.dropna(subset="p_value")
+    pairs, planned = every_pair_tested(findings), findings.planned.tests
     if len(planned):
         tests = [
-            f"{planned_name(row)}, for {in_sentence(findings.variables[row.measure].title)}"
+            f"{planned_name(row)}, for {in_sentence(findings.variable(row.measure).title)}"
+            + (" (not made)" if math.isnan(row.p_value) else "")
             for row in planned.itertuples()
         ]
         named = f": {'; '.join(tests)}" if len(tests) <= _MOST_LISTED else ""
@@ -40,6 +42,10 @@ def _families(findings: ConditionFindings) -> Iterator[str]:
             if len(tests) > 1
             else f"One test was planned{named}."
         )
+        if unmade := len(planned) - len(findings.planned.made):
+            yield f"The data did not allow {counted(unmade, 'planned test')} [say why]."
+            if unmade < len(planned):
+                yield "Such a test counted in the correction as if its p were 1."
         yield "[Say when and where this plan was registered.]"
     if count := len(pairs) and int((~pairs["planned"]).sum()):
         yield (
@@ -48,7 +54,7 @@ def _families(findings: ConditionFindings) -> Iterator[str]:
             "were corrected together by Holm's method. Analyses of variance, and tests at "
             "a factor's single levels, were not corrected."
         )
-    if len(pairs) or len(planned):
+    if len(pairs) or len(findings.planned.made):
         yield f"The t-tests were two-sided, α was {SIGNIFICANCE:g}, and intervals are uncorrected."
 
 
@@ -82,7 +88,7 @@ def _differences(comparison: Comparison) -> Iterator[str]:
 def _variance(comparison: Comparison, findings: ConditionFindings) -> Iterator[str]:
     observed, anova = comparison.observed, comparison.anova
     within, between = factors_of(observed)
-    if observed.is_group and (between or findings.planned.tests["field"].any()):
+    if observed.is_group and (between or findings.planned.made["field"].any()):
         yield "Groups' levels and differences were compared by Welch's t-test, with Cohen's d."
     if anova.empty:
         return

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from labapp.analysis.conditions.compare import compare
 from labapp.analysis.conditions.condition_analysis import _periods
@@ -42,3 +43,37 @@ def test_a_film_that_is_a_trial_is_not_also_a_named_period():
     measures = SimpleNamespace(periods=SimpleNamespace(table=pd.DataFrame(day | periods)))
     named = dict(_periods([(None, measures)], trials))["period"]
     assert named["condition"].tolist() == ["intro", "marked"]
+
+
+def test_each_measure_has_its_own_planned_direction():
+    observed = observations(study_table(Layout(groups=(5,), conditions=2), 0))
+    plain = compare(observed, planned_tests([observed], AnalysisPlan(), ()))
+    sides = [{"a": "A", "b": "B", "measures": "rating"}, {"a": "B", "b": "A", "measures": "plain"}]
+    planned = planned_tests([observed], AnalysisPlan(contrasts=sides), ())
+    comparison = compare(observed, planned)
+    columns = ["condition_a", "condition_b", "difference", "ci_low", "ci_high", "effect_size", "t"]
+    expected = planned.tests.set_index("measure")[columns]
+    pairs = comparison.pairs.set_index("measure").loc[expected.index, columns]
+    pd.testing.assert_frame_equal(pairs, expected, check_dtype=False, check_index_type=False)
+    turned, usual = (x.trends.query("measure == 'plain'").iloc[1] for x in (comparison, plain))
+    assert (turned["condition_a"], turned["difference"]) == ("B", -usual["difference"])
+
+
+@pytest.mark.parametrize(
+    ("more", "count"),
+    [
+        ({"measures": "plane"}, 1),
+        ({"measures": "plane", "groups": "group"}, 3),
+        ({"b": "Z"}, 1),
+        ({"only": "shok=1"}, 1),
+        ({"only": "trial<0"}, 1),
+        ({"groups": "condition"}, 1),
+    ],
+)
+def test_a_planned_test_that_cannot_be_made_still_counts(more, count):
+    table = study_table(Layout(groups=(3, 3, 3), conditions=2), 0)
+    observed, pair = observations(table.assign(trial=table.index)), {"a": "A", "b": "B"}
+    plan = AnalysisPlan(primary="plain", contrasts=[pair, pair | more])
+    made, *others = planned_tests([observed], plan, ()).tests.itertuples()
+    assert len(others) == count and all(np.isnan(row.p_corrected) for row in others)
+    assert made.p_corrected == min((1 + count) * made.p_value, 1)
