@@ -72,9 +72,17 @@ class Draft:
 
 
 def templates() -> dict[str, str]:
-    """Return the title of each protocol that comes with labapp, by its name."""
-    paths = sorted(BUILT_IN_PROTOCOLS.glob("*.toml"))
-    return {path.stem: read_toml(path)["title"] for path in paths}
+    """Return a caption for each protocol that comes with labapp, by its name.
+
+    The plain templates come before the published studies, which are those with a `kind`.
+    """
+    plain, published = {}, {}
+    for path in sorted(BUILT_IN_PROTOCOLS.glob("*.toml"), key=lambda path: path.stem):
+        if "kind" in (values := read_toml(path)):
+            published[path.stem] = f"Published study: {values['title']}"
+        else:
+            plain[path.stem] = f"Template: {values['title']}"
+    return plain | published
 
 
 def own_protocols(study: Study) -> list[str]:

@@ -8,11 +8,13 @@ from datetime import date
 
 import pytest
 from pydantic import Field
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QLabel, QWidget
 
 from labapp.console.forms.builder import FormBuilder
+from labapp.console.forms.repeated import RepeatedTables
 from labapp.console.forms.slot import FormHints, RootSlot
 from labapp.console.protocol.protocol_page import ProtocolPage
+from labapp.console.study.fields_page import FieldsPage
 from labapp.console.study.rig_page import RigPage
 from labapp.console.study.setup_page import SetupPage
 from labapp.study.protocol import load_protocol
@@ -21,7 +23,7 @@ from labapp.study.scoring import Scoring
 from labapp.study.shapes import value_at
 from labapp.study.steps import STEPS
 from labapp.study.stimuli.manifest import read_manifest
-from labapp.workflows.protocol_editing import open_draft
+from labapp.workflows.protocol_editing import open_draft, templates
 from labapp.workflows.study_setup import update_participant
 from testbed.standins.desktop import Desktop
 from testbed.standins.lab import run_session, small_study
@@ -220,3 +222,55 @@ def test_every_step_can_be_added_and_seen(console, study):
         lab.look(f"step-{kind}")
         lab.hands.click("Remove")
     assert not page.has_changes
+
+
+def test_every_add_button_makes_an_entry_with_no_unknown_key(console, study):
+    lab, added = console(study.root), set()
+    rig = tomllib.loads(SOURCE_EXAMPLES[next(iter(SOURCE_EXAMPLES))].replace("= ?", "= 5"))
+    protocol = ProtocolPage(lab.window, open_draft(study, "picture-startle"))
+    for page in (protocol, RigPage(lab.window, rig), FieldsPage(lab.window)):
+        for at in range(len(page.outline.entries)):
+            page.outline.setCurrentRow(at)
+            for path, field in page.builder.fields().items():
+                for model in field._item.models if isinstance(field, RepeatedTables) else ():
+                    field.add(model)
+                    tables = value_at(page.values, path)
+                    *_, new = tables.values() if isinstance(tables, dict) else tables
+                    assert set(new) <= set(model.model_fields), path
+                    added.add(path[-1])
+    assert added >= {"conditions", "sounds", "contrasts", "sources", "daily"}
+    for kind, step in STEPS.items():
+        protocol.parts.add("after", kind)
+        assert set(protocol.values["after"][-1]) <= set(step.model_fields)
+
+
+def test_a_misspelt_measure_is_pointed_out_and_not_saved(console, study):
+    lab = console(study.root)
+    page, hands = edit(lab, "picture-ratings"), lab.hands
+    hands.open("Planned analysis")
+    hands.fill("Primary measures", "SC-response-magnitud")
+    hands.click("Save")  # This comes before the worker's answer.
+    assert "The nearest is “SC-response-magnitude”" in lab.wait(lab.problem)
+    lab.press("Cancel")
+    assert page.wrong_paths == [("analysis", "primary")] and page.preview
+    assert not load_protocol(study, "picture-ratings").analysis.primary
+    hands.click("Add a contrast")
+    page.values["analysis"]["contrasts"][0]["stray"] = 1
+    page.show_entry(("analysis",))
+    hands.click("Remove it")
+    hands.fill("Conditions", "pleasant")
+    hands.fill("Less these conditions", "neutral")
+    lab.settle()
+    lab.look("protocol-contrast")
+    for hint in (x for x in page.findChildren(QLabel) if x.isVisible() and x.wordWrap()):
+        assert hint.height() >= hint.heightForWidth(hint.width()), hint.text()
+    hands.fill("Primary measures", "sc-response-magnitude")
+    hands.click("Save")
+    lab.page(SetupPage)
+    assert load_protocol(study, "picture-ratings").analysis.contrasts
+
+
+def test_published_studies_are_told_from_templates():
+    captions = templates()
+    assert captions["recall"] == "Published study: Emotion recall"
+    assert captions["picture-ratings"].startswith("Template: ")

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
 from labapp.console.forms.editors import editor_for
 from labapp.console.forms.repeated import RepeatedTables
 from labapp.console.forms.slot import FormHints, RootSlot, Slot
-from labapp.console.parts.collapsible import Fold
+from labapp.console.parts.collapsible import Fold, refit_around
 from labapp.console.parts.widgets import STRETCH, Label, as_widget, button, column, form, row
 from labapp.study.shapes import KeyPath, Model, Setting, settings_of
 
@@ -106,6 +106,8 @@ class FormBuilder:
     def _stray(self, slot: Slot) -> QWidget:
         def remove() -> None:
             slot.set(None)
+            widget.hide()
+            refit_around(widget)
             widget.deleteLater()
 
         message = Label().say(f"The file has “{slot.key}”, which is not a setting.", "bad")

@@ -29,7 +29,7 @@ from labapp.console.parts.widgets import (
 )
 from labapp.errors import LabappError
 from labapp.study.shapes import KeyPath, Model, place_of, settings_of
-from labapp.study.toml_model import FileMistakes, check_model
+from labapp.study.toml_model import FileMistakes, Mistake, check_model
 
 _AFTER_TYPING_MS = 350
 
@@ -66,6 +66,10 @@ class EditorPage(View):
         """Write the values. This is called only when they fit the model."""
         raise NotImplementedError
 
+    def further_mistakes(self) -> Sequence[Mistake]:
+        """Return what is known to be wrong with values that do fit the model."""
+        return ()
+
     def checked(self) -> None:
         """React to a check of the values, which has just set `wrong_paths`."""
 
@@ -100,6 +104,8 @@ class EditorPage(View):
         self._pause.stop()
         try:
             check_model(self.values, self.model, self.path)
+            if mistakes := self.further_mistakes():
+                raise FileMistakes(self.path, self.model, self.values, mistakes)
         except FileMistakes as error:
             places = (place_of(self.model, self.values, wrong.path) for wrong in error.mistakes)
             self.wrong_paths, (first, *others) = [place.path for place in places], error.sentences

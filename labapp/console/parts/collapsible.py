@@ -29,6 +29,20 @@ class Fold(QWidget):
         self.opener.toggled.connect(switch)
 
 
+def refit_around(widget: QWidget) -> None:
+    """Lay out all that holds a widget anew, from the inside out, after it was hidden or shown.
+
+    Qt's nested forms otherwise keep stale heights, which clips their wrapped hints.
+    """
+    holder = widget.parentWidget()
+    while holder:
+        holder.updateGeometry()
+        if layout := holder.layout():
+            layout.invalidate()
+            layout.activate()
+        holder = holder.parentWidget()
+
+
 def mark_wrong(field: QWidget, is_wrong: bool) -> None:
     """Colour a field as wrong, or remove that colour."""
     target = field.focusProxy() or field

@@ -9,6 +9,7 @@ from labapp.console.forms.section_list import Entry
 from labapp.console.forms.slot import FormHints, Values
 from labapp.console.parts.widgets import Action
 from labapp.study.protocol import Protocol
+from labapp.study.protocol.protocol_tables import Condition
 from labapp.study.shapes import KeyPath, Model, in_words, settings_of, title_of
 from labapp.study.steps import STEPS
 from labapp.study.steps.step import Limited, Sound, Step
@@ -71,9 +72,11 @@ class ProtocolEntries:
         return {name: name for name in names if name}
 
     def _new(self, model: Model, others: list[Any]) -> Values:
-        """Return the starting values of an added sound or condition."""
+        """Return the starting values of an added table. Only sounds and conditions have any."""
         if model is Sound:
             return {"name": free_name("probe", self._names())}
+        if model is not Condition:
+            return {}
         last = others[-1] if others and isinstance(others[-1], dict) else {}
         return {"count": last.get("count", 10)}
 

@@ -34,9 +34,8 @@ class NewProtocolDialog(Dialog):
         self._starts: dict[str, Callable[[str], Draft]] = {
             "A plain start: a cross, a picture and a blank": plain
         }
-        for template, title in editing.templates().items():
-            start = partial(editing.template_draft, study, template=template)
-            self._starts[f"Template: {title}"] = start
+        for template, caption in editing.templates().items():
+            self._starts[caption] = partial(editing.template_draft, study, template=template)
         for name in editing.own_protocols(study):
             self._starts[f"A copy of {name}"] = partial(copied, name)
         self.start = QListWidget()

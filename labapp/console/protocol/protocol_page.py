@@ -20,6 +20,7 @@ from labapp.run.changes import changes_between
 from labapp.study.protocol import Protocol, parse_protocol
 from labapp.study.protocol.protocol_files import model_of
 from labapp.study.shapes import KeyPath
+from labapp.study.toml_model import Mistake
 from labapp.wording import counted
 from labapp.workflows.protocol_editing import Draft, open_draft, real_sessions
 from labapp.workflows.protocol_preview import Preview, preview_of
@@ -55,6 +56,7 @@ class ProtocolPage(EditorPage):
         super().__init__(shell, title, path, model, values, self.parts.hints)
         self._draft, self._asked_for, self._focused = draft, "", tuple[str | int, ...]()
         self.preview: Preview | None = None
+        self._unknown_measures: dict[str, list[Mistake]] = {}  # by the values that have them
         self.subtitle.setText("Nothing changes until you save.")
         if not draft.is_new and (sessions := real_sessions(shell.study, draft.name)):
             run = counted(len(sessions), "real session")
@@ -86,15 +88,27 @@ class ProtocolPage(EditorPage):
             self.parts.last_valid = parse_protocol(self.values, self.path)
         return self.parts.all()
 
+    def further_mistakes(self) -> list[Mistake]:
+        return self._unknown_measures.get(repr(self.values), [])
+
     def checked(self) -> None:
-        asked = "" if self.wrong_paths else repr(self.values)
+        fits_model = not self.wrong_paths or self.further_mistakes()
+        asked = repr(self.values) if fits_model else ""
         if asked and asked != self._asked_for:
-            task = without_progress(preview_of, self.shell.study, self.draft)
-            take = partial(self._take, asked)
+            study, draft = self.shell.study, self.draft
+            task, take = without_progress(preview_of, study, draft), partial(self._take, asked)
             self.shell.ask(self, task, take, lambda failure: take(None, failure.sentence))
+            if "analysis" in self.values:
+                task = partial(protocol_tasks.check_measures, study, draft)
+                self.shell.ask(self, task, partial(self._take_unknown_measures, asked))
         self._asked_for = asked
-        if self.wrong_paths:
+        if not fits_model:
             self._take("", None)
+
+    def _take_unknown_measures(self, asked: str, mistakes: list[Mistake]) -> None:
+        self._unknown_measures = {asked: mistakes}
+        if self.further_mistakes():
+            self.check()
 
     def _take(self, asked: str, preview: Preview | None, problem: str = "") -> None:
         if asked != self._asked_for:

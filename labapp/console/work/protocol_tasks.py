@@ -9,6 +9,7 @@ from labapp.console.work.menu_tasks import TaskResult
 from labapp.progress import Progress
 from labapp.study.folder import Study
 from labapp.study.stimuli.excluded_pictures import StimulusSheet
+from labapp.study.toml_model import FileMistakes, Mistake
 from labapp.workflows.protocol_editing import Draft, save_draft
 from labapp.workflows.protocol_preview import stimuli_for
 
@@ -46,8 +47,16 @@ def try_trials(study: Study, draft: Draft, progress: Progress) -> None:
     try_out.try_trials(study, draft, progress)
 
 
-def save_protocol(study: Study, draft: Draft, even_if_in_use: bool, _: Progress) -> str:
+def check_measures(study: Study, draft: Draft, _: Progress) -> list[Mistake]:
+    from labapp.workflows.planned_measures import unknown_measures
+
+    return unknown_measures(study, draft)
+
+
+def save_protocol(study: Study, draft: Draft, even_if_in_use: bool, progress: Progress) -> str:
     """Save a draft, and return why no session can start with it yet, or an empty text."""
+    if mistakes := check_measures(study, draft, progress):
+        raise FileMistakes(draft.path(study), type(draft.protocol(study)), draft.values, mistakes)
     return stimuli_for(study, save_draft(study, draft, even_if_in_use)).problem
 
 
