@@ -57,7 +57,7 @@ from labapp.console.work.worker import without_progress
 from labapp.errors import LabappError
 from labapp.link.briefing import Briefing
 from labapp.link.run_folder import RunFolder
-from labapp.store.listing import SessionEntry
+from labapp.store.listing import SessionEntry, protocol_in_use
 from labapp.study.folder import DEFAULT_PROTOCOL, Study
 from labapp.study.participants import Participant
 from labapp.study.rig import load_rig
@@ -101,8 +101,10 @@ class MainWindow(Shell):
         study = self.opened = Study.open(folder)
         self._folder, self.selected_code = study.root, ""
         self.shows_rehearsals = all(_are_rehearsals(study))
-        last = settings.last_protocol(study.root)
-        self.protocol_name = last if last in study.protocol_files() else DEFAULT_PROTOCOL
+        names, last = study.protocol_files(), settings.last_protocol(study.root)
+        if last not in names:  # A copied or restored study has a new path.
+            last = protocol_in_use(study)
+        self.protocol_name = last if last in names else DEFAULT_PROTOCOL
         settings.remember_study(study.root)
         log_to(study.logs)
         self.setWindowTitle(f"labapp – {study.root.name}")

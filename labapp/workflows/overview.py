@@ -1,5 +1,6 @@
 """Who has had which session, what is due next, and how many trials are usable."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from labapp.errors import LabappError
 from labapp.store.cache import cached_for_session
 from labapp.store.listing import SessionEntry, list_sessions, session_entry, session_folders
+from labapp.store.record import read_record
 from labapp.study.folder import Study
 from labapp.study.participants import Participant, load_participant
 from labapp.study.protocol import Protocol
@@ -14,7 +16,7 @@ from labapp.study.protocol import Protocol
 
 @dataclass(frozen=True)
 class Visit:
-    """A participant's next new session. A first session has no due date."""
+    """A participant's next new session. It has a due date only if it follows a dated session."""
 
     session: int
     due_on: date | None
@@ -24,17 +26,32 @@ class Visit:
 class Attendance:
     """A participant with their sessions under every protocol, except voided sessions.
 
-    `problem` says why the participant's record cannot be read, if it cannot.
+    `problem` says why the participant's record cannot be read, if it cannot. `undated` has the
+    folders of the imported sessions whose recordings do not say when they were made.
     """
 
     participant: Participant
     sessions: tuple[SessionEntry, ...]
     problem: str = ""
     is_rehearsal: bool = False
+    undated: frozenset[Path] = frozenset()
+
+    def day_of(self, entry: SessionEntry) -> date | None:
+        """Return the day on which a session was recorded, if that is known."""
+        return (
+            entry.started_at.date()
+            if entry.started_at and entry.folder not in self.undated
+            else None
+        )
 
     @property
     def last_seen_on(self) -> date | None:
-        return max((e.started_at.date() for e in self.sessions if e.started_at), default=None)
+        """The day of the latest session. It is unknown if any session is undated."""
+        return (
+            None
+            if self.undated
+            else max(filter(None, map(self.day_of, self.sessions)), default=None)
+        )
 
     def under(self, protocol_name: str) -> dict[int, SessionEntry]:
         """Return the participant's sessions of one protocol, by session number."""
@@ -53,9 +70,9 @@ class Attendance:
         last = max(sessions_run, default=0)
         if self.participant.has_left or self.problem or last >= protocol.sessions:
             return None
-        last_at = sessions_run[last].started_at if sessions_run else None
+        last_on = self.day_of(sessions_run[last]) if sessions_run else None
         between = timedelta(days=protocol.days_between_sessions)
-        return Visit(last + 1, last_at.date() + between if last_at else None)
+        return Visit(last + 1, last_on + between if last_on else None)
 
 
 def attendance_of(study: Study, code: str) -> Attendance:
@@ -66,10 +83,17 @@ def attendance_of(study: Study, code: str) -> Attendance:
     with_voided = list_sessions(study, code, voided=True)
     sessions = tuple(entry for entry in with_voided if not entry.void_reason)
     is_rehearsal = any(entry.rehearsal for entry in with_voided)
+    undated = frozenset(entry.folder for entry in sessions if _is_undated(entry))
     try:
-        return Attendance(load_participant(study, code), sessions, "", is_rehearsal)
+        return Attendance(load_participant(study, code), sessions, "", is_rehearsal, undated)
     except LabappError as error:
-        return Attendance(Participant(code=code), sessions, str(error), is_rehearsal)
+        return Attendance(Participant(code=code), sessions, str(error), is_rehearsal, undated)
+
+
+def _is_undated(entry: SessionEntry) -> bool:
+    with suppress(LabappError):  # A damaged record is reported when the session is counted.
+        return entry.source == "import" and not read_record(entry.folder).is_dated
+    return False
 
 
 def is_rehearsal_code(study: Study, code: str) -> bool:

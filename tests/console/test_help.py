@@ -53,6 +53,7 @@ def test_f1_opens_the_page_of_the_view_or_dialog(console, study, opened):
     lab = console(study.root)
     press_f1(lab)
     assert opened == [page_file("first-study")]
+    assert str(opened[0]) in lab.window.statusBar().currentMessage()  # in case no browser starts
     pages = {
         "Protocol": "protocols",
         "Rig": "hardware",
@@ -99,8 +100,10 @@ def test_no_key_opens_a_browser_during_a_run(console, brief_study, opened):
     press_f1(lab)
     assert opened == [page_file("session-day")]
     lab.press("Check the signals")
-    lab.page(CheckPage)
+    page = lab.page(CheckPage)
     press_f1(lab)
+    lab.see("Watching the first seconds")
+    assert not page.begin_button.isEnabled()
     lab.press("Begin")
     lab.page(RunPage)
     press_f1(lab)

@@ -254,3 +254,36 @@ def test_a_voided_session_is_backed_up_and_the_study_restored(console, tmp_path)
     lab.look("restored")
     assert [e.void_reason for e in list_sessions(lab.window.study, voided=True)] == ["wrong person"]
     assert lab.window.study.root.name == "new"
+
+
+def test_a_copied_study_opens_on_its_sessions_and_describes_them_truly(console, brief_study):
+    study = brief_study
+    (folder,) = simulate(study, "P01", protocol="iaps-mixed", sessions=1, trials=2)
+    update_record(folder, rehearsal=False, origin="imported", source="import")
+    save_participant(study, Participant(code="P01", fields={"group": "control"}))
+    lab = console(study.root)
+    home = lab.home()
+    assert lab.window.protocol_name == "iaps-mixed"
+    assert home.grid.index(0, 2).data() == "Next, any day"
+    assert "Last seen" not in lab.text() and "Date not known" in lab.text()
+    assert "group: control" in lab.text() and home.start_button.isEnabled()
+
+    path = study.protocols / "iaps-mixed.toml"
+    path.write_text(path.read_text("utf-8").replace("sessions = 5", "sessions = 1"), "utf-8")
+    lab.menu("Participants")
+    assert not lab.home().start_button.isEnabled()
+    lab.look("home-finished")
+
+    for entry, field in {"Add a participant": "code", "New study": "folder"}.items():
+        edit = getattr(lab.form(entry), field)
+        edit = edit.focusProxy() or edit
+        assert edit.selectedText() == edit.text() != "" and lab.dialog().focusWidget() is edit
+        lab.press("Cancel")
+    lab.form("Record a withdrawal")
+    lab.hands.fill("Note", "moved away\n")
+    assert "Nothing is done until" in lab.problem()
+    lab.press("Cancel")
+    lab.form("Void")
+    lab.hands.fill("Reason", "wrong person\n")
+    lab.wait(lambda: not lab.dialogs())
+    assert list_sessions(study, voided=True)[0].void_reason == "wrong person"

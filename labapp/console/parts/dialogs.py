@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QKeySequence, QShortcut
-from PyQt6.QtWidgets import QDialog, QWidget
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from labapp.console.parts.collapsible import point_to
 from labapp.console.parts.form_fields import line_edit
@@ -61,6 +61,28 @@ class Dialog(QDialog):
         self.setMinimumWidth(width)
         self.resize(width, layout.totalHeightForWidth(width))
         self.open()
+        self._select_first_field()
+
+    def _select_first_field(self) -> None:
+        """If the dialog starts with a line of text, select it, so that typing replaces it."""
+        field = not_none(self.nextInFocusChain())
+        while field is not self:
+            takes_tab = field.focusPolicy() & Qt.FocusPolicy.TabFocus
+            if takes_tab and field.isEnabled() and field.isVisible():
+                if isinstance(field, QLineEdit):
+                    field.setFocus()
+                    field.selectAll()
+                return
+            field = not_none(field.nextInFocusChain())
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """Where Enter may not confirm, keep it from throwing away what was just typed."""
+        is_enter = not_none(event).key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and self.cancel.isDefault() and isinstance(self.focusWidget(), QLineEdit):
+            self.problem.say(f"Nothing is done until you press “{self.action.text()}”.", "warn")
+            self.fit()
+        else:
+            super().keyPressEvent(event)
 
     def submit(self) -> None:
         """Do what the action button stands for."""

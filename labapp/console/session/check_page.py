@@ -89,7 +89,8 @@ class CheckPage(View):
         self.retry_button.setVisible(status.phase == "ended")
         if not is_guiding:
             self._steps = guided_steps(self.run.signals.roles)
-        self.begin_button.setEnabled(is_ready and not is_guiding and not self._is_backing_out)
+        must_wait = self.traces.awaits_first_verdict or is_guiding or self._is_backing_out
+        self.begin_button.setEnabled(is_ready and not must_wait)
         self.guided_button.setEnabled(is_ready and not is_guiding)
         self._guidance.setVisible(bool(self._steps))
         for widget in (self._request, self._bar):

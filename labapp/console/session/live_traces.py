@@ -35,6 +35,7 @@ class LiveTraces(Traces):
         self.doubted: set[str] = set()  # roles that failed the guided check
         self.spans: Sequence[Span] = ()
         self.check: SignalCheck | None = None
+        self.awaits_first_verdict = True  # A failure to judge also ends the wait.
         self._signals: dict[str, Zoomable] = {}
         self._frames_drawn = 0
         self._is_judging = False
@@ -110,7 +111,7 @@ class LiveTraces(Traces):
             self._shell.ask(self, task, self._show_verdicts, self._judging_failed)
 
     def _show_verdicts(self, check: SignalCheck) -> None:
-        self._is_judging, self.check = False, check
+        self._is_judging, self.check, self.awaits_first_verdict = False, check, False
         for role, lane in self.plot.lanes.items():
             if check.problems.get(role) or role in self.doubted:
                 lane.verdict.say("Check this", "bad")
@@ -121,7 +122,7 @@ class LiveTraces(Traces):
         self.judged.emit()
 
     def _judging_failed(self, failure: Failure) -> None:
-        self._is_judging, self.check = False, None
+        self._is_judging, self.check, self.awaits_first_verdict = False, None, False
         for lane in self.plot.lanes.values():
             lane.verdict.say("Not judged", "warn")
         self._shell.tell_failure(failure)

@@ -1,5 +1,6 @@
 """The home view: who has had which session, and what comes next for the one selected."""
 
+from contextlib import suppress
 from functools import partial
 
 from PyQt6.QtCore import Qt, pyqtSignal
@@ -18,9 +19,11 @@ from labapp.console.study.session_grid import STATES, CellPainter, SessionGrid, 
 from labapp.console.work import session_tasks
 from labapp.console.work.jobs import Job
 from labapp.console.work.worker import Failure, without_progress
+from labapp.errors import LabappError
 from labapp.link.run_folder import RunFolder
 from labapp.roles import TITLES
 from labapp.store.listing import SessionEntry, can_resume
+from labapp.study.participant_fields import load_fields
 from labapp.wording import counted, some_of
 from labapp.workflows.overview import Attendance, attendance_of
 from labapp.workflows.run_steps import runs_under_way
@@ -48,6 +51,10 @@ class HomePage(View):
         self._shell, self._wanted_code = shell, shell.selected_code
         self._runs: dict[str, RunFolder] = {}
         self._counting: Job | None = None
+        self._captions: dict[str, str] = {}
+        with suppress(LabappError):  # The fields' names will do, if their file has a mistake.
+            fields = load_fields(shell.study.fields_file).participant
+            self._captions = {name: field.label for name, field in fields.items()}
         self.alert = Label(kind="banner")
         self._name, self._about = Label(kind="title"), Label(kind="muted")
         self._state, self._details = Label(kind="strong"), Label()
@@ -209,33 +216,41 @@ class HomePage(View):
     def _show_selection(self) -> None:
         person, entry = self.person, self.entry
         self.review_button.setEnabled(bool(entry and entry.can_be_read))
-        self.start_button.setEnabled(bool(person and not person.participant.has_left))
         if person is None:
+            self.start_button.setEnabled(False)
             return
         code = self._shell.selected_code = person.participant.code
         self._name.setText(code)
-        self._about.setText("\n".join(_about(person)))
-        self.start_button.setText(self._start_text(person))
+        self._about.setText("\n".join(_about(person, self._captions)))
+        next_step = self._next_step(person)
+        self.start_button.setText(next_step or "No session is due")
+        self.start_button.setEnabled(bool(next_step))
         state, tone = STATES[entry.state] if entry else ("", None)
         self._state.say(f"Session {entry.session}: {state.lower()}" if entry else "", tone)
         self._details.setText("\n".join(self._entry_lines(entry)) if entry else "")
         self.review_button.setText(f"Review session {entry.session}" if entry else "Review")
         self.selection_changed.emit()
 
-    def _start_text(self, person: Attendance) -> str:
+    def _next_step(self, person: Attendance) -> str:
+        """Return the caption of the start button, or "" if the participant can have no session."""
         if person.participant.code in self._runs:
             return "Watch the running session"
         if (entry := person.unfinished(self.grid.protocol_name)) and can_resume(entry):
             return f"Resume session {entry.session}…"
         visit = person.next_visit(self.grid.protocol_name, self.grid.protocol)
-        return f"Start session {visit.session}…" if visit else "Start a session…"
+        if visit:
+            return f"Start session {visit.session}…"
+        may_repeat = entry or (person.is_rehearsal and not person.participant.has_left)
+        return "Start a session…" if may_repeat else ""
 
     def _entry_lines(self, entry: SessionEntry) -> list[str]:
         problem = entry.problem or self.grid.problems.get(entry.folder, "")
         started_at = entry.started_at
         if problem or started_at is None:
             return [problem]
-        lines = [f"{day_name(started_at.date())}, {started_at:%H:%M} ({entry.source})"]
+        day = not_none(self.person).day_of(entry)
+        when = f"{day_name(day)}, {started_at:%H:%M}" if day else "Date not known"
+        lines = [f"{when} ({entry.source})"]
         if counts := self.grid.usable.get(entry.folder):
             lines += ["", "Usable trials"]
             for role, count in counts.by_role.items():
@@ -243,9 +258,10 @@ class HomePage(View):
         return lines
 
 
-def _about(person: Attendance) -> list[str]:
+def _about(person: Attendance, captions: dict[str, str]) -> list[str]:
     record = person.participant
     lines = [person.problem or standing_of(person), record.withdrawal_note]
+    lines += [f"{captions.get(name) or name}: {value}" for name, value in record.fields.items()]
     if person.last_seen_on:
         lines.append(f"Last seen {days_from_today(person.last_seen_on)}")
     if record.exclusions:

@@ -156,6 +156,7 @@ class VoidDialog(TaskDialog):
         self.reason = line_edit()
         text = "The session is left out of every analysis, not deleted. Its number is free again."
         self.present(Label(text), form(("&Reason", self.reason)))
+        self.action.setDefault(True)  # Enter is safe, because voiding needs a typed reason.
 
     def submit(self) -> None:
         self.work(partial(menu_tasks.void, self.shell.study, self._folder, self.reason.text()))
