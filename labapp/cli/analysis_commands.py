@@ -26,10 +26,10 @@ app = typer.Typer()
 
 @app.command()
 def features(
-    participants: Annotated[
-        list[str], argument("PARTICIPANT...", "Give the codes of one or more participants.")
-    ],
     out: TableToWriteOption,
+    participants: Annotated[
+        list[str] | None, argument("PARTICIPANT...", "Give the codes, or none for everybody.")
+    ] = None,
     protocol: SessionsProtocolOption = None,
     keep_flagged: Annotated[
         bool, flag("--keep-flagged", "Also measure the trials that failed the quality check.")
@@ -41,7 +41,7 @@ def features(
 
     with progress_bar() as progress:
         opened = Study.open(study)
-        files = export_features(opened, participants, out, protocol, keep_flagged, progress)
+        files = export_features(opened, participants or [], out, protocol, keep_flagged, progress)
     print_warnings(files.warnings)
     typer.echo(f"Wrote {files.features} features of {files.trials} trials to {files.table}")
     typer.echo(f"What each column means: {files.dictionary}")
