@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from labapp.features.detections import MIN_SAMPLING_HZ, Detections, Heart
+from labapp.formats.channel_roles import FULL_EMG_RATE_HZ
 from labapp.roles import ARBITRARY_UNIT, STORED_UNITS, TITLES
 from labapp.signals.emg import Muscle
 from labapp.store.session import Session
 
-_FULL_EMG_RATE_HZ = 490
-
 
 def signal_notes(session: Session, detections: Detections, rectified: list[str]) -> Iterator[str]:
     yield from session.warnings
+    if not session.record.rehearsal and "warning" in session.events:  # about the screen's timing
+        yield from session.events["warning"].dropna().unique()
     if not session.signals:
         yield "The session has no signals, so its trials have no features."
     for role, heart in detections.hearts.items():
@@ -24,7 +25,7 @@ def signal_notes(session: Session, detections: Detections, rectified: list[str])
         emg = session.signals[role]
         if role in rectified:
             yield f"{TITLES[role]} was recorded already rectified, and was not filtered again."
-        elif emg.rate < _FULL_EMG_RATE_HZ:
+        elif emg.rate < FULL_EMG_RATE_HZ:
             yield f"{TITLES[role]} at {emg.rate:.0f} Hz holds only part of the EMG band."
     for role, unit in STORED_UNITS.items():
         if role in session.signals and session.signals[role].unit == ARBITRARY_UNIT:

@@ -25,8 +25,6 @@ from labapp.wording import counted, listed, said_once, some_of
 QUALITY_TITLE = "Data quality and exclusions"
 _TRIAL_COUNTS = ("planned", "finished", "skipped", "late")
 _MOST_DAYS = 12
-_TOO_SOON = "days between sessions. Check the participant's code."
-"""Ends the warning that a record keeps if its session was the participant's second that day."""
 
 
 def plan_changes(sessions: Sessions, request: Request) -> Iterator[str]:
@@ -185,12 +183,9 @@ def _shared_days(sessions: Sessions) -> Iterator[str]:
 
 
 def _session_notes(sessions: Sessions) -> Iterator[tuple[str, int, str]]:
-    by_day = sessions_by_day(sessions)
     for session in sessions:
         record = session.record
         notes = [*record.warnings, *session.measures.notes]
-        if by_day[record.participant, record.started_at.date()] > 1:  # `_shared_days` says so.
-            notes = [note for note in notes if not note.endswith(_TOO_SOON)]
         if minutes := listed(f"{after_min:.1f}" for after_min in resumed_after_min(record)):
             notes.insert(
                 0,

@@ -173,13 +173,13 @@ def prepare_new(study: Study, request: RunRequest, progress: Progress) -> Prepar
     readable = [entry for entry in entries if not entry.problem]
     same_protocol = [entry for entry in readable if entry.protocol == name]
     previous = read_record(same_protocol[-1].folder) if same_protocol else None
-    if previous and not record.rehearsal:
-        record.warnings = schedule_warnings(previous)
+    # This is not stored, because the report finds sessions on one day by their dates.
+    too_soon = schedule_warnings(previous) if previous and not record.rehearsal else []
     if previous and previous.origin == "recorded":
         record.warnings += changes_since(previous, record)
     briefing = make_briefing(study, record, rig, setup, request)
     damaged = [entry.problem for entry in entries if entry.problem]
-    warnings = [*record.warnings, *lacking, *damaged, *backup_warnings(briefing)]
+    warnings = [*too_soon, *record.warnings, *lacking, *damaged, *backup_warnings(briefing)]
     if readable and not same_protocol and not record.rehearsal:
         others = listed(sorted({entry.protocol for entry in readable}))
         caution = f"{code} has had sessions of {others}, and this is their first of {name}."

@@ -53,7 +53,7 @@ def erase_participant(study: Study, code: str) -> list[str]:
         try:
             erase_from(copy, erased)
             _erase_derived(copy, code)
-            unreached += _files_to_look_at(copy, code)
+            unreached += [*_files_to_look_at(copy, code), *_moved_from(copy, records)]
         except OSError as error:
             unreached.append(f"Not erased in {copy.root}: {os_error_sentence(error)}")
     if originals := {record.provenance.file for record in records if record.provenance.file}:
@@ -64,6 +64,14 @@ def erase_participant(study: Study, code: str) -> list[str]:
         "Exports outside the study are out of reach, and so are its copies on other computers. "
         f"Erase {code} there too.",
     ]
+
+
+def _moved_from(study: Study, records: list[SessionRecord]) -> Iterator[str]:
+    """Name the voided originals of sessions that were run under a wrong code and then moved."""
+    starts = {record.started_at for record in records if record.origin == "recorded"}
+    for session in stored_sessions(study):
+        if session.record and session.record.void_reason and session.record.started_at in starts:
+            yield f"Delete {session.folder} yourself: it is their session under a wrong code."
 
 
 def _sessions_of(study: Study, code: str) -> list[StoredSession]:

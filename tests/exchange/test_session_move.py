@@ -16,7 +16,9 @@ from labapp.store.session import load_session
 from labapp.store.session_writer import SessionWriter
 from labapp.study.folder import Study
 from labapp.study.protocol import load_protocol
+from labapp.workflows.erase import erase_participant
 from labapp.workflows.import_recording import import_recording
+from labapp.workflows.study_setup import withdraw_participant
 
 NAME = "picture-ratings"
 
@@ -75,3 +77,10 @@ def test_a_damaged_session_is_not_moved(study, resumed):
     with pytest.raises(LabappError, match="has changed since it was saved"):
         import_recording(study, path, "P02")
     assert study.participant_codes() == ["P01"]
+
+
+def test_erasing_names_the_original_of_a_moved_session(study, resumed):
+    voided = void_session(resumed, "wrong code")
+    import_recording(study, voided / "recording.xdf", "P02")
+    withdraw_participant(study, "P02")
+    assert f"Delete {voided} yourself" in " ".join(erase_participant(study, "P02"))

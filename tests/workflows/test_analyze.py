@@ -77,12 +77,11 @@ def test_sessions_of_one_date_are_not_called_a_new_day(study):
     for number in (1, 2):
         folder = study.session_folder("S01", "iaps", number)
         edit_record(folder, origin="recorded", started_at=f"2027-01-04T1{number}:00:00+00:00")
-    edit_record(folder, warnings=["It puts 7 days between sessions. Check the participant's code."])
     analysis = analyze(study, ["S01"], leave_out="trial>20")
     assert "predicted in a new session" in analysis.headline[1]
     assert "new day" not in " ".join(analysis.headline)
     page = analysis.report.read_text("utf-8")
-    assert "S01 had 2 sessions on 2027-01-04" in page and "Check the participant" not in page
+    assert "S01 had 2 sessions on 2027-01-04" in page
 
 
 def test_the_cache_serves_until_a_correction_arrives(study):

@@ -1,12 +1,16 @@
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import labapp
 from labapp.errors import Cancelled, LabappError
+from labapp.features.table import session_measures
+from labapp.store.after_recording import update_record
 from labapp.store.corrections import Correction, add_correction
 from labapp.store.finished_session import write_session
 from labapp.workflows.feature_export import export_features
@@ -85,3 +89,11 @@ def test_cancelling_leaves_no_file(study, folders):
     with pytest.raises(Cancelled):
         export_features(study, ["P01"], study.root / "a.csv", progress=cancel_at_the_end)
     assert not list(study.root.glob("*.csv"))
+
+
+def test_a_real_sessions_notes_say_that_its_screen_was_out_of_step(study):
+    fixture = Path(__file__).parents[1] / "fixtures/format-1/F01/iaps-01"
+    folder = shutil.copytree(fixture, study.sessions / "F01/iaps-01")
+    assert "keep in step" not in " ".join(session_measures(folder).notes)
+    update_record(folder, rehearsal=False)
+    assert "keep in step" in " ".join(session_measures(folder).notes)
