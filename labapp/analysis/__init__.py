@@ -13,7 +13,7 @@ There is a subpackage for each question:
 * `scaling`, `chi_square` and `fcbf`, which standardise and select features;
 * `lda` and `svm`, the classifiers, which fit many labellings of the same trials at once;
 * `chance` and `scores`, for permutation tests, intervals and group means;
-* `parallel`, which spreads jobs over the cores.
+* `parallel`, which spreads jobs over the cores, and `measuring`, which does so for sessions.
 
 A *labelling* is one label for each trial: 0, 1, or -1 for none. Arrays of labellings have the true
 labels in row 0 and permuted labels in the other rows, so one pass gives a score and its chance.

@@ -4,24 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import pandas as pd
 
-from labapp.analysis.parallel import run_in_processes, run_jobs
+from labapp.analysis.measuring import measure_in_parallel
 from labapp.errors import LabappError
 from labapp.features.comparable import why_not_comparable
 from labapp.features.session_measures import Measures, Sheet, joined_table
-from labapp.features.table import is_surveyed, on_common_window, session_measures
+from labapp.features.table import on_common_window
 from labapp.progress import Progress
 from labapp.store.listing import current_state
 from labapp.store.record import SessionRecord, read_record
 from labapp.wording import counted, listed
 
 _MAX_CODES_IN_TITLE = 6
-_WORTH_PROCESSES = 12  # sessions whose raw signals must be read
 SESSION_KEYS = ["participant", "session"]
 
 
@@ -55,14 +53,7 @@ def measure_sessions(folders: Sequence[Path], progress: Progress) -> list[Measur
     Raises a `LabappError` if they cannot be pooled.
     """
     records = [read_record(folder) for folder in folders]
-    jobs, step = [partial(session_measures, folder) for folder in folders], "Measuring sessions"
-    unread = sum(not is_surveyed(folder) for folder in folders)
-    if not unread or any("eeg" in record.timing.signals for record in records):
-        measures = run_jobs(jobs, step, progress, threads=1)  # An hour of EEG can take a gigabyte.
-    elif unread < _WORTH_PROCESSES:
-        measures = run_jobs(jobs, step, progress)
-    else:
-        measures = run_in_processes(jobs, step, progress)
+    measures = measure_in_parallel(folders, progress)
     if reason := next(why_not_comparable(folders, measures), None):
         raise LabappError(f"These sessions cannot be compared. {reason}")
     parts = zip(folders, records, on_common_window(folders, measures), strict=True)

@@ -72,7 +72,7 @@ def export_features(
     folder = out.with_suffix(_FURTHER_FOLDER_SUFFIX)
     earlier = _earlier_files(folder)
     entries, left_out = chosen_sessions(study, participants, protocol)
-    entries, measured = measure_each(entries, keep_flagged, progress)
+    entries, measured = _measure_all(entries, keep_flagged, progress)
     folders = [entry.folder for entry, _ in measured]
     common = on_common_window(folders, [measures for _, measures in measured], keep_flagged)
     measured = [(entry, measures) for (entry, _), measures in zip(measured, common, strict=True)]
@@ -106,6 +106,20 @@ def _earlier_files(folder: Path) -> set[Path]:
         is_dictionary = path.name.endswith(_DICTIONARY_SUFFIX)
         check_table_destination(path, DICTIONARY_COLUMNS if is_dictionary else KEYS[:2])
     return tables | set(folder.glob(f"intervals/*{INTERVALS_SUFFIX}"))
+
+
+def _measure_all(
+    entries: Sequence[SessionEntry], keep_flagged: bool, progress: Progress
+) -> tuple[list[SessionEntry], Measured]:
+    """Return what `measure_each` does, but use every core unless a session is damaged."""
+    from labapp.analysis.measuring import measure_in_parallel  # A cached report needs none of it.
+
+    readable = [entry for entry in entries if entry.can_be_read]
+    try:
+        measures = measure_in_parallel([entry.folder for entry in readable], progress, keep_flagged)
+    except LabappError:
+        return measure_each(entries, keep_flagged, progress)
+    return list(entries), list(zip(readable, measures, strict=True))
 
 
 def measure_each(
