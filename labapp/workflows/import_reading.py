@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from labapp.controls import option
@@ -114,4 +115,11 @@ def trials_of(
 def _manifest(study: Study, protocol: Protocol) -> dict[str, Stimulus]:
     if protocol.manifest is None or not study.manifest_file(protocol.manifest).exists():
         return {}
-    return {item.stimulus: item for item in read_manifest(study.manifest_file(protocol.manifest))}
+    path = study.manifest_file(protocol.manifest)
+    return _stimuli_by_name(path.resolve(), sha256_of(path))
+
+
+@lru_cache(maxsize=1)
+def _stimuli_by_name(path: Path, _checksum: str) -> dict[str, Stimulus]:
+    """Read a manifest once for all the files of an import, and again when it changes."""
+    return {item.stimulus: item for item in read_manifest(path)}
