@@ -102,7 +102,7 @@ def chosen_protocol(study: Study, request: RunRequest) -> str:
         in_use = protocol_in_use(study)
         if in_use and not list_sessions(study, protocol=DEFAULT_PROTOCOL):
             raise OptionError(
-                f"This study's sessions follow the protocol {in_use}, not {DEFAULT_PROTOCOL}.",
+                f"This study has sessions of {in_use}, and none of {DEFAULT_PROTOCOL}.",
                 "protocol",
                 f"Add --protocol {in_use}, or --protocol {DEFAULT_PROTOCOL} to begin that study.",
             )

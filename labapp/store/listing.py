@@ -80,10 +80,17 @@ def _may_be_session(folder: Path) -> bool:
 
 
 def protocol_in_use(study: Study) -> str | None:
-    """Return the protocol of the study's latest real session, or None if it has none yet."""
-    real = (entry for entry in list_sessions(study) if not (entry.rehearsal or entry.problem))
-    begun = [(entry.started_at.timestamp(), entry.protocol) for entry in real if entry.started_at]
-    return max(begun)[1] if begun else None
+    """Return the protocol of a real session of the study, or None if it has none yet.
+
+    It starts from the last participant and reads as few records as it can, because the console's
+    window waits for it.
+    """
+    for home in reversed(study.participant_folders()):
+        entries = map(session_entry, reversed(session_folders(home)))
+        entry = next((e for e in entries if not (e.problem or e.void_reason)), None)
+        if entry and not entry.rehearsal:  # A code never has both real sessions and rehearsals.
+            return entry.protocol
+    return None
 
 
 def rehearsed_participants(entries: Iterable[SessionEntry]) -> list[str]:
