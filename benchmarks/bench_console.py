@@ -1,10 +1,12 @@
 """The console: start-up, frame rates, and the longest that any action holds up the window."""
 
 import gc
+import json
 import os
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -124,14 +126,13 @@ def run(scratch: Path) -> Iterator[Result]:
 def _crowd(scratch: Path, session: Path, count: int) -> Study:
     """Make a study of session records alone, because the grid must open without raw files."""
     study = Study.create(scratch / f"crowd-{count}")
-    record = (session / "session.json").read_text("utf-8")
+    record = json.loads((session / "session.json").read_bytes()) | {"rehearsal": False}
     for person in range(count):
         for number in range(1, 6):
             folder = study.sessions / f"P{person:03d}" / f"iaps-{number:02d}"
             folder.mkdir(parents=True)
-            numbered = record.replace('"session": 1,', f'"session": {number},')
-            numbered = numbered.replace('"rehearsal": true', '"rehearsal": false')
-            (folder / "session.json").write_text(numbered, "utf-8")
+            own = {"participant": folder.parent.name, "session": number, "id": uuid.uuid4().hex}
+            (folder / "session.json").write_text(json.dumps(record | own, indent=1), "utf-8")
     return study
 
 
