@@ -87,7 +87,7 @@ def protocol_in_use(study: Study) -> str | None:
     """
     for home in reversed(study.participant_folders()):
         entries = map(session_entry, reversed(session_folders(home)))
-        entry = next((e for e in entries if not (e.problem or e.void_reason)), None)
+        entry = next((e for e in entries if e.started_at and not e.void_reason), None)
         if entry and not entry.rehearsal:  # A code never has both real sessions and rehearsals.
             return entry.protocol
     return None
