@@ -32,7 +32,7 @@ DEBIAN_PACKAGES = (
     "libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xkb1 libxcb-image0 "
     "libxcb-render-util0 libdbus-1-3 libfontconfig1 fonts-dejavu-core libglib2.0-0"
 )
-TEST_PROCESSES = "4"  # for two cores, since the tests of a run spend half their time waiting
+TEST_PROCESSES = "3"  # for two cores, since the tests of a run spend half their time waiting
 CHECKS = (
     ["-m", "ruff", "check"],
     ["-m", "ruff", "format", "--check"],
