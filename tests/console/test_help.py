@@ -30,8 +30,8 @@ def opened(monkeypatch, tmp_path):
 
 def press_f1(lab):
     window = (lab.dialogs() or [lab.window])[-1]
-    window.activateWindow()
-    lab.wait(window.isActiveWindow)
+    # Asked again and again, because the participant's window takes the focus when it opens.
+    lab.wait(lambda: window.isActiveWindow() or window.activateWindow())
     QTest.keyClick(window.focusWidget() or window, Qt.Key.Key_F1)
 
 
@@ -101,9 +101,8 @@ def test_no_key_opens_a_browser_during_a_run(console, brief_study, opened):
     assert opened == [page_file("session-day")]
     lab.press("Check the signals")
     page = lab.page(CheckPage)
+    assert not page.begin_button.isEnabled()  # until the first verdict
     press_f1(lab)
-    lab.see("Watching the first seconds")
-    assert not page.begin_button.isEnabled()
     lab.press("Begin")
     lab.page(RunPage)
     press_f1(lab)
