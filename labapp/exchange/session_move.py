@@ -12,12 +12,12 @@ from pathlib import Path
 from labapp.errors import LabappError, restore_advice
 from labapp.exchange.options import ImportOptions
 from labapp.exchange.repeats import AlreadyImported, KnownSession
-from labapp.files import atomic_folder, sha256_of
+from labapp.files import sha256_of
 from labapp.store.admission import check_admission
 from labapp.store.corrections import CORRECTIONS_FILE, read_corrections, write_list
+from labapp.store.finished_session import new_session_draft
 from labapp.store.identity import RAW_NAME
 from labapp.store.listing import list_sessions, next_session_number, raw_file
-from labapp.store.locks import remove_if_empty, writing
 from labapp.store.record import SessionRecord, read_record, write_record
 from labapp.store.record_json import FORMAT_VERSION, RECORD_FILE
 from labapp.store.record_parts import BackupRecord
@@ -67,30 +67,21 @@ def moved_record(study: Study, original: Session, code: str, number: int | None)
 
 def store_moved(study: Study, original: Session, record: SessionRecord) -> None:
     """Store a copy of `original` under its `moved_record`, whole or not at all."""
-    folder = study.session_folder(record.participant, record.protocol_name, record.session)
-    is_new_participant = not folder.parent.exists()
-    try:
-        with writing(folder.parent), atomic_folder(folder) as draft:
-            for part in record.every_part:
-                source = raw_file(original.folder, part.file)
-                copy = shutil.copyfile(source, draft / source.name)
-                # New checksums must not vouch for a file that was damaged before.
-                if part.checksums and sha256_of(copy) != part.checksums.sha256:
-                    raise LabappError(
-                        f"{source} has changed since it was saved. {restore_advice()}"
-                    )
-                with copy.open("r+b") as file:
-                    header = file.read(_HEADER_BYTES)
-                    file.seek(0)
-                    file.write(header.replace(original.record.id.encode(), record.id.encode(), 1))
-                    file.flush()
-                    os.fsync(file.fileno())
-                part.checksums = None
-            if corrections := read_corrections(original.folder):
-                write_list(draft / CORRECTIONS_FILE, corrections)
-            write_record(draft, record)
-            write_summary(load_session(draft))
-    except BaseException:
-        if is_new_participant:
-            remove_if_empty(folder.parent)
-        raise
+    with new_session_draft(study, record) as (draft, _):
+        for part in record.every_part:
+            source = raw_file(original.folder, part.file)
+            copy = shutil.copyfile(source, draft / source.name)
+            # New checksums must not vouch for a file that was damaged before.
+            if part.checksums and sha256_of(copy) != part.checksums.sha256:
+                raise LabappError(f"{source} has changed since it was saved. {restore_advice()}")
+            with copy.open("r+b") as file:
+                header = file.read(_HEADER_BYTES)
+                file.seek(0)
+                file.write(header.replace(original.record.id.encode(), record.id.encode(), 1))
+                file.flush()
+                os.fsync(file.fileno())
+            part.checksums = None
+        if corrections := read_corrections(original.folder):
+            write_list(draft / CORRECTIONS_FILE, corrections)
+        write_record(draft, record)
+        write_summary(load_session(draft))

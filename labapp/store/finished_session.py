@@ -1,7 +1,8 @@
 """Storing imported or simulated signals as a session. A failure leaves nothing half-written."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,22 +33,29 @@ def write_session(
     progress: Progress = silent,
 ) -> Session:
     """Store a complete session. Every signal starts at time 0, and each event has its `time_s`."""
+    with new_session_draft(study, record) as (draft, folder):
+        writer = SessionWriter(draft, record)
+        try:
+            _write_all(writer, signals, events, progress)
+            session = writer.finish("complete")
+        finally:
+            writer.release()
+    return replace(session, folder=folder)
+
+
+@contextmanager
+def new_session_draft(study: Study, record: SessionRecord) -> Iterator[tuple[Path, Path]]:
+    """Yield a draft folder to fill, and the session's folder that it becomes if nothing fails."""
     folder = study.session_folder(record.participant, record.protocol_name, record.session)
     is_new_participant = not folder.parent.exists()
     try:
         with writing(folder.parent), atomic_folder(folder) as draft:
             check_admission(study, record)
-            writer = SessionWriter(draft, record)
-            try:
-                _write_all(writer, signals, events, progress)
-                session = writer.finish("complete")
-            finally:
-                writer.release()
+            yield draft, folder
     except BaseException:
         if is_new_participant:
             remove_if_empty(folder.parent)
         raise
-    return replace(session, folder=folder)
 
 
 def attach_recording(

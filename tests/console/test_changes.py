@@ -14,19 +14,11 @@ FREE_TO_USE = tuple(
 # The functions of other packages that the console may import. None of them writes to a study. Add
 # one only if that is true of it too; otherwise call it from a workflow.
 READERS = {
-    *(
-        "backup_of",
-        "protocol_in_use",
-        "can_resume",
-        "changes_between",
-        "check_model",
-        "chosen_monitor",
-        "image_of",
-    ),
+    *("backup_of", "can_resume", "changes_between", "check_model", "chosen_monitor", "image_of"),
     *("in_words", "is_excluded", "is_rehearsal_source", "judge_reading", "load_fields"),
     *("load_protocol", "load_rig", "model_of", "monitors", "named_values", "page_file"),
     *("parse_protocol", "place_of", "read_origin", "read_record", "read_signals", "settings_of"),
-    *("silent", "tag_of", "term_for", "title_of", "value_at", "values_of"),
+    *("silent", "tag_of", "term_for", "title_of", "value_at", "values_of", "protocol_in_use"),
 }
 WRITING_METHODS = {
     *("write_text", "write_bytes", "mkdir", "rmdir", "rename", "unlink", "touch", "rmtree"),
