@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 
 _MOST_SAID_APART = 2  # sessions whose similar notes are still listed one by one
 
@@ -32,6 +33,13 @@ def folded(name: str) -> str:
     that was copied from a web page may be a no-break space.
     """
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def nearest_name(typed: str, names: Iterable[str], least_likeness: float = 0) -> str | None:
+    """Return the name most like `typed` in any letter case. Likeness runs from 0 to 1."""
+    by_folded = {name.casefold(): name for name in names}
+    close = get_close_matches(typed.casefold(), by_folded, 1, least_likeness)
+    return by_folded[close[0]] if close else None
 
 
 def natural_order(code: str) -> tuple[list[object], str]:

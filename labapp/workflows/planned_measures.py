@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from labapp.study.steps.questionnaire import Questionnaire
 from labapp.study.steps.sound import SoundStep
 from labapp.study.stimuli.assets import load_assets
 from labapp.study.toml_model import Mistake
+from labapp.wording import nearest_name
 from labapp.workflows.protocol_editing import Draft
 from labapp.workflows.protocol_preview import stimuli_for
 
@@ -53,7 +53,7 @@ def unknown_measures(study: Study, draft: Draft) -> list[Mistake]:
     stored = _texts_in(tomllib.loads(draft.text).get("analysis"))
     mistakes = []
     for path, typed in unknown:
-        if typed not in stored or _nearest(typed, known, _MISSPELT_LIKENESS):
+        if typed not in stored or nearest_name(typed.strip(), known, _MISSPELT_LIKENESS):
             mistakes.append(Mistake(path, _problem(typed, known, protocol)))
     return mistakes
 
@@ -73,19 +73,14 @@ def _texts_in(value: object) -> set[str]:
 
 def _problem(typed: str, known: set[str], protocol: Protocol) -> str:
     for role in FEATURE_PREFIXES:
-        if _nearest(typed, _of_signals([role], protocol), likeness=1):
+        if nearest_name(typed.strip(), _of_signals([role], protocol), least_likeness=1):
             return f"“{typed}” needs the signal {TITLES[role]}. Tick it under Study"
+    nearest = nearest_name(typed.strip(), known)
     return (
         f"“{typed:.60}” is not a measure of this study. The nearest is "
-        f"“{_nearest(typed, known)}”. A column of your own table can be named once the table is "
+        f"“{nearest}”. A column of your own table can be named once the table is "
         "chosen or imported"
     )
-
-
-def _nearest(typed: str, names: Iterable[str], likeness: float = 0) -> str | None:
-    spelt = {name.casefold(): name for name in names}
-    close = get_close_matches(typed.strip().casefold(), spelt, 1, likeness)
-    return spelt[close[0]] if close else None
 
 
 def _names_by_source(study: Study, draft: Draft, protocol: Protocol) -> Iterator[Iterable[str]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from itertools import combinations
 
 import numpy as np
@@ -21,7 +20,7 @@ from labapp.analysis.conditions.factors import varies_within
 from labapp.analysis.conditions.named_columns import as_factor, picked_by, spelt
 from labapp.analysis.conditions.observations import Observations
 from labapp.study.analysis_plan import AnalysisPlan, PlannedContrast, Rule
-from labapp.wording import listed, some_of
+from labapp.wording import listed, nearest_name, some_of
 
 _LABELS = ("measure", "condition_a", "condition_b", "only", "field", "group_a", "group_b")
 _LIKE_A_TYPO = 0.75
@@ -62,7 +61,7 @@ def planned_tests(
         for typed in (planned and planned.measures) or plan.primary or main_measures:
             measure = spelt(typed, source_of)
             # The nearest measure shows which tests an unknown one would have had.
-            nearest = measure or _nearest(typed, source_of, 0)
+            nearest = measure or nearest_name(typed, source_of, 0)
             if measure is None:
                 lacking.append(f"These data have no measure “{typed}”.{_hint(typed, source_of)}")
             blank = dict.fromkeys(_LABELS, "") | {"measure": measure or typed} | _NOT_MADE
@@ -89,14 +88,8 @@ def _as_typed(planned: PlannedContrast) -> dict[str, str]:
     return Contrast(planned.a, planned.b).labels | more
 
 
-def _nearest(typed: str, names: Iterable[str], least_likeness: float) -> str | None:
-    by_folded = {name.casefold(): name for name in names}
-    close = get_close_matches(typed.casefold(), by_folded, 1, least_likeness)
-    return by_folded[close[0]] if close else None
-
-
 def _hint(typed: str, names: Iterable[str]) -> str:
-    name = _nearest(typed, names, _LIKE_A_TYPO)
+    name = nearest_name(typed, names, _LIKE_A_TYPO)
     return f" Did you mean “{name}”?" if name else ""
 
 
